@@ -1,0 +1,43 @@
+#include "bindings/convert.hpp"
+
+namespace robustelm::bindings {
+namespace {
+
+struct Factorisation {
+  LazyPosterior posterior;
+};
+
+py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
+  Data data = to_data(X, y, weights);
+  const FitOptions options = to_options(settings);
+  if (!options.hidden) data.inputs.name = "H";
+  Fit result = without_gil(settings.attr("threads").cast<int>(),
+                           [&](const Runtime& runtime) { return fit(runtime, data, options); });
+  py::dict fields;
+  fields["network"] = to_dict(std::move(result.network));
+  fields["chosen"] = to_dict(result.method);
+  fields["coef"] = to_array(std::move(result.coef));
+  fields["residuals"] = to_array(std::move(result.residuals));
+  fields["weights"] = to_array(std::move(result.weights));
+  fields["objective"] = to_array(std::move(result.objective));
+  fields["converged"] = result.converged;
+  fields["interpolates"] = result.interpolates;
+  fields["factorisation"] = Factorisation{std::move(result.posterior)};
+  return fields;
+}
+
+}  // namespace
+
+void bind_fit(py::module_& module) {
+  py::class_<Factorisation>(module, "Factorisation", py::module_local())
+      .def("posterior",
+           [](const Factorisation& self) { return to_dict(without_gil(0, self.posterior)); });
+  module.def("fit", fit_arrays);
+  module.def("require_finite", [](py::handle X, const std::string& name) {
+    Inputs inputs = to_inputs(X);
+    inputs.name = name.c_str();
+    without_gil(1, [&](const Runtime&) { inputs.require_finite(); });
+  });
+}
+
+}  // namespace robustelm::bindings

@@ -1,0 +1,82 @@
+#include <variant>
+
+#include "bindings/convert.hpp"
+#include "features/predictor.hpp"
+
+namespace robustelm::bindings {
+namespace {
+
+// Shorter calls keep the GIL: handing it over and winning it back would cost more than they do.
+constexpr double kFlopsWorthReleasing = 1e5;
+
+// Immutable, so any number of threads may use it at once.
+class AnyPredictor {
+ public:
+  AnyPredictor(py::handle network, py::handle coef, py::handle dtype, bool flat)
+      : predictor_(make(to_network(network), to_matrix(coef), to_precision(dtype))), flat_(flat) {}
+
+  py::array predict(py::handle X, int threads) const {
+    return std::visit([&](const auto& predictor) { return run(predictor, X, threads, true); },
+                      predictor_);
+  }
+
+  py::array transform(py::handle X, int threads) const {
+    return std::visit([&](const auto& predictor) { return run(predictor, X, threads, false); },
+                      predictor_);
+  }
+
+ private:
+  using Either = std::variant<Predictor<float>, Predictor<double>>;
+
+  static Either make(const Network& network, const Matrix& coef, Precision precision) {
+    require(coef.cols() == network.features() + 1, "the coefficients have the wrong shape");
+    return with_scalar(precision,
+                       [&](auto zero) { return Either(Predictor<decltype(zero)>(network, coef)); });
+  }
+
+  template <class T>
+  py::array run(const Predictor<T>& predictor, py::handle X, int threads, bool predicting) const {
+    const Inputs inputs = to_inputs(X);
+    require(inputs.columns == predictor.inputs(), "X has the wrong number of columns");
+    const Index columns = predicting ? predictor.outputs() : predictor.features();
+    auto result =
+        predicting && flat_ ? py::array_t<T>(inputs.rows) : py::array_t<T>({inputs.rows, columns});
+    const auto work = [&, out = result.mutable_data()](const Runtime& runtime) {
+      predicting ? predictor.predict(runtime, inputs, out)
+                 : predictor.transform(runtime, inputs, out);
+    };
+    if (inputs.rows * predictor.flops_per_row() < kFlopsWorthReleasing) {
+      work(Runtime(1));
+    } else {
+      without_gil(threads, work);
+    }
+    return result;
+  }
+
+  Either predictor_;
+  bool flat_;  // one output, returned without its axis
+};
+
+py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fields, py::handle X,
+                            int threads) {
+  const Network network = to_network(network_fields);
+  const Posterior posterior = to_posterior(posterior_fields);
+  const Inputs inputs = to_inputs(X);
+  require(inputs.columns == network.inputs() && posterior.basis.rows() == network.features(),
+          "X, the network and the basis don't match");
+  return to_array(without_gil(threads, [&](const Runtime& runtime) {
+    return leverages(runtime, posterior, network, inputs);
+  }));
+}
+
+}  // namespace
+
+void bind_predict(py::module_& module) {
+  py::class_<AnyPredictor>(module, "Predictor", py::module_local())
+      .def(py::init<py::handle, py::handle, py::handle, bool>())
+      .def("predict", &AnyPredictor::predict)
+      .def("transform", &AnyPredictor::transform);
+  module.def("leverages", leverages_of_rows);
+}
+
+}  // namespace robustelm::bindings

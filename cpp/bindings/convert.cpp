@@ -1,0 +1,240 @@
+#include "bindings/convert.hpp"
+
+#include <array>
+
+namespace robustelm::bindings {
+namespace {
+
+// In the order of their enumerations.
+constexpr std::array kActivations{"sigmoid", "tanh", "relu", "leaky_relu"};
+constexpr std::array kInits{"uniform", "normal"};
+constexpr std::array kScalings{"none", "standard", "minmax", "robust"};
+constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS", "WELM", "IRWELM", "ORELM"};
+
+template <class Enum, std::size_t N>
+Enum to_enum(py::handle name, const std::array<const char*, N>& names) {
+  const auto text = name.cast<std::string>();
+  const auto found = std::find(names.begin(), names.end(), text);
+  if (found == names.end()) throw std::invalid_argument("unknown name: " + text);
+  return static_cast<Enum>(found - names.begin());
+}
+
+// Sets `field` if the dictionary has the key. Python leaves out what is "auto".
+template <class Value, class Field>
+void read(const py::dict& settings, const char* key, Field& field) {
+  if (settings.contains(key)) field = settings[key].cast<Value>();
+}
+
+template <class Enum, std::size_t N>
+void read(const py::dict& settings, const char* key, const std::array<const char*, N>& names,
+          std::optional<Enum>& field) {
+  if (settings.contains(key)) field = to_enum<Enum>(settings[key], names);
+}
+
+Hidden to_hidden(const py::dict& settings) {
+  Hidden hidden;
+  if (settings.contains("widths")) {
+    for (const py::handle width : settings["widths"]) {
+      hidden.widths.push_back(width.cast<Index>());
+      require(hidden.widths.back() > 0, "widths must be positive");
+    }
+  }
+  read(settings, "activation", kActivations, hidden.activation);
+  read(settings, "init", kInits, hidden.init);
+  read(settings, "scaling", kScalings, hidden.scaling);
+  read<double>(settings, "scale", hidden.scale);
+  read<bool>(settings, "direct", hidden.direct);
+  return hidden;
+}
+
+py::array borrow_array(py::handle object, int dimensions) {
+  require(py::isinstance<py::array>(object), "expected an array");
+  auto array = py::reinterpret_borrow<py::array>(object);
+  require(array.ndim() == dimensions, "an array has the wrong number of dimensions");
+  return array;
+}
+
+const std::int64_t* view_indices(py::handle object, Index count) {
+  require(py::isinstance<py::array_t<std::int64_t, py::array::c_style>>(object), "expected int64");
+  const py::array array = borrow_array(object, 1);
+  require(array.size() == count, "a sparse matrix's arrays don't match");
+  return static_cast<const std::int64_t*>(array.data());
+}
+
+Inputs to_sparse_inputs(const py::tuple& parts) {
+  const py::array values = borrow_array(parts[0], 1);
+  Inputs inputs{values.data(), to_precision(values.dtype()),
+                static_cast<Index>(py::len(parts[1])) - 1, parts[3].cast<Index>()};
+  inputs.row_starts = view_indices(parts[1], inputs.rows + 1);
+  inputs.column_ids = view_indices(parts[2], values.size());
+  const std::int64_t *starts = inputs.row_starts, *ids = inputs.column_ids;
+  const auto is_column = [&](std::int64_t id) { return id >= 0 && id < inputs.columns; };
+  require((values.flags() & py::array::c_style) && inputs.rows >= 0 && starts[0] >= 0 &&
+              starts[inputs.rows] <= values.size() &&
+              std::is_sorted(starts, starts + inputs.rows + 1) &&
+              std::all_of(ids + starts[0], ids + starts[inputs.rows], is_column),
+          "X is a sparse matrix whose indices are out of range");
+  return inputs;
+}
+
+template <class Owner>
+py::array hand_over(Owner values, py::array::ShapeContainer shape) {
+  auto owner = std::make_unique<Owner>(std::move(values));
+  const py::capsule base(owner.get(), [](void* pointer) { delete static_cast<Owner*>(pointer); });
+  return py::array_t<double>(std::move(shape), owner.release()->data(), base);
+}
+
+}  // namespace
+
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+void check_signals() {
+  const py::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+Precision to_precision(py::handle dtype) {
+  const auto type = dtype.cast<py::dtype>();
+  const bool native = type.byteorder() == '=';
+  require(native && (type.char_() == 'f' || type.char_() == 'd'), "expected float32 or float64");
+  return type.char_() == 'f' ? Precision::float32 : Precision::float64;
+}
+
+Inputs to_inputs(py::handle X) {
+  if (py::isinstance<py::tuple>(X)) return to_sparse_inputs(py::reinterpret_borrow<py::tuple>(X));
+  const py::array array = borrow_array(X, 2);
+  const Index size = array.itemsize();
+  return {array.data(),   to_precision(array.dtype()), array.shape(0),
+          array.shape(1), array.strides(0) / size,     array.strides(1) / size};
+}
+
+Eigen::Map<const Matrix> view_matrix(const Doubles& array) {
+  require(array.ndim() == 2, "expected a matrix");
+  return {array.data(), array.shape(0), array.shape(1)};
+}
+
+Matrix to_matrix(py::handle array) { return view_matrix(array.cast<Doubles>()); }
+
+Vector to_vector(py::handle object) {
+  const auto array = object.cast<Doubles>();
+  return Eigen::Map<const Vector>(array.data(), array.size());
+}
+
+Data to_data(py::handle X, const Doubles& y, py::handle weights) {
+  Data data{to_inputs(X), view_matrix(y), {}};
+  const Index rows = data.inputs.rows;
+  data.weights = weights.is_none() ? Vector::Ones(rows) : to_vector(weights);
+  require(rows > 0 && data.inputs.columns > 0 && y.size() > 0 && data.targets.rows() == rows &&
+              data.weights.size() == rows && (data.weights.array() > 0).all(),
+          "X, y and the weights don't match");
+  return data;
+}
+
+Network to_network(py::handle object) {
+  Network network;
+  network.scaling = {to_vector(object.attr("offset")), to_vector(object.attr("factor")),
+                     to_vector(object.attr("low")), to_vector(object.attr("high"))};
+  network.activation = to_enum<Activation>(object.attr("activation"), kActivations);
+  network.direct = object.attr("direct").cast<bool>();
+  const Scaling& scaling = network.scaling;
+  Index incoming = network.inputs();
+  require(scaling.factor.size() == incoming && scaling.low.size() == incoming &&
+              scaling.high.size() == incoming,
+          "the scaling's shapes don't match");
+  const py::tuple weights = object.attr("weights"), biases = object.attr("biases");
+  for (std::size_t depth = 0; depth < weights.size(); ++depth) {
+    Layer layer{to_matrix(weights[depth]), to_vector(biases[depth])};
+    require(layer.weights.rows() == incoming && layer.weights.cols() == layer.bias.size(),
+            "the layers' shapes don't match");
+    incoming = layer.bias.size();
+    network.layers.push_back(std::move(layer));
+  }
+  return network;
+}
+
+Posterior to_posterior(py::handle object) {
+  Posterior posterior{{to_vector(object.attr("mean")), object.attr("base").cast<double>()},
+                      object.attr("isotropic").cast<double>(),
+                      to_matrix(object.attr("basis"))};
+  require(posterior.basis.rows() == posterior.centre.mean.size(), "the basis has the wrong shape");
+  return posterior;
+}
+
+Method to_method(py::handle object) {
+  const auto settings = object.cast<py::dict>();
+  Method method;
+  method.algorithm = to_enum<Algorithm>(settings["name"], kAlgorithms);
+  read<double>(settings, "C", method.C);
+  read<double>(settings, "sigma", method.sigma);
+  read<double>(settings, "keep", method.keep);
+  read<bool>(settings, "accelerate", method.accelerate);
+  read<std::string>(settings, "loss", method.loss);
+  read<Index>(settings, "max_iter", method.max_iter);
+  read<double>(settings, "tol", method.tol);
+  std::string start, penalty;
+  read<std::string>(settings, "start", start);
+  read<std::string>(settings, "penalty", penalty);
+  method.robust_start = start == "robust";
+  method.l1_penalty = penalty == "l1";
+  return method;
+}
+
+FitOptions to_options(py::handle object) {
+  FitOptions options;
+  const py::object hidden = object.attr("hidden");
+  if (!hidden.is_none()) options.hidden = to_hidden(hidden.attr("_given")());
+  options.method = to_method(object.attr("method").attr("_given")());
+  options.intercept = object.attr("intercept").cast<bool>();
+  options.precision = to_precision(object.attr("dtype"));
+  options.seed = object.attr("seed").cast<std::uint64_t>();
+  return options;
+}
+
+py::array to_array(Matrix matrix) {
+  const Index rows = matrix.rows(), columns = matrix.cols();
+  return hand_over(std::move(matrix), {rows, columns});
+}
+
+py::array to_array(Vector vector) {
+  const Index size = vector.size();
+  return hand_over(std::move(vector), {size});
+}
+
+py::dict to_dict(Network network) {
+  py::list weights, biases;
+  for (Layer& layer : network.layers) {
+    weights.append(to_array(std::move(layer.weights)));
+    biases.append(to_array(std::move(layer.bias)));
+  }
+  py::dict fields;
+  fields["offset"] = to_array(std::move(network.scaling.offset));
+  fields["factor"] = to_array(std::move(network.scaling.factor));
+  fields["low"] = to_array(std::move(network.scaling.low));
+  fields["high"] = to_array(std::move(network.scaling.high));
+  fields["weights"] = py::tuple(weights);
+  fields["biases"] = py::tuple(biases);
+  fields["activation"] = kActivations[static_cast<std::size_t>(network.activation)];
+  fields["direct"] = network.direct;
+  return fields;
+}
+
+py::dict to_dict(Posterior posterior) {
+  py::dict fields;
+  fields["mean"] = to_array(std::move(posterior.centre.mean));
+  fields["base"] = posterior.centre.reciprocal_weight;
+  fields["isotropic"] = posterior.isotropic;
+  fields["basis"] = to_array(std::move(posterior.basis));
+  return fields;
+}
+
+py::dict to_dict(const Method& method) {
+  py::dict fields;
+  if (method.C) fields["C"] = *method.C;
+  if (method.sigma) fields["sigma"] = *method.sigma;
+  if (method.keep) fields["keep"] = *method.keep;
+  return fields;
+}
+
+}  // namespace robustelm::bindings

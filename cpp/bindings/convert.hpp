@@ -1,0 +1,51 @@
+// Between Python's objects and the core's types. Python has checked the values and worded the
+// errors; the checks here only keep memory safe.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include "fit/fit.hpp"
+
+namespace robustelm::bindings {
+
+namespace py = pybind11;
+
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+void require(bool condition, const char* message);
+
+// Views, valid while the argument lives. X is an array, or a tuple (values, row starts, column ids,
+// columns).
+Inputs to_inputs(py::handle X);
+Eigen::Map<const Matrix> view_matrix(const Doubles& array);
+Data to_data(py::handle X, const Doubles& y, py::handle weights);
+
+Matrix to_matrix(py::handle array);
+Vector to_vector(py::handle array);
+Precision to_precision(py::handle dtype);
+Network to_network(py::handle network);
+Posterior to_posterior(py::handle posterior);
+Method to_method(py::handle settings);
+FitOptions to_options(py::handle options);
+
+// The array takes over the memory.
+py::array to_array(Matrix matrix);
+py::array to_array(Vector vector);
+
+// Keyword arguments for the Python class of the same name.
+py::dict to_dict(Network network);
+py::dict to_dict(Posterior posterior);
+py::dict to_dict(const Method& method);
+
+// Raises what a pending signal's handler raises, such as KeyboardInterrupt.
+void check_signals();
+
+// Runs `work(runtime)` with the GIL released. It may not touch Python objects.
+template <class Work>
+auto without_gil(int threads, const Work& work) {
+  const py::gil_scoped_release released;
+  return work(Runtime(threads, check_signals));
+}
+
+}  // namespace robustelm::bindings

@@ -1,0 +1,42 @@
+#include "features/network.hpp"
+
+namespace robustelm {
+namespace {
+
+// The deviation of a node's weighted sum of standardised inputs: a sigmoid bends, but isn't flat.
+constexpr double kDefaultGain = 1.5;
+
+}  // namespace
+
+Layer draw_layer(Random& random, Index inputs, Index nodes, std::optional<Init> init,
+                 double scale) {
+  if (!init) scale *= kDefaultGain / std::sqrt(static_cast<double>(inputs));
+  const bool uniform = init == Init::uniform;
+  Layer layer{Matrix(inputs, nodes), Vector(nodes)};
+  // Node by node, so that a wider layer from the same seed extends a narrower one.
+  for (Index node = 0; node < nodes; ++node) {
+    for (Index input = 0; input < inputs; ++input) {
+      layer.weights(input, node) = scale * (uniform ? 2 * random.uniform() - 1 : random.normal());
+    }
+    layer.bias[node] = uniform ? random.uniform() : random.normal();
+  }
+  return layer;
+}
+
+Network draw_network(const Runtime& runtime, const Hidden& hidden, const Inputs& inputs,
+                     const Vector& weights, Random& random) {
+  Network network;
+  network.scaling =
+      learn_scaling(runtime, hidden.scaling.value_or(ScalingKind::standard), inputs, weights);
+  network.activation = hidden.activation.value_or(Activation::sigmoid);
+  network.direct = hidden.direct.value_or(false);
+  Index incoming = inputs.columns;
+  for (const Index width : hidden.widths.empty() ? std::vector{kDefaultWidth} : hidden.widths) {
+    network.layers.push_back(
+        draw_layer(random, incoming, width, hidden.init, hidden.scale.value_or(1)));
+    incoming = width;
+  }
+  return network;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,70 @@
+#include "features/projector.hpp"
+
+namespace robustelm {
+namespace {
+
+// What scaling an input or activating a node costs, in the time of a product's flops.
+constexpr double kFlopsPerValue = 30;
+
+}  // namespace
+
+template <class T>
+Projector<T>::Projector(const Network& network)
+    : scaling_(network.scaling),
+      activation_(network.activation),
+      inputs_(network.inputs()),
+      nodes_(network.nodes()),
+      features_(network.features()),
+      flops_per_row_(kFlopsPerValue * inputs_) {
+  for (const Layer& layer : network.layers) {
+    if (!layers_.empty()) inner_stride_ = std::max(inner_stride_, padded<T>(layer.weights.rows()));
+    layers_.emplace_back(layer.weights, layer.bias);
+    flops_per_row_ += 2.0 * layer.weights.size() + kFlopsPerValue * layer.bias.size();
+  }
+}
+
+template <class T>
+Index Projector<T>::scratch_size(Index rows) const {
+  return inputs_ + rows * (inputs_ + 2 * inner_stride_);
+}
+
+template <class T>
+void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* out,
+                           double* scratch) const {
+  T* scaled = reinterpret_cast<T*>(scratch + inputs_);
+  for (Index i = 0; i < count; ++i) {
+    inputs.read(begin + i, scratch);
+    scaling_.apply(scratch, scaled + i * inputs_);
+  }
+
+  // Inner layers take turns in two buffers.
+  T* inner = scaled + count * inputs_;
+  const T* source = scaled;
+  Index source_stride = inputs_;
+  for (std::size_t depth = 0; depth < layers_.size(); ++depth) {
+    const bool last = depth + 1 == layers_.size();
+    const Index width = padded<T>(layers_[depth].columns());
+    T* target = last ? out : inner + depth % 2 * count * inner_stride_;
+    const Index target_stride = last ? stride() : width;
+    layers_[depth].multiply(source, source_stride, count, target, target_stride);
+    if (target_stride == width) {
+      activate(activation_, target, count * width);
+    } else {
+      for (Index i = 0; i < count; ++i) activate(activation_, target + i * target_stride, width);
+    }
+    source = target;
+    source_stride = target_stride;
+  }
+
+  if (nodes_ == stride()) return;
+  for (Index i = 0; i < count; ++i) {
+    T* row = out + i * stride();
+    std::copy_n(scaled + i * inputs_, features_ - nodes_, row + nodes_);
+    std::fill(row + features_, row + stride(), T(0));
+  }
+}
+
+template class Projector<float>;
+template class Projector<double>;
+
+}  // namespace robustelm

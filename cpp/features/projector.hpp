@@ -1,0 +1,33 @@
+// A network packed for the kernels: turns a block of inputs into a block of features.
+#pragma once
+
+#include "features/network.hpp"
+#include "kernels/product.hpp"
+
+namespace robustelm {
+
+template <class T>
+class Projector {
+ public:
+  explicit Projector(const Network& network);
+
+  Index features() const { return features_; }
+  // The distance between rows of the output. The padding is zero.
+  Index stride() const { return padded<T>(features_); }
+  double flops_per_row() const { return flops_per_row_; }
+
+  // The scratch space, in doubles, that projecting `rows` rows at a time needs.
+  Index scratch_size(Index rows) const;
+
+  void project(const Inputs& inputs, Index begin, Index count, T* out, double* scratch) const;
+
+ private:
+  Scaling scaling_;
+  std::vector<PackedMatrix<T>> layers_;
+  Activation activation_;
+  Index inputs_, nodes_, features_;
+  Index inner_stride_ = 0;  // of the widest layer before the last
+  double flops_per_row_;
+};
+
+}  // namespace robustelm

@@ -1,0 +1,126 @@
+// Design's passes over H. They are bound by memory, so each reads it once and prefetches.
+#include "features/design.hpp"
+#include "kernels/gram.hpp"
+#include "kernels/rows.hpp"
+
+namespace robustelm {
+namespace {
+
+template <class T>
+using Array = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// The cache lines that one step of a group of rows reads.
+constexpr int kLinesPerStep = kRowGroup * kVectorBytes / kCacheLine;
+
+// A value of H read from cache takes as long as this many of a product's flops.
+constexpr double kFlopsPerRead = 6;
+
+template <class T>
+class Sweeper {
+ public:
+  Sweeper(const Design& design, const Matrix& coef)
+      : design_(design),
+        slabs_(slabs_of(design.rows(), 4 * kSweepRows)),
+        intercepts_(coef.col(design.columns())),
+        coef_(Array<T>::Zero(coef.rows(), design.stride())) {
+    coef_.leftCols(design.columns()) = coef.leftCols(design.columns()).cast<T>();
+  }
+
+  void fit(Matrix& fitted) const {
+    design_.runtime().run(threads(1), slabs_.count(), [&](Index slab, int) {
+      for_each_block<kLinesPerStep>(slab, [&](Index begin, Index count, auto& ahead) {
+        fit_block(begin, count, fitted, ahead);
+      });
+    });
+  }
+
+  double sweep(Design::Pull pull, Matrix& fitted, Matrix& gradient) const {
+    const Index outputs = coef_.rows(), stride = design_.stride(), columns = design_.columns();
+    const int thread_count = threads(2);
+    const PerThread<T> recent_sums(thread_count, outputs * stride);
+    const PerThread<double> pulls(thread_count, outputs * kSweepRows);
+    // A row for each slab: its gradient, then its loss.
+    Matrix partial(slabs_.count(), round_up(outputs * (columns + 1) + 1, 8));
+
+    design_.runtime().run(thread_count, slabs_.count(), [&](Index slab, int thread) {
+      partial.row(slab).setZero();
+      Eigen::Map<Matrix> sums(&partial(slab, 0), outputs, columns + 1);
+      Eigen::Map<Array<T>> recent(recent_sums[thread], outputs, stride);
+      recent.setZero();
+      const Index end = slabs_.begin(slab) + slabs_.length(slab);
+      double loss = 0;
+      for_each_block<kLinesPerStep / 2>(slab, [&](Index begin, Index count, auto& ahead) {
+        fit_block(begin, count, fitted, ahead);
+        double* block_pull = pulls[thread];
+        loss += pull(begin, count, &fitted(begin, 0), block_pull);
+        for (Index k = 0; k < outputs; ++k) {
+          add_rows(design_.row<T>(begin), stride, count, block_pull + k, outputs, &recent(k, 0),
+                   ahead);
+          double total = 0;
+          for (Index i = 0; i < count; ++i) total += block_pull[i * outputs + k];
+          sums(k, columns) += total;
+        }
+        // Sums stay short in T, so that float32 loses few digits.
+        if (begin + count == end || (begin + count) % kGramDepth == 0) {
+          sums.leftCols(columns) += recent.leftCols(columns).template cast<double>();
+          recent.setZero();
+        }
+      });
+      partial(slab, sums.size()) = loss;
+    });
+
+    gradient.setZero(outputs, columns + 1);
+    double loss = 0;
+    for (Index slab = 0; slab < slabs_.count(); ++slab) {
+      gradient += Eigen::Map<Matrix>(&partial(slab, 0), outputs, columns + 1);
+      loss += partial(slab, gradient.size());
+    }
+    return loss;
+  }
+
+ private:
+  int threads(int reads) const {
+    const double flops = kFlopsPerRead * reads * design_.rows() * coef_.size();
+    return design_.runtime().threads_for(slabs_.count(), flops);
+  }
+
+  template <int Lines, class Body>
+  void for_each_block(Index slab, const Body& body) const {
+    const Index end = slabs_.begin(slab) + slabs_.length(slab);
+    for (Index begin = slabs_.begin(slab); begin < end; begin += kSweepRows) {
+      const Index count = std::min(kSweepRows, end - begin);
+      Prefetcher<Lines> ahead{reinterpret_cast<std::uintptr_t>(design_.row<T>(begin + count))};
+      body(begin, count, ahead);
+    }
+  }
+
+  template <class Ahead>
+  ROBUSTELM_INLINE void fit_block(Index begin, Index count, Matrix& fitted, Ahead& ahead) const {
+    for (Index k = 0; k < coef_.rows(); ++k) {
+      dot_rows(design_.row<T>(begin), design_.stride(), count, &coef_(k, 0), intercepts_[k],
+               &fitted(begin, k), coef_.rows(), ahead);
+    }
+  }
+
+  const Design& design_;
+  Blocks slabs_;
+  Vector intercepts_;
+  Array<T> coef_;
+};
+
+}  // namespace
+
+Matrix Design::fitted(const Matrix& coef) const {
+  Matrix values(rows_, coef.rows());
+  with_scalar(precision_, [&](auto zero) { Sweeper<decltype(zero)>(*this, coef).fit(values); });
+  return values;
+}
+
+double Design::sweep(const Matrix& coef, Pull pull, Matrix& fitted, Matrix& gradient) const {
+  fitted.resize(rows_, coef.rows());
+  return with_scalar(precision_, [&](auto zero) {
+    return Sweeper<decltype(zero)>(*this, coef).sweep(pull, fitted, gradient);
+  });
+}
+
+}  // namespace robustelm

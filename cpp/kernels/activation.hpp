@@ -1,0 +1,16 @@
+// The hidden layers' activation functions.
+#pragma once
+
+#include "runtime/types.hpp"
+
+namespace robustelm {
+
+enum class Activation { sigmoid, tanh, relu, leaky_relu };
+
+inline constexpr double kLeakySlope = 0.1;
+
+// In place. `count` is a multiple of kLanes<T>.
+template <class T>
+void activate(Activation activation, T* values, Index count);
+
+}  // namespace robustelm

@@ -1,0 +1,71 @@
+#include "kernels/product.hpp"
+
+#include <algorithm>
+
+#include "kernels/tile.hpp"
+
+namespace robustelm {
+namespace {
+
+// The rows of a panel that stay in the first-level cache while a block's tiles use them.
+constexpr Index kProductDepth = 192;
+
+// out = start + a * panel. A `start_stride` of 0 repeats one row.
+template <class T, int Vectors>
+void multiply_panel(const T* a, Index a_stride, Index count, const T* panel, Index depth,
+                    const T* start, Index start_stride, T* out, Index out_stride) {
+  Index i = 0;
+  const auto multiply_tiles = [&](auto rows) {
+    for (; i + rows <= count; i += rows) {
+      Tile<T, decltype(rows)::value, Vectors> tile(start + i * start_stride, start_stride);
+      tile.add_products(depth, a + i * a_stride, a_stride, 1, panel);
+      tile.store(out + i * out_stride, out_stride);
+    }
+  };
+  multiply_tiles(std::integral_constant<int, kTileRows>{});
+  multiply_tiles(std::integral_constant<int, 1>{});
+}
+
+}  // namespace
+
+template <class T>
+PackedMatrix<T>::PackedMatrix(const Matrix& matrix, const Vector& bias)
+    : rows_(matrix.rows()),
+      columns_(matrix.cols()),
+      panels_((rows_ + 1) * round_up(columns_, kPanel<T>)) {
+  for (Index first = 0; first < columns_; first += kPanel<T>) {
+    const Index width = std::min(kPanel<T>, columns_ - first);
+    Index depth = rows_;
+    while (depth > 0 && matrix.row(depth - 1).segment(first, width).isZero(0)) --depth;
+    depths_.push_back(depth);
+
+    T* panel = panels_.data() + first * (rows_ + 1);
+    std::fill_n(panel, (depth + 1) * kPanel<T>, T(0));
+    if (bias.size() > 0) std::copy_n(&bias[first], width, panel);
+    for (Index k = 0; k < depth; ++k) {
+      std::copy_n(&matrix(k, first), width, panel + (k + 1) * kPanel<T>);
+    }
+  }
+}
+
+template <class T>
+void PackedMatrix<T>::multiply(const T* a, Index a_stride, Index count, T* out,
+                               Index out_stride) const {
+  for (Index k = 0; k == 0 || k < rows_; k += kProductDepth) {
+    for (Index first = 0; first < columns_; first += kPanel<T>) {
+      const Index depth = std::min(kProductDepth, depths_[first / kPanel<T>] - k);
+      if (k > 0 && depth <= 0) continue;
+      const T* bias = panels_.data() + first * (rows_ + 1);
+      with_constant<kTileVectors>(ceil_div(columns_ - first, kLanes<T>), [&](auto vectors) {
+        multiply_panel<T, vectors>(a + k, a_stride, count, bias + (k + 1) * kPanel<T>, depth,
+                                   k == 0 ? bias : out + first, k == 0 ? 0 : out_stride,
+                                   out + first, out_stride);
+      });
+    }
+  }
+}
+
+template class PackedMatrix<float>;
+template class PackedMatrix<double>;
+
+}  // namespace robustelm

@@ -1,0 +1,41 @@
+// Products of a block of rows with a matrix that is packed once and used many times.
+#pragma once
+
+#include <vector>
+
+#include "kernels/simd.hpp"
+#include "runtime/buffer.hpp"
+
+namespace robustelm {
+
+// The length to which a row of `columns` values is padded.
+template <class T>
+constexpr Index padded(Index columns) {
+  return round_up(columns, kLanes<T>);
+}
+
+// The rows that one task multiplies at a time: enough to reuse each panel, few enough for the
+// cache.
+inline constexpr Index kBlockRows = 32;
+
+template <class T>
+class PackedMatrix {
+ public:
+  // An empty `bias` is zero. Zeros at the foot of a panel are skipped, which halves the cost of an
+  // upper triangular matrix.
+  explicit PackedMatrix(const Matrix& matrix, const Vector& bias = {});
+
+  Index rows() const { return rows_; }
+  Index columns() const { return columns_; }
+
+  // out = a * matrix + bias, for `count` rows. Writes padded<T>(columns()) values a row. A row's
+  // result doesn't depend on the rows beside it.
+  void multiply(const T* a, Index a_stride, Index count, T* out, Index out_stride) const;
+
+ private:
+  Index rows_, columns_;
+  Buffer<T> panels_;  // each panel is its bias, then its rows
+  std::vector<Index> depths_;
+};
+
+}  // namespace robustelm

@@ -1,0 +1,191 @@
+#include "linalg/ldlt.hpp"
+
+#include <cmath>
+
+#include "kernels/tile.hpp"
+#include "runtime/random.hpp"
+
+namespace robustelm {
+namespace {
+
+constexpr Index kWidth = kPanel<double>;
+// The rows eliminated between two meetings of the threads; a multiple of every panel width.
+constexpr Index kEliminated = 96;
+
+using PanelRow = Batch<double, kTileVectors>;
+
+constexpr Index panel_offset(Index first_column) {
+  return first_column * (first_column + kWidth) / 2;
+}
+
+}  // namespace
+
+double* Ldlt::panel(Index first_column) const {
+  return panels_.data() + panel_offset(first_column);
+}
+
+// Forward substitution with R' on rows begin to end of one panel of right-hand sides.
+void Ldlt::substitute(double* columns, Index begin, Index end) const {
+  for (Index top = begin; top < end; top += kTileRows) {
+    const double* above = panel(top / kWidth * kWidth) + top % kWidth;
+    Tile<double> tile;
+    tile.add_products(top - begin, above + begin * kWidth, 1, kWidth, columns + begin * kWidth);
+    ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
+      PanelRow row = PanelRow::load(columns + (top + i) * kWidth) - tile.rows[i];
+      ROBUSTELM_UNROLL for (int k = 0; k < i; ++k) {
+        row = row - tile.rows[k] * above[(top + k) * kWidth + i];
+      }
+      tile.rows[i] = row * reciprocals_[top + i];
+    }
+    tile.store(columns + top * kWidth, kWidth);
+  }
+}
+
+// Takes rows begin to end of R out of the panel's rows below them.
+void Ldlt::update(Index first_column, Index begin, Index end) {
+  double* columns = panel(first_column);
+  for (Index top = end; top < first_column + kWidth; top += kTileRows) {
+    const double* above = panel(top / kWidth * kWidth) + top % kWidth;
+    Tile<double> tile;
+    tile.add_products(end - begin, above + begin * kWidth, 1, kWidth, columns + begin * kWidth);
+    ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
+      double* row = columns + (top + i) * kWidth;
+      (PanelRow::load(row) - tile.rows[i]).store(row);
+    }
+  }
+}
+
+bool Ldlt::factor_diagonal(Index first_column, Index begin) {
+  update(first_column, begin, first_column);
+  double* block = panel(first_column) + first_column * kWidth;
+  for (Index i = 0; i < kWidth; ++i) {
+    double* row = block + i * kWidth;
+    if (!(row[i] > 0 && row[i] < kInfinity)) return false;
+    const double reciprocal = reciprocals_[first_column + i] = 1 / std::sqrt(row[i]);
+    const PanelRow scaled = PanelRow::load(row) * reciprocal;
+    scaled.store(row);
+    for (Index below = i + 1; below < kWidth; ++below) {
+      double* target = block + below * kWidth;
+      (PanelRow::load(target) - scaled * row[below]).store(target);
+    }
+  }
+  return true;
+}
+
+bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
+  if (size != size_) {
+    size_ = size;
+    padded_size_ = round_up(size, kWidth);
+    panels_ = Buffer<double>(panel_offset(padded_size_));
+    reciprocals_.resize(padded_size_);
+  }
+  // Runs on the panels from column `from` on, the tallest first.
+  const auto each_panel = [&](Index from, double flops, const auto& body) {
+    const Index count = (padded_size_ - from) / kWidth;
+    const auto task = [&](Index index, int) { body(padded_size_ - (index + 1) * kWidth); };
+    runtime.run(runtime.threads_for(count, flops), count, task, Schedule::in_order);
+  };
+
+  each_panel(0, 8.0 * size * size, [&](Index first) {
+    double* row = panel(first);
+    std::fill_n(row, (first + kWidth) * kWidth, 0.0);
+    for (Index i = 0; i < first + kWidth; ++i, row += kWidth) {
+      const Index from = std::max(i, first);
+      if (i < size) {
+        entries(i, from, std::min(size, first + kWidth) - from, row + from - first);
+      } else {
+        row[i - first] = 1;  // the padding is an identity
+      }
+    }
+  });
+
+  for (Index begin = 0; begin < padded_size_; begin += kEliminated) {
+    const Index end = std::min(begin + kEliminated, padded_size_);
+    for (Index first = begin; first < end; first += kWidth) {
+      substitute(panel(first), begin, first);
+      if (!factor_diagonal(first, begin)) return false;
+    }
+    const double rest = padded_size_ - end;
+    each_panel(end, rest * kEliminated * kEliminated,
+               [&](Index first) { substitute(panel(first), begin, end); });
+    each_panel(end, rest * rest * kEliminated, [&](Index first) { update(first, begin, end); });
+  }
+  return true;
+}
+
+void Ldlt::solve_in_place(double* x) const {
+  for (Index first = 0; first < padded_size_; first += kWidth) {  // R'z = b
+    const double *columns = panel(first), *block = columns + first * kWidth;
+    PanelRow even = PanelRow::load(x + first), odd = 0.0;
+    for (Index k = 0; k < first; k += 2) {
+      even = even - PanelRow::load(columns + k * kWidth) * x[k];
+      odd = odd - PanelRow::load(columns + (k + 1) * kWidth) * x[k + 1];
+    }
+    double* part = x + first;
+    (even + odd).store(part);
+    ROBUSTELM_UNROLL for (Index i = 0; i < kWidth; ++i) {
+      double value = part[i];
+      ROBUSTELM_UNROLL for (Index k = 0; k < i; ++k) value -= block[k * kWidth + i] * part[k];
+      part[i] = value * reciprocals_[first + i];
+    }
+  }
+  for (Index first = padded_size_ - kWidth; first >= 0; first -= kWidth) {  // R x = z
+    const double *columns = panel(first), *block = columns + first * kWidth;
+    double* part = x + first;
+    ROBUSTELM_UNROLL for (Index i = kWidth - 1; i >= 0; --i) {
+      double value = part[i];
+      ROBUSTELM_UNROLL for (Index k = kWidth - 1; k > i; --k) value -=
+          block[i * kWidth + k] * part[k];
+      part[i] = value * reciprocals_[first + i];
+    }
+    const PanelRow solved = PanelRow::load(part);
+    for (Index k = first - 1; k >= 0; --k) {
+      x[k] -= (PanelRow::load(columns + k * kWidth) * solved).sum();
+    }
+  }
+}
+
+Matrix Ldlt::solve(const Matrix& rows) const {
+  Matrix x = Matrix::Zero(rows.rows(), padded_size_);
+  x.leftCols(size_) = rows;
+  for (Index k = 0; k < x.rows(); ++k) solve_in_place(&x(k, 0));
+  return x.leftCols(size_);
+}
+
+Matrix Ldlt::whiten(const Runtime& runtime, const Matrix& rows) const {
+  Matrix result(rows.rows(), size_);
+  const Blocks groups{rows.rows(), kWidth};
+  const int threads = runtime.threads_for(groups.count(), 1.0 * rows.size() * size_);
+  const PerThread<double> space(threads, padded_size_ * kWidth);
+  const auto solve_group = [&](Index group, int thread) {
+    const Index first = groups.begin(group), count = groups.length(group);
+    Eigen::Map<Matrix> columns(space[thread], padded_size_, kWidth);
+    columns.setZero();
+    columns.topLeftCorner(size_, count) = rows.middleRows(first, count).transpose();
+    Index begin = 0;  // leading zeros stay zero
+    while (begin < padded_size_ && columns.middleRows(begin, kTileRows).isZero(0)) {
+      begin += kTileRows;
+    }
+    substitute(columns.data(), begin, padded_size_);
+    result.middleRows(first, count) = columns.topLeftCorner(size_, count).transpose();
+  };
+  runtime.run(threads, groups.count(), solve_group, Schedule::in_order);
+  return result;
+}
+
+Matrix Ldlt::inverse_root(const Runtime& runtime) const {
+  return whiten(runtime, Matrix::Identity(size_, size_));
+}
+
+double Ldlt::amplification(const Vector& magnitudes) const {
+  const Matrix roots = magnitudes.cwiseSqrt().transpose();
+  Random random(0);
+  Matrix x(1, size_);
+  for (Index j = 0; j < size_; ++j) x(0, j) = random.uniform() - 0.5;
+  for (int step = 0; step < 3; ++step) {  // the power method
+    x = solve(x.normalized().cwiseProduct(roots)).cwiseProduct(roots);
+  }
+  return x.norm();
+}
+
+}  // namespace robustelm

@@ -1,0 +1,49 @@
+#include "linalg/problem.hpp"
+
+#include <cmath>
+
+#include "kernels/selection.hpp"
+
+namespace robustelm {
+namespace {
+
+// Enough rows for the order of magnitude, which is all that the scale is for.
+constexpr Index kScaleRows = 101;
+
+}  // namespace
+
+TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
+  Matrix sample(std::min(y.rows(), kScaleRows), y.cols());
+  for (Index i = 0; i < sample.rows(); ++i) sample.row(i) = y.row(i * y.rows() / sample.rows());
+  TargetScale scale{Vector::Zero(y.cols()), 1};
+  for (Index k = 0; intercept && k < y.cols(); ++k) {
+    scale.centre[k] = quantile(sample.col(k), {}, 0.5);
+  }
+  const Vector distances =
+      (sample.rowwise() - scale.centre.transpose()).cwiseAbs().rowwise().maxCoeff();
+  double spread = quantile(distances, {}, 0.5);
+  if (spread ==
+      0) {  // most targets are equal: the nearest other one is the least likely to be wrong
+    const Eigen::ArrayXXd all = (y.rowwise() - scale.centre.transpose()).array().abs();
+    spread = (all > 0).select(all, kInfinity).minCoeff();
+    spread = std::min(spread, std::max(1.0, scale.centre.cwiseAbs().maxCoeff()));
+  }
+  // No scaled target may overflow.
+  spread = std::clamp(std::max(spread, y.cwiseAbs().maxCoeff() * 1e-300), 1e-300, 1e300);
+  scale.unit = std::ldexp(1.0, std::ilogb(spread));
+  return scale;
+}
+
+Matrix TargetScale::apply(const Eigen::Ref<const Matrix>& y) const {
+  const double factor = 1 / unit;
+  if (y.cols() == 1) return (y.array() - centre[0]) * factor;
+  return (y.rowwise() - centre.transpose()) * factor;
+}
+
+Matrix TargetScale::restore(const Matrix& coef) const {
+  Matrix restored = coef * unit;
+  restored.col(coef.cols() - 1) += centre;
+  return restored;
+}
+
+}  // namespace robustelm

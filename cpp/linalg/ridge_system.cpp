@@ -1,0 +1,102 @@
+#include "linalg/ridge_system.hpp"
+
+#include <stdexcept>
+
+namespace robustelm {
+namespace {
+
+constexpr int kMostRefinements = 5;
+// Refinement stops at a step of this share of the coefficients.
+constexpr double kRefinedFloat32 = 1e-3, kRefinedFloat64 = 1e-13;
+
+}  // namespace
+
+void RidgeSystem::use(Kind kind) {
+  kind_ = kind;
+  form_.reset();
+  form_ = kind == Kind::dual             ? dual_form(problem_)
+          : kind == Kind::primal_float32 ? primal_form(problem_, Precision::float32)
+          : kind == Kind::primal_float64 ? primal_form(problem_, Precision::float64)
+                                         : orthogonal_form(problem_);
+}
+
+void RidgeSystem::sum_in_float64() {
+  if (kind_ == Kind::primal_float32) use(Kind::primal_float64);
+}
+
+void RidgeSystem::factor(const Vector& weights, double ridge) {
+  factor(weights, Vector::Constant(problem_.features(), ridge));
+}
+
+void RidgeSystem::factor(const Vector& weights, const Vector& penalties) {
+  require_no_overflow(weights.allFinite() && penalties.allFinite());
+  if (weights.maxCoeff() <= 0) throw std::invalid_argument("the method gave every row weight 0");
+  weights_ = weights;
+  penalties_ = penalties;
+  const bool wide = problem_.rows() < problem_.features();
+  const bool equal = (penalties.array() == penalties[0]).all();
+  if (kind_ == Kind::none && wide && equal) {
+    use(penalties[0] > 0 ? Kind::dual : Kind::orthogonal);
+  } else if (kind_ == Kind::none || (kind_ == Kind::dual && !equal)) {
+    const bool single = problem_.design.precision() == Precision::float32;
+    use(single ? Kind::primal_float32 : Kind::primal_float64);
+  }
+  factor_or_escalate();
+}
+
+void RidgeSystem::factor_or_escalate() {
+  while (!form_->factor(weights_, penalties_)) {
+    use(kind_ == Kind::primal_float32 ? Kind::primal_float64 : Kind::orthogonal);
+  }
+}
+
+Matrix RidgeSystem::descent(const Matrix& coef, const Evaluation& at) const {
+  Matrix result = at.gradient;
+  result.leftCols(penalties_.size()) -= slopes(coef) * penalties_.asDiagonal();
+  if (!problem_.intercept) result.col(penalties_.size()).setZero();
+  return result;
+}
+
+// False if the steps stop shrinking before they are small.
+bool RidgeSystem::refine(LinearFit& fit) const {
+  const Index outputs = problem_.outputs();
+  const auto squared_loss = [&](Index begin, Index count, const double* fitted, double* pull) {
+    const double* targets = &problem_.targets(begin, 0);
+    for (Index i = 0; i < count; ++i) {
+      const double weight = weights_[begin + i];
+      for (Index j = i * outputs; j < (i + 1) * outputs; ++j) {
+        pull[j] = weight * (targets[j] - fitted[j]);
+      }
+    }
+    return 0.0;
+  };
+  const double enough = kind_ == Kind::primal_float32 ? kRefinedFloat32 : kRefinedFloat64;
+  Evaluation at;
+  double previous = kInfinity;
+  for (int round = 0;; ++round) {
+    at.sweep(problem_.design, fit.coef, squared_loss);
+    const Matrix change = step(fit.coef, at);
+    const double size = change.norm();
+    const bool small = size <= enough * fit.coef.norm();
+    if (small || round == kMostRefinements || !(size < previous / 2)) {
+      fit.fitted = std::move(at.fitted);
+      return small;
+    }
+    fit.coef += change;
+    previous = size;
+  }
+}
+
+LinearFit RidgeSystem::fit() {
+  LinearFit result{solve(), {}};
+  if (!form_->needs_refinement()) {
+    result.fitted = problem_.design.fitted(result.coef);
+  } else if (!refine(result) && kind_ == Kind::primal_float32) {
+    sum_in_float64();
+    factor_or_escalate();
+    return fit();
+  }
+  return result;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,14 @@
+// How many threads the process may use, and keeping them safe across fork.
+#pragma once
+
+namespace robustelm {
+
+// The least of OpenMP's current limit, the affinity mask and the cgroup's CPU quota.
+int available_threads();
+
+bool has_openmp();
+
+// Call once, when the module loads.
+void guard_fork();
+
+}  // namespace robustelm

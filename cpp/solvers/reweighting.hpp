@@ -1,0 +1,30 @@
+// The loop that IRLS, WELM and IRWELM share: weigh the rows by their residuals, and refit.
+#pragma once
+
+#include "solvers/method.hpp"
+
+namespace robustelm {
+
+// The median of |x| for a standard normal x, as the methods' sources round it.
+inline constexpr double kNormalQuartile = 0.6745;
+
+struct Reweighting {
+  Vector weights;  // a factor on each sample weight
+  double loss;
+};
+
+// `deviation`, raised to the size of rounding errors, so that an exact fit rejects no row for them.
+double floored_deviation(const Problem& problem, double deviation);
+
+// IRLS's weights and loss for residual norms of the given deviation.
+Reweighting weigh_by_loss(const std::string& loss, const Vector& norms, const Vector& weights,
+                          double deviation);
+
+// The ridge of each feature. An l1 penalty's is the quadratic that touches it at `coef`, for
+// targets in `unit`.
+Vector penalties_at(const Method& method, const Matrix& coef, double unit);
+
+Solution reweight(const Problem& problem, const Method& method, const Start& start,
+                  Callback<Reweighting(const Matrix& residuals)> weigh);
+
+}  // namespace robustelm

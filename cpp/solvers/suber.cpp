@@ -1,0 +1,41 @@
+// Ekmekcioglu, Akkaya and Pinar's Algorithm 1. The ridge system updates its Gram matrix with only
+// the rows that entered or left the subset.
+#include "kernels/selection.hpp"
+#include "solvers/solvers.hpp"
+
+namespace robustelm {
+
+Solution solve_suber(const Problem& problem, const Method& method, const Start& start) {
+  const double budget = kept_weight(problem.weights, *method.keep);
+  RidgeSystem system(problem);
+  Vector kept;  // the weights that the system was last factored with
+  const auto refit = [&](Vector weights) {
+    kept = std::move(weights);
+    system.factor(kept, method.ridge());
+    return system.solve();
+  };
+
+  Solution solution;
+  Matrix coef = start ? *start : refit(problem.weights);
+  while (true) {
+    const Vector norms = row_norms(problem.targets - problem.design.fitted(coef));
+    require_no_overflow(!norms.hasNaN());
+    Vector subset = keep_least(norms, problem.weights, budget);
+    const double objective =
+        ridge_objective(weighted_sum(subset, norms.cwiseAbs2()), method.ridge(), coef);
+    // Each new subset lowers the objective, unless only rounding tells it from the last one.
+    const bool stalled = solution.steps() > 0 && !(objective < solution.objective.back());
+    solution.objective.push_back(objective);
+    solution.converged = stalled || (kept.size() > 0 && subset == kept);
+    if (solution.converged || solution.steps() == method.max_iter) break;
+    coef = refit(std::move(subset));
+  }
+
+  solution.fit = system.fit();
+  solution.weights = kept.cwiseQuotient(problem.weights);
+  solution.objective_unit = objective_unit(problem, method);
+  solution.posterior = system.release();
+  return solution;
+}
+
+}  // namespace robustelm
