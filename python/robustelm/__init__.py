@@ -1,0 +1,39 @@
+"""Fast non-linear regression that stays accurate when many training targets are wrong."""
+
+from robustelm import _native
+from robustelm._api import fit, solve
+from robustelm._hidden import Hidden
+from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Method, Ridge, SuBER
+from robustelm._model import Model, load
+from robustelm._native import build_info
+from robustelm._network import Network
+from robustelm._solution import Solution
+from robustelm._warnings import ConvergenceWarning, InterpolationWarning, RobustELMWarning
+
+__version__: str = _native.core.version
+
+__all__ = [
+    "IRLS",
+    "IRWELM",
+    "ORELM",
+    "RESELM",
+    "WELM",
+    "ConvergenceWarning",
+    "Hidden",
+    "InterpolationWarning",
+    "Method",
+    "Model",
+    "Network",
+    "Ridge",
+    "RobustELMWarning",
+    "Solution",
+    "SuBER",
+    "build_info",
+    "fit",
+    "load",
+    "solve",
+]
+
+# Pickles then name the public place of each class, and outlive any move of the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,89 @@
+"""The functions that fit arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from robustelm._data import Data
+from robustelm._fit import fit_in_memory
+from robustelm._hidden import Hidden
+from robustelm._methods import Method
+from robustelm._model import Model
+from robustelm._options import Options
+from robustelm._solution import Solution
+from robustelm._types import Seed, Table
+
+
+def fit(
+    X: Table,
+    y: Table,
+    method: Method | None = None,
+    *,
+    hidden: Hidden | None = None,
+    sample_weight: Table = None,
+    intercept: bool = True,
+    dtype: Any = None,
+    max_memory: float | None = None,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+) -> Model:
+    """Scale the inputs, draw the hidden layers, and solve for the output weights.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows, n_features)
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        With several outputs a row is judged whole, by the norm of its residuals.
+    method : Method, optional
+        Default ``Auto()``, which needs no settings and no clean rows.
+    hidden : Hidden, optional
+        What to fix about the hidden layers.
+    sample_weight : array-like of shape (n_rows,), optional
+        With given settings, that many copies of each row; with automatic ones only the ratios
+        matter. A weight of 0 deletes the row.
+    intercept : bool
+        Fit an intercept, which is not penalised.
+    dtype : {float32, float64}, optional
+        The precision of the features and predictions. Default float32 for float32 X.
+    max_memory : float, optional
+        Bytes. If the features would need more, they are recomputed in a few passes, as in
+        `fit_chunks`. Default half of the available memory, or 256 MB for a memmap.
+    random_state : int, numpy.random.Generator, numpy.random.RandomState or None
+        Seeds the hidden layers. None draws new ones at each call.
+    n_threads : int, optional
+        Default as many as OpenMP, the affinity mask and the CPU quota allow. The result is the
+        same at any count.
+
+    Returns
+    -------
+    Model
+    """
+    options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
+    return fit_in_memory(Data.of(X, y, sample_weight), options)
+
+
+def solve(
+    H: Table,
+    y: Table,
+    method: Method,
+    *,
+    sample_weight: Table = None,
+    n_threads: int | None = None,
+) -> Solution:
+    """Run a method on your own features: no scaling, no hidden layer and no intercept.
+
+    Parameters
+    ----------
+    H : array-like or sparse matrix of shape (n_rows, n_hidden)
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+    method : Method
+    sample_weight, n_threads
+        As in `fit`.
+
+    Returns
+    -------
+    Solution
+        ``H @ coef`` is the fit.
+    """
+    options = Options.of(method, intercept=False, n_threads=n_threads)._replace(hidden=None)
+    return fit_in_memory(Data.of(H, y, sample_weight, "H"), options).solution

@@ -1,0 +1,98 @@
+"""A JSON header and named arrays in one uncompressed zip file, which numpy.load can open too."""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import os
+import shutil
+import zipfile
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+
+from robustelm._types import Array
+
+_HEADER = "model.json"
+
+
+def _write_entries(file: IO[bytes], header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    # ZipInfo's date is fixed, so the same model always gives the same bytes.
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1, allow_nan=False))
+        for name, array in arrays.items():
+            stored = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+            info = zipfile.ZipInfo(f"{name}.npy")
+            with archive.open(info, "w", force_zip64=stored.nbytes > 2**30) as entry:
+                np.lib.format.write_array(entry, stored, version=(1, 0), allow_pickle=False)
+
+
+def write_archive(
+    path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Array]
+) -> None:
+    """Write beside the target and then rename, so that a reader never sees half a file."""
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".robustelm-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            _write_entries(file, header, arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def _parse_array(name: str, content: bytes) -> Array:
+    """Read a .npy entry without trusting the size that it claims."""
+    stream = io.BytesIO(content)
+    if np.lib.format.read_magic(stream) != (1, 0):
+        raise ValueError(f"{name} is not in version 1.0 of the .npy format")
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.str not in ("<f4", "<f8"):
+        raise ValueError(f"{name} holds {dtype}, not float32 or float64")
+    size = len(content) - stream.tell()
+    if math.prod(shape) * dtype.itemsize != size or min(shape, default=0) < 0:
+        raise ValueError(f"{name} claims the shape {shape}, but holds {size} bytes")
+    values = np.frombuffer(content, dtype, offset=stream.tell())
+    return values.reshape(shape, order="F" if fortran_order else "C").astype(dtype.type, order="C")
+
+
+def _read_entries(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, Array]]:
+    with zipfile.ZipFile(file) as archive:
+        entries = archive.infolist()
+        if _HEADER not in archive.namelist():
+            raise ValueError(f"it is a zip file without {_HEADER}")
+        if any(entry.compress_type != zipfile.ZIP_STORED for entry in entries):
+            raise ValueError("it has compressed entries")
+        claimed = sum(max(entry.file_size, entry.compress_size) for entry in entries)
+        if claimed > os.fstat(file.fileno()).st_size:
+            raise ValueError(f"its entries claim {claimed:,} bytes, more than the file has")
+        header = json.loads(archive.read(_HEADER))
+        if not isinstance(header, dict):
+            raise ValueError(f"its {_HEADER} is not a JSON object")
+        return header, {
+            entry.filename.removesuffix(".npy"): _parse_array(entry.filename, archive.read(entry))
+            for entry in entries
+            if entry.filename.endswith(".npy")
+        }
+
+
+def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return the header and the arrays, or raise ValueError with what is wrong."""
+    with open(os.fspath(path), "rb") as file:
+        try:
+            return _read_entries(file)
+        except (ValueError, MemoryError):
+            raise
+        except Exception as error:  # zipfile and NumPy's parser raise many kinds on damaged input
+            raise ValueError(f"it is cut short, damaged or something else ({error})") from None

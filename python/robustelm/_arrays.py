@@ -1,0 +1,167 @@
+"""Turns what users pass as X, y and weights into arrays that the core can read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._types import Array, CoreInputs, Table
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+Names = tuple[str, ...] | None
+
+
+def is_sparse(table: Table) -> bool:
+    """Return whether this is a SciPy sparse matrix or array."""
+    return hasattr(type(table), "tocsr")
+
+
+def column_names(table: Table) -> Names:
+    """Return a DataFrame's column names, if they are all text."""
+    columns = getattr(table, "columns", None)
+    if columns is None or not all(isinstance(name, str) for name in columns):
+        return None
+    return tuple(map(str, columns))
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return float32 for float32 of either byte order, else float64."""
+    return FLOAT32 if dtype.char == "f" else FLOAT64
+
+
+def _place(index: tuple[Any, ...]) -> str:
+    return ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), index, strict=False))
+
+
+def _from_pandas(table: Table, name: str) -> Array:
+    """Convert a frame or series whose missing values may be pandas' own."""
+    columns = table.dtypes.items() if table.ndim == 2 else [(table.name, table.dtype)]
+    single = True
+    for label, dtype in columns:
+        if dtype.kind == "O":
+            return np.asarray(table, dtype=object)
+        if dtype.kind not in "biuf":
+            raise TypeError(f"{name} must hold real numbers, but column {label!r} holds {dtype}")
+        single = single and dtype.kind == "f" and dtype.itemsize == 4
+    return np.asarray(table.to_numpy(dtype=FLOAT32 if single else FLOAT64, na_value=np.nan))
+
+
+def _from_objects(array: Array, name: str) -> Array:
+    result = np.empty(array.shape)
+    for index, value in np.ndenumerate(array):
+        try:
+            if isinstance(value, (str, bytes, complex, np.complexfloating)):
+                raise TypeError
+            result[index] = float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise TypeError(
+                f"{name} must hold real numbers, but has {value!r} at {_place(index)}"
+            ) from None
+    return result
+
+
+def as_numbers(table: Table, name: str) -> Array:
+    """Return an array of real numbers of any type, without a copy where there is one already."""
+    if type(table) is np.ndarray:
+        array = table
+    elif hasattr(table, "iloc"):
+        array = _from_pandas(table, name)
+    elif hasattr(table, "filled") and np.ma.is_masked(table):
+        raise ValueError(
+            f"{name} has a masked entry at {_place(tuple(np.argwhere(table.mask)[0]))}"
+        )
+    elif table is None or is_sparse(table):
+        raise TypeError(f"{name} must be a dense array of numbers; got {type(table).__name__}")
+    else:
+        try:
+            array = np.asarray(table)
+        except ValueError as error:
+            raise ValueError(f"{name} is not a table with rows of one length: {error}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "O":
+        return _from_objects(array, name)
+    kind = {"U": "text", "S": "text", "T": "text"}.get(array.dtype.kind, array.dtype.name)
+    example = f", such as {array.flat[0].tolist()!r}" if array.size and kind != "text" else ""
+    raise TypeError(f"{name} must hold real numbers, not {kind} values{example}")
+
+
+def as_matrix(table: Table, name: str = "X") -> Table:
+    """Return a 2-D array of real numbers, or a sparse matrix in CSR form."""
+    matrix: Table = table if is_sparse(table) else as_numbers(table, name)
+    if matrix.ndim != 2:
+        hint = f"; use {name}.reshape(-1, 1) for one column or {name}.reshape(1, -1) for one row"
+        raise ValueError(
+            f"{name} must be 2-D, rows by columns, but has shape {matrix.shape}"
+            + (hint if matrix.ndim == 1 else "")
+        )
+    return matrix.tocsr() if is_sparse(matrix) else matrix
+
+
+def for_core(matrix: Table, name: str = "X") -> CoreInputs:
+    """Return the result of `as_matrix` as the core reads it; it checks for NaN as it goes."""
+    if type(matrix) is np.ndarray:
+        dtype = float_type(matrix.dtype)
+        return matrix if matrix.dtype == dtype and matrix.flags.aligned else matrix.astype(dtype)
+    values = as_numbers(matrix.data, name)
+    return (
+        np.require(values, float_type(values.dtype), ("C", "A")),
+        np.require(matrix.indptr, np.int64, ("C", "A")),
+        np.require(matrix.indices, np.int64, ("C", "A")),
+        matrix.shape[1],
+    )
+
+
+def _require_rows(array: Array, name: str, rows: int, inputs_name: str) -> None:
+    if len(array) != rows:
+        raise ValueError(f"{name} has {len(array)} rows, but {inputs_name} has {rows}")
+
+
+def shaped_targets(y: Table, rows: int, inputs_name: str = "X") -> Array:
+    """Return y as real numbers of shape (rows,) or (rows, outputs), without reading its values."""
+    array = as_numbers(y, "y")
+    if array.ndim not in (1, 2) or array.shape[1:] == (0,):
+        raise ValueError(f"y must have shape (rows,) or (rows, outputs), not {array.shape}")
+    _require_rows(array, "y", rows, inputs_name)
+    return array
+
+
+def finite_columns(array: Array, name: str) -> Array:
+    """Return a vector or matrix as a contiguous float64 matrix that is known to be finite."""
+    matrix = np.require(array[:, None] if array.ndim == 1 else array, FLOAT64, ("C", "A"))
+    _native.core.require_finite(matrix, name)
+    return matrix
+
+
+def shaped_weights(sample_weight: Table, rows: int, inputs_name: str = "X") -> Array:
+    """Return the weights as real numbers of shape (rows,), without reading their values."""
+    array = as_numbers(sample_weight, "sample_weight")
+    if array.ndim == 0:
+        return np.broadcast_to(array, rows)
+    if array.ndim != 1:
+        raise ValueError(f"sample_weight must have shape (rows,), not {array.shape}")
+    _require_rows(array, "sample_weight", rows, inputs_name)
+    return array
+
+
+def as_weights(sample_weight: Table, rows: int, inputs_name: str = "X") -> Array:
+    """Return finite weights that aren't negative, in float64."""
+    array = shaped_weights(sample_weight, rows, inputs_name)
+    weights = finite_columns(array, "sample_weight")[:, 0]
+    if (weights < 0).any():
+        row = int(np.argmax(weights < 0))
+        raise ValueError(f"sample_weight must not be negative, but is {weights[row]} at row {row}")
+    return weights
+
+
+def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names) -> None:
+    """Raise unless the columns are those that a model was fitted on."""
+    if names is not None and fitted_names is not None and names != fitted_names:
+        missing = [name for name in fitted_names if name not in names]
+        unseen = [name for name in names if name not in fitted_names]
+        cause = f"missing {missing}, unexpected {unseen}" if missing or unseen else "wrong order"
+        raise ValueError(f"X's columns differ from the fitted ones, {list(fitted_names)}: {cause}")
+    if matrix.shape[1] != count:
+        raise ValueError(f"X has {matrix.shape[1]} columns, but the model was fitted on {count}")

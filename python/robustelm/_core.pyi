@@ -1,0 +1,31 @@
+"""The interface of the compiled modules, _core_baseline and its siblings."""
+
+from typing import Any
+
+import numpy as np
+
+from robustelm._network import Network
+from robustelm._options import Options
+from robustelm._posterior import Posterior
+from robustelm._types import Array, CoreInputs
+
+version: str
+isa: str
+compiler: str
+eigen: str
+openmp: bool
+
+class Factorisation:
+    def posterior(self) -> dict[str, Any]: ...
+
+class Predictor:
+    def __init__(
+        self, network: Network, coef: Array, dtype: np.dtype[Any], flat: bool, /
+    ) -> None: ...
+    def predict(self, X: CoreInputs, threads: int, /) -> Array: ...
+    def transform(self, X: CoreInputs, threads: int, /) -> Array: ...
+
+def available_threads() -> int: ...
+def require_finite(X: CoreInputs, name: str, /) -> None: ...
+def fit(X: CoreInputs, y: Array, weights: Array | None, options: Options, /) -> dict[str, Any]: ...
+def leverages(network: Network, posterior: Posterior, X: CoreInputs, threads: int, /) -> Array: ...

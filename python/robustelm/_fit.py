@@ -1,0 +1,85 @@
+"""Fitting rows that are in memory."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._data import Data
+from robustelm._memory import Needs, require_memory
+from robustelm._methods import Ridge
+from robustelm._model import Model
+from robustelm._network import Network
+from robustelm._options import Options
+from robustelm._solution import Solution
+from robustelm._types import Array
+from robustelm._warnings import ConvergenceWarning, InterpolationWarning, warn
+
+
+def _with_deleted_rows(result: dict[str, Any], data: Data, options: Options) -> None:
+    """Extend the per-row results to the rows of weight 0, which the core never saw."""
+    assert data.weights is not None
+    deleted = data.take(data.weights == 0)
+    predictor = _native.core.Predictor(
+        Network(**result["network"]), result["coef"], np.dtype(np.float64), False
+    )
+    fitted = predictor.predict(deleted.for_core()[0], options.threads)
+    for name, values in (("residuals", deleted.y - fitted), ("weights", 0.0)):
+        whole: Array = np.empty((data.rows, *result[name].shape[1:]))
+        whole[data.weights > 0], whole[data.weights == 0] = result[name], values
+        result[name] = whole
+
+
+def _warn_about(result: dict[str, Any], options: Options) -> None:
+    settings = options.method.get_params()
+    if not result["converged"] and settings.get("tol") != 0:
+        warn(
+            f"{options.method._name} reached max_iter={settings['max_iter']} before it "
+            "converged; the model is usable, and a higher max_iter lets it finish",
+            ConvergenceWarning,
+        )
+    if result["interpolates"] and not isinstance(options.method, Ridge):
+        warn(
+            f"{options.method._name} interpolates the rows that it kept, wrong ones included; "
+            "use a lower C or fewer nodes",
+            InterpolationWarning,
+        )
+
+
+def fit_in_memory(data: Data, options: Options) -> Model:
+    """Fit checked rows with one call to the core."""
+    positive = data.require_rows().positive()
+    options = options.for_inputs(data.X)
+    needs = Needs.of(options, positive.rows, data.X.shape[1], data.y.shape[1])
+    require_memory(
+        needs.total(positive.rows),
+        f"fitting {positive.rows:,} rows with {needs.features:,} features",
+        "use fewer nodes or rows",
+    )
+    result = _native.core.fit(*positive.for_core(), options)
+    if positive is not data:
+        _with_deleted_rows(result, data, options)
+    _warn_about(result, options)
+
+    method, outputs = options.method, 0 if data.flat else slice(None)
+    chosen = {name: value for name, value in result["chosen"].items() if name in method._rules}
+    if "start" in method._rules:
+        chosen["start"] = method._given()["start"]
+    solution = Solution(
+        coef=result["coef"][outputs, :-1].T.astype(options.dtype, order="C"),
+        objective=result["objective"],
+        converged=result["converged"],
+        method=method._copy(**chosen),
+        residuals=result["residuals"][:, outputs],
+        weights=result["weights"],
+    )
+    intercept = result["coef"][outputs, -1]
+    return Model(
+        Network(**result["network"]),
+        float(intercept) if data.flat else intercept.copy(),
+        solution,
+        data.names,
+        result["factorisation"],
+    )

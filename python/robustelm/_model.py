@@ -1,0 +1,184 @@
+"""A fitted model."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._arrays import (
+    FLOAT32,
+    FLOAT64,
+    Names,
+    as_matrix,
+    column_names,
+    for_core,
+    require_columns,
+)
+from robustelm._memory import require_memory
+from robustelm._network import Network
+from robustelm._options import as_threads
+from robustelm._posterior import Posterior
+from robustelm._solution import Solution
+from robustelm._state import from_state, to_state
+from robustelm._types import Array, CoreInputs, Table, read_only
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from robustelm._core import Factorisation, Predictor
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A fitted network: immutable, and safe to share between threads.
+
+    Made by `fit` and its relatives, or by `load`. ``predict(X)`` equals
+    ``transform(X) @ coef + intercept``.
+
+    Attributes
+    ----------
+    network : Network
+        The scaling and the hidden layers.
+    intercept : float, or ndarray of shape (n_outputs,)
+    solution : Solution
+        How the fit went, and which rows it didn't believe.
+    feature_names : tuple of str, or None
+        The column names of the DataFrame that it was fitted on.
+    """
+
+    network: Network
+    intercept: float | Array
+    solution: Solution
+    feature_names: Names
+    _uncertainty: Posterior | Factorisation
+
+    def __post_init__(self) -> None:
+        if isinstance(self.intercept, np.ndarray):
+            read_only(self.intercept)
+
+    @property
+    def coef(self) -> Array:
+        """The output weights, of shape (n_hidden,) or (n_hidden, n_outputs)."""
+        return self.solution.coef
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the features and the predictions."""
+        return self.coef.dtype
+
+    @cached_property
+    def n_features(self) -> int:
+        """The number of input columns."""
+        return len(self.network.offset)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        rows = np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
+        return _native.core.Predictor(self.network, rows, self.dtype, self.coef.ndim == 1)
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        if isinstance(self._uncertainty, Posterior):
+            return self._uncertainty
+        return Posterior(**self._uncertainty.posterior())
+
+    def _inputs(self, X: Table) -> CoreInputs:
+        if (
+            type(X) is np.ndarray
+            and (X.dtype is FLOAT64 or X.dtype is FLOAT32)
+            and X.shape[1:] == (self.n_features,)
+            and X.flags.aligned
+        ):
+            return X
+        matrix = as_matrix(X)
+        require_columns(matrix, column_names(X), self.n_features, self.feature_names)
+        return for_core(matrix)
+
+    def predict(self, X: Table, *, n_threads: int | None = None) -> Array:
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_outputs)
+            Shaped like the y that was fitted, in the model's precision.
+        """
+        return self._predictor.predict(self._inputs(X), as_threads(n_threads))
+
+    def transform(self, X: Table, *, n_threads: int | None = None) -> Array:
+        """Compute the features that the output weights multiply.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_hidden)
+        """
+        inputs = self._inputs(X)
+        rows = len(inputs[1]) - 1 if isinstance(inputs, tuple) else len(inputs)
+        size = rows * len(self.coef) * self.dtype.itemsize
+        require_memory(size, f"transforming {rows:,} rows", "pass fewer at a time")
+        return self._predictor.transform(inputs, as_threads(n_threads))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `load` reads. It holds no training rows.
+
+        The file appears whole or not at all, at exactly this path: no suffix is added.
+        """
+        from robustelm._archive import write_archive
+
+        write_archive(path, *to_state(self, per_row=False))
+
+    def to_onnx(self) -> ModelProto:
+        """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
+
+        Returns
+        -------
+        onnx.ModelProto
+            With input "X" of shape (n_rows, n_features), and output "y" shaped as `predict`'s.
+        """
+        from robustelm._onnx import to_onnx
+
+        return to_onnx(self)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return to_state(self, per_row=True)
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Array]]) -> None:
+        vars(self).update(from_state(*state))
+
+    def __repr__(self) -> str:
+        network = self.network
+        layers = " -> ".join(map(str, (self.n_features, *network.widths)))
+        direct = " + direct links" if network.direct else ""
+        return f"Model({layers} {network.activation}{direct}, {self.dtype}, {self.solution})"
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a model, or is of a newer format.
+    """
+    from robustelm._archive import read_archive
+
+    try:
+        return Model(**from_state(*read_archive(path)))
+    except ValueError as error:
+        raise ValueError(f"cannot load {os.fspath(path)!r} as a model: {error}") from None

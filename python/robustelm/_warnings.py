@@ -1,0 +1,29 @@
+"""The library's warnings."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+
+
+class RobustELMWarning(UserWarning):
+    """The base class of this library's warnings."""
+
+
+class ConvergenceWarning(RobustELMWarning):
+    """A method reached ``max_iter``. The model is usable, and ``solution.converged`` is False."""
+
+
+class InterpolationWarning(RobustELMWarning):
+    """A robust method passes through every row that it kept, so it can't tell which are wrong."""
+
+
+def warn(message: str, category: type[RobustELMWarning]) -> None:
+    """Issue a warning that points at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
