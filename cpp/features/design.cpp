@@ -65,6 +65,19 @@ Design::Design(const Runtime& runtime, const Network& network, const Inputs& inp
   });
 }
 
+Design::Design(const Design& whole, const std::vector<Index>& rows)
+    : runtime_(whole.runtime_),
+      precision_(whole.precision_),
+      rows_(static_cast<Index>(rows.size())),
+      columns_(whole.columns_),
+      stride_(whole.stride_) {
+  const Index bytes = stride_ * (precision_ == Precision::float32 ? sizeof(float) : sizeof(double));
+  storage_ = Buffer<std::byte>(rows_ * bytes);
+  for (Index i = 0; i < rows_; ++i) {
+    std::copy_n(whole.storage_.data() + rows[i] * bytes, bytes, storage_.data() + i * bytes);
+  }
+}
+
 Matrix Design::block(Index begin, Index count) const {
   Matrix copy(count, columns_);
   with_scalar(precision_, [&](auto zero) {

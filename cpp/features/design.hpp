@@ -38,6 +38,9 @@ class Design {
   // `runtime` must outlive the design.
   Design(const Runtime& runtime, const Network& network, const Inputs& inputs, Precision precision);
 
+  // A copy of some rows of another design.
+  Design(const Design& whole, const std::vector<Index>& rows);
+
   const Runtime& runtime() const { return runtime_; }
   Precision precision() const { return precision_; }
   Index rows() const { return rows_; }

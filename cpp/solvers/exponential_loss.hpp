@@ -8,34 +8,25 @@
 
 namespace robustelm {
 
+// B is a Batch of doubles. Each lane may have a sigma of its own.
+template <class B>
 class ExponentialLoss {
  public:
-  using Values = Batch<double, std::max<int>(1, 16 / kLanes<double>)>;
+  struct Value {
+    B loss, weight;
+  };
 
   // Beyond the clamp the loss is r^2, or a constant, to rounding.
-  explicit ExponentialLoss(double sigma)
-      : squared_(std::clamp(sigma * sigma, 1e-200, 1e200)), reciprocal_(1 / squared_) {}
+  explicit ExponentialLoss(const B& sigma)
+      : squared_(at_most(at_least(sigma * sigma, 1e-200), 1e200)), reciprocal_(1 / squared_) {}
 
-  ROBUSTELM_INLINE void evaluate(const Values& squared_residuals, Values& losses,
-                                 Values& weights) const {
-    const Decay<Values> decay(squared_residuals * reciprocal_);
-    losses = decay.lost * squared_;
-    weights = decay.left;
-  }
-
-  Vector weights(const Vector& norms) const {
-    Vector result = Vector::Zero(round_up(norms.size(), Values::kSize));
-    result.head(norms.size()) = norms.cwiseAbs2();
-    for (Index i = 0; i < result.size(); i += Values::kSize) {
-      Values losses, factors;
-      evaluate(Values::load(&result[i]), losses, factors);
-      factors.store(&result[i]);
-    }
-    return result.head(norms.size());
+  ROBUSTELM_INLINE Value operator()(const B& squared_residuals) const {
+    const Decay<B> decay(squared_residuals * reciprocal_);
+    return {decay.lost * squared_, decay.left};
   }
 
  private:
-  double squared_, reciprocal_;
+  B squared_, reciprocal_;
 };
 
 }  // namespace robustelm

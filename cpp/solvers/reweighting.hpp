@@ -20,6 +20,9 @@ double floored_deviation(const Problem& problem, double deviation);
 Reweighting weigh_by_loss(const std::string& loss, const Vector& norms, const Vector& weights,
                           double deviation);
 
+// RESELM's weights and loss.
+Reweighting weigh_exponentially(const Vector& norms, const Vector& weights, double sigma);
+
 // The ridge of each feature. An l1 penalty's is the quadratic that touches it at `coef`, for
 // targets in `unit`.
 Vector penalties_at(const Method& method, const Matrix& coef, double unit);

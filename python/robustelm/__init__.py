@@ -1,12 +1,13 @@
 """Fast non-linear regression that stays accurate when many training targets are wrong."""
 
 from robustelm import _native
-from robustelm._api import fit, solve
+from robustelm._api import denoise, fit, solve
 from robustelm._hidden import Hidden
 from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Method, Ridge, SuBER
 from robustelm._model import Model, load
 from robustelm._native import build_info
 from robustelm._network import Network
+from robustelm._search import SearchResult, search
 from robustelm._solution import Solution
 from robustelm._warnings import ConvergenceWarning, InterpolationWarning, RobustELMWarning
 
@@ -26,11 +27,14 @@ __all__ = [
     "Network",
     "Ridge",
     "RobustELMWarning",
+    "SearchResult",
     "Solution",
     "SuBER",
     "build_info",
+    "denoise",
     "fit",
     "load",
+    "search",
     "solve",
 ]
 

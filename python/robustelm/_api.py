@@ -11,7 +11,7 @@ from robustelm._methods import Method
 from robustelm._model import Model
 from robustelm._options import Options
 from robustelm._solution import Solution
-from robustelm._types import Seed, Table
+from robustelm._types import Array, Seed, Table
 
 
 def fit(
@@ -87,3 +87,37 @@ def solve(
     """
     options = Options.of(method, intercept=False, n_threads=n_threads)._replace(hidden=None)
     return fit_in_memory(Data.of(H, y, sample_weight, "H"), options).solution
+
+
+def denoise(
+    X: Table,
+    y: Table,
+    method: Method | None = None,
+    *,
+    hidden: Hidden | None = None,
+    sample_weight: Table = None,
+    intercept: bool = True,
+    dtype: Any = None,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+) -> Array:
+    """Find the rows to keep, so that any other learner can be trained on clean data.
+
+    The SuBER paper's 2-, 3- and 4-layer denoisers are `SuBER` with one, two and three widths in
+    ``hidden``.
+
+    Parameters
+    ----------
+    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads
+        As in `fit`.
+
+    Returns
+    -------
+    ndarray of bool, of shape (n_rows,)
+        False for the fit's outliers, and for rows of weight 0.
+    """
+    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads)
+    data = Data.of(X, y, sample_weight)
+    weights = fit_in_memory(data, options).solution.weights
+    assert weights is not None
+    return weights > 0

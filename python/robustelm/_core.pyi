@@ -1,5 +1,6 @@
 """The interface of the compiled modules, _core_baseline and its siblings."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,4 +29,14 @@ class Predictor:
 def available_threads() -> int: ...
 def require_finite(X: CoreInputs, name: str, /) -> None: ...
 def fit(X: CoreInputs, y: Array, weights: Array | None, options: Options, /) -> dict[str, Any]: ...
+def search(
+    data: tuple[CoreInputs, Array, Array | None],
+    validation: tuple[CoreInputs, Array, Array | None] | tuple[()],
+    options: Options,
+    grid: list[dict[str, Any]],
+    folds: list[tuple[Array, Array]],
+    robust: bool,
+    advance: Callable[[], object] | None,
+    /,
+) -> tuple[Array, int]: ...
 def leverages(network: Network, posterior: Posterior, X: CoreInputs, threads: int, /) -> Array: ...

@@ -54,6 +54,11 @@ class Data(NamedTuple):
             raise ValueError("sample_weight is zero for every row")
         return self
 
+    def require_outputs(self, count: int) -> None:
+        """Raise unless y has as many columns as the y that was fitted."""
+        if self.y.shape[1] != count:
+            raise ValueError(f"y has {self.y.shape[1]} columns, but the fitted y has {count}")
+
     def require_finite(self) -> Data:
         """Check X now. The core does so as it reads, but numbers the rows of what it is given."""
         _native.core.require_finite(for_core(self.X, self.name), self.name)
