@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from reference.data import MissingDataError, data_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,6 +24,15 @@ def markdown_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -
     """Return a table whose first column is aligned left, and the others right."""
     rule = ["---"] + ["---:"] * (len(header) - 1)
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
+
+
+def published(name: str) -> list[dict[str, str]]:
+    """Return the rows of a paper's published table, or none if the data folder lacks it."""
+    try:
+        with data_file(f"published/{name}").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+    except MissingDataError:
+        return []
 
 
 def panels(rows: int, columns: int) -> tuple[Figure, np.ndarray]:
@@ -38,6 +51,15 @@ def legend_above(figure: Figure) -> None:
     """Give the figure one legend, that of its first panel."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), frameon=False)
+
+
+@contextmanager
+def needing_data() -> Iterator[None]:
+    """Exit with advice, and no traceback, if a data set is missing."""
+    try:
+        yield
+    except MissingDataError as error:
+        raise SystemExit(f"{error}. See docs/data.md, or use --quick.") from None
 
 
 def command_line(description: str | None) -> argparse.ArgumentParser:
