@@ -1,0 +1,1 @@
+"""The experiments of the SuBER paper. docs/suber-paper.md has the results."""
