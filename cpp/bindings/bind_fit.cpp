@@ -11,8 +11,10 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
   Data data = to_data(X, y, weights);
   const FitOptions options = to_options(settings);
   if (!options.hidden) data.inputs.name = "H";
-  Fit result = without_gil(settings.attr("threads").cast<int>(),
-                           [&](const Runtime& runtime) { return fit(runtime, data, options); });
+  Fit result = without_gil(
+      settings.attr("threads").cast<int>(),
+      [&](const Runtime& runtime) { return fit(runtime, data, options); },
+      gram_flops(data.inputs, options));
   py::dict fields;
   fields["network"] = to_dict(std::move(result.network));
   fields["chosen"] = to_dict(result.method);

@@ -45,10 +45,11 @@ class AnyPredictor {
       predicting ? predictor.predict(runtime, inputs, out)
                  : predictor.transform(runtime, inputs, out);
     };
-    if (inputs.rows * predictor.flops_per_row() < kFlopsWorthReleasing) {
-      work(Runtime(1));
+    const double flops = inputs.rows * predictor.flops_per_row();
+    if (flops < kFlopsWorthReleasing) {
+      work(Runtime());
     } else {
-      without_gil(threads, work);
+      without_gil(threads, work, flops);
     }
     return result;
   }
@@ -64,9 +65,10 @@ py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fiel
   const Inputs inputs = to_inputs(X);
   require(inputs.columns == network.inputs() && posterior.basis.rows() == network.features(),
           "X, the network and the basis don't match");
-  return to_array(without_gil(threads, [&](const Runtime& runtime) {
-    return leverages(runtime, posterior, network, inputs);
-  }));
+  return to_array(without_gil(
+      threads,
+      [&](const Runtime& runtime) { return leverages(runtime, posterior, network, inputs); },
+      1.0 * inputs.rows * posterior.basis.size()));
 }
 
 }  // namespace

@@ -90,6 +90,15 @@ void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
+double gram_flops(const Inputs& inputs, const FitOptions& options) {
+  double width = inputs.columns;
+  if (options.hidden) {
+    if (options.hidden->widths.empty()) width += kDefaultWidth;
+    for (const Index nodes : options.hidden->widths) width += nodes;
+  }
+  return inputs.rows * width * (width + 30);
+}
+
 void check_signals() {
   const py::gil_scoped_acquire held;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();

@@ -43,9 +43,20 @@ void check_signals();
 
 // Runs `work(runtime)` with the GIL released. It may not touch Python objects.
 template <class Work>
-auto without_gil(int threads, const Work& work) {
+auto without_gil(int threads, const Work& work, double flops = kInfinity) {
+  using Result = std::invoke_result_t<Work, const Runtime&>;
   const py::gil_scoped_release released;
-  return work(Runtime(threads, check_signals));
+  if constexpr (std::is_void_v<Result>) {
+    Runtime::launch(threads, flops, check_signals, work);
+  } else {
+    std::optional<Result> result;
+    Runtime::launch(threads, flops, check_signals,
+                    [&](const Runtime& runtime) { result.emplace(work(runtime)); });
+    return std::move(*result);
+  }
 }
+
+// The rough cost of one Gram matrix of the features that `options` ask for.
+double gram_flops(const Inputs& inputs, const FitOptions& options);
 
 }  // namespace robustelm::bindings

@@ -6,7 +6,7 @@ namespace robustelm {
 namespace {
 
 template <class T, class Function>
-void map_in_place(T* values, Index count, Function function) {
+__attribute__((flatten)) void map_in_place(T* values, Index count, Function function) {
   using Wide = Batch<T, 4>;
   Index i = 0;
   for (; i + Wide::kSize <= count; i += Wide::kSize) {

@@ -1,10 +1,5 @@
 #include "runtime/runtime.hpp"
 
-#include <atomic>
-#include <exception>
-#include <vector>
-
-#include "runtime/buffer.hpp"
 #include "runtime/threads.hpp"
 
 #ifdef _OPENMP
@@ -14,30 +9,43 @@
 namespace robustelm {
 namespace {
 
-// A few microseconds of work, which is what handing work to a thread costs.
-constexpr double kFlopsPerThread = 1.5e5;
+// The work that repays waking a sleeping thread, and handing tasks to one that is awake.
+constexpr double kFlopsToWake = 2e6, kFlopsToShare = 1e5;
 constexpr std::chrono::milliseconds kPollInterval{50};
 
-struct alignas(kCacheLine) TaskRange {
-  std::atomic<Index> next;
-  Index end;
-};
-
-int this_thread() {
-#ifdef _OPENMP
-  return omp_get_thread_num();
-#else
-  return 0;
-#endif
+int useful_threads(double flops, double flops_each, double most) {
+  return static_cast<int>(std::max(1.0, std::min(flops / flops_each, most)));
 }
 
 }  // namespace
 
+void Runtime::launch(int threads, double flops, Interrupt interrupt,
+                     Callback<void(const Runtime&)> body) {
+  Runtime runtime(interrupt);
+  if (!has_openmp() || flops < 2 * kFlopsToWake) return body(runtime);
+  Team team(useful_threads(flops, kFlopsToWake, threads > 0 ? threads : available_threads()));
+  if (team.size() == 1) return body(runtime);
+
+#ifdef _OPENMP
+  runtime.team_ = &team;
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(team.size())
+  if (const int thread = omp_get_thread_num(); thread > 0) {
+    team.follow(thread);
+  } else {
+    try {
+      body(runtime);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    team.dismiss();
+  }
+  if (failure) std::rethrow_exception(failure);
+#endif
+}
+
 int Runtime::threads_for(Index tasks, double flops) const {
-  const double useful = std::min(static_cast<double>(tasks), flops / kFlopsPerThread);
-  if (useful < 2 || !has_openmp()) return 1;
-  if (threads_ == 0) threads_ = available_threads();
-  return static_cast<int>(std::min(useful, static_cast<double>(threads_)));
+  return team_ ? useful_threads(flops, kFlopsToShare, std::min<Index>(tasks, team_->size())) : 1;
 }
 
 void Runtime::poll() const {
@@ -50,42 +58,12 @@ void Runtime::poll() const {
 }
 
 void Runtime::run(int threads, Index tasks, Task task, Schedule schedule) const {
-  if (threads <= 1) {
-    for (Index index = 0; index < tasks; ++index) {
-      poll();
-      task(index, 0);
-    }
-    return;
-  }
-
-  const int count = schedule == Schedule::ranges ? threads : 1;
-  std::vector<TaskRange> ranges(count);
-  for (int range = 0; range < count; ++range) {
-    ranges[range].next = tasks * range / count;
-    ranges[range].end = tasks * (range + 1) / count;
-  }
-  std::atomic<bool> failed{false};
-  std::exception_ptr failure;
-
-#ifdef _OPENMP
-#pragma omp parallel num_threads(threads)
-#endif
-  {
-    const int thread = this_thread();
-    try {
-      // A thread that has finished its own range helps with the others.
-      for (int offset = 0; offset < count; ++offset) {
-        TaskRange& range = ranges[(thread + offset) % count];
-        for (Index index; !failed && (index = range.next++) < range.end;) {
-          if (thread == 0) poll();
-          task(index, thread);
-        }
-      }
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  const auto poll_and_run = [&](Index index, int thread) {
+    if (thread == 0) poll();
+    task(index, thread);
+  };
+  if (threads > 1) return team_->lead(threads, tasks, poll_and_run, schedule);
+  for (Index index = 0; index < tasks; ++index) poll_and_run(index, 0);
 }
 
 }  // namespace robustelm

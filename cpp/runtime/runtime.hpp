@@ -4,29 +4,29 @@
 #include <algorithm>
 #include <chrono>
 
-#include "runtime/types.hpp"
+#include "runtime/team.hpp"
 
 namespace robustelm {
 
-enum class Schedule {
-  ranges,   // each thread starts on its own range of tasks, so that its cache stays warm
-  in_order  // threads take the next task in line; put the longest first
-};
-
 class Runtime {
  public:
-  using Task = Callback<void(Index task, int thread)>;
+  // Throws to abandon the call.
+  using Interrupt = void (*)();
 
-  // `threads` is 0 for as many as are available. `interrupt` throws to abandon the call.
-  explicit Runtime(int threads = 0, void (*interrupt)() = nullptr)
-      : threads_(threads), interrupt_(interrupt) {}
+  // A runtime of one thread.
+  explicit Runtime(Interrupt interrupt = nullptr) : interrupt_(interrupt) {}
 
-  // The threads worth waking for `flops` of work in `tasks` pieces.
+  // Calls `body` with a runtime of `threads` threads, or of as many as are available if that is 0.
+  // `flops` is the call's rough size; a small one wakes no thread.
+  static void launch(int threads, double flops, Interrupt interrupt,
+                     Callback<void(const Runtime&)> body);
+
+  // The threads worth using for `flops` of work in `tasks` pieces.
   int threads_for(Index tasks, double flops) const;
 
   // Runs every task once, and rethrows the first exception. Results stay the same at any thread
   // count as long as the split into tasks depends on the data's shape alone, and each task writes
-  // to a place of its own.
+  // to a place of its own. A task may not call `run` itself.
   void run(int threads, Index tasks, Task task, Schedule schedule = Schedule::ranges) const;
 
   // Checks for an interrupt, at most every few hundredths of a second. For the calling thread only.
@@ -35,8 +35,8 @@ class Runtime {
  private:
   using Clock = std::chrono::steady_clock;
 
-  mutable int threads_;
-  void (*interrupt_)();
+  Team* team_ = nullptr;
+  Interrupt interrupt_;
   mutable Clock::time_point next_poll_{};
 };
 

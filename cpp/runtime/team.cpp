@@ -1,0 +1,67 @@
+#include "runtime/team.hpp"
+
+#include <chrono>
+#include <thread>
+
+namespace robustelm {
+namespace {
+
+// Spins while a wait is likely to be short, then offers the processor to others, then sleeps.
+template <class Condition>
+void wait_until(const Condition& condition) {
+  constexpr int kSpins = 1000, kYields = 10000;
+  for (int tries = 0; !condition(); tries += tries < kSpins + kYields) {
+    if (tries < kSpins) {
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#endif
+    } else if (tries < kSpins + kYields) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+}
+
+}  // namespace
+
+void Team::work(int thread) {
+  try {
+    // A thread that has finished its own range helps with the others.
+    for (int offset = 0; offset < range_count_; ++offset) {
+      Range& range = ranges_[(thread + offset) % range_count_];
+      for (Index index; !failed_ && (index = range.next++) < range.end;) (*task_)(index, thread);
+    }
+  } catch (...) {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+  }
+}
+
+void Team::lead(int threads, Index tasks, Task task, Schedule schedule) {
+  task_ = &task;
+  threads_ = threads;
+  range_count_ = schedule == Schedule::ranges ? threads : 1;
+  for (int range = 0; range < range_count_; ++range) {
+    ranges_[range].next.store(tasks * range / range_count_, std::memory_order_relaxed);
+    ranges_[range].end = tasks * (range + 1) / range_count_;
+  }
+  ++loop_;
+  work(0);
+  ++loop_;
+  wait_until([&] { return inside_ == 0; });
+  if (!failed_) return;
+  failed_ = false;
+  std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Team::follow(int thread) {
+  for (unsigned joined = 0, loop = 0;; joined = loop) {
+    wait_until([&] { return dismissed_ || ((loop = loop_) % 2 == 1 && loop != joined); });
+    if (dismissed_) return;
+    ++inside_;
+    if (loop_ == loop && thread < threads_) work(thread);
+    --inside_;
+  }
+}
+
+}  // namespace robustelm
