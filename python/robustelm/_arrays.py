@@ -19,9 +19,9 @@ def is_sparse(table: Table) -> bool:
 
 
 def column_names(table: Table) -> Names:
-    """Return a DataFrame's column names, if they are all text."""
+    """Return a DataFrame's column names, as text, unless none of them is text."""
     columns = getattr(table, "columns", None)
-    if columns is None or not all(isinstance(name, str) for name in columns):
+    if columns is None or not any(isinstance(name, str) for name in columns):
         return None
     return tuple(map(str, columns))
 
@@ -100,11 +100,16 @@ def as_matrix(table: Table, name: str = "X") -> Table:
     return matrix.tocsr() if is_sparse(matrix) else matrix
 
 
+def for_core_dense(matrix: Array) -> Array:
+    """Return an array as aligned, native float32 or float64, with a copy only if it isn't."""
+    dtype = float_type(matrix.dtype)
+    return matrix if matrix.dtype == dtype and matrix.flags.aligned else matrix.astype(dtype)
+
+
 def for_core(matrix: Table, name: str = "X") -> CoreInputs:
     """Return the result of `as_matrix` as the core reads it; it checks for NaN as it goes."""
     if type(matrix) is np.ndarray:
-        dtype = float_type(matrix.dtype)
-        return matrix if matrix.dtype == dtype and matrix.flags.aligned else matrix.astype(dtype)
+        return for_core_dense(matrix)
     values = as_numbers(matrix.data, name)
     return (
         np.require(values, float_type(values.dtype), ("C", "A")),
@@ -130,7 +135,9 @@ def shaped_targets(y: Table, rows: int, inputs_name: str = "X") -> Array:
 
 def finite_columns(array: Array, name: str) -> Array:
     """Return a vector or matrix as a contiguous float64 matrix that is known to be finite."""
-    matrix = np.require(array[:, None] if array.ndim == 1 else array, FLOAT64, ("C", "A"))
+    matrix = for_core_dense(
+        np.ascontiguousarray(array[:, None] if array.ndim == 1 else array, FLOAT64)
+    )
     _native.core.require_finite(matrix, name)
     return matrix
 
