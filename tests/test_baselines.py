@@ -16,7 +16,8 @@ pytestmark = pytest.mark.usefixtures("each_isa")
 
 def problem(rows=150, nodes=12):
     X, y = dirty(rows, share=0.15)
-    return relm.fit(X, y, relm.Ridge(C=1), hidden=relm.Hidden(nodes, "tanh")).transform(X), y
+    hidden = relm.Hidden(nodes, "tanh", scale=1.5)
+    return relm.fit(X, y, relm.Ridge(C=1), hidden=hidden).transform(X), y
 
 
 def l1_ridge_minimum(H, y, ridge):

@@ -4,7 +4,7 @@ namespace robustelm {
 namespace {
 
 // The deviation of a node's weighted sum of standardised inputs: a sigmoid bends, but isn't flat.
-constexpr double kDefaultGain = 1.5;
+constexpr double kDefaultGain = 1;
 
 }  // namespace
 
@@ -23,6 +23,15 @@ Layer draw_layer(Random& random, Index inputs, Index nodes, std::optional<Init> 
   return layer;
 }
 
+std::vector<Layer> draw_layers(Random& random, Index inputs, const std::vector<Index>& widths,
+                               std::optional<Init> init, double scale) {
+  std::vector<Layer> layers;
+  for (const Index width : widths) {
+    layers.push_back(draw_layer(random, std::exchange(inputs, width), width, init, scale));
+  }
+  return layers;
+}
+
 Network draw_network(const Runtime& runtime, const Hidden& hidden, const Inputs& inputs,
                      const Vector& weights, Random& random) {
   Network network;
@@ -30,12 +39,9 @@ Network draw_network(const Runtime& runtime, const Hidden& hidden, const Inputs&
       learn_scaling(runtime, hidden.scaling.value_or(ScalingKind::standard), inputs, weights);
   network.activation = hidden.activation.value_or(Activation::sigmoid);
   network.direct = hidden.direct.value_or(false);
-  Index incoming = inputs.columns;
-  for (const Index width : hidden.widths.empty() ? std::vector{kDefaultWidth} : hidden.widths) {
-    network.layers.push_back(
-        draw_layer(random, incoming, width, hidden.init, hidden.scale.value_or(1)));
-    incoming = width;
-  }
+  network.layers = draw_layers(random, inputs.columns,
+                               hidden.widths.empty() ? std::vector{kDefaultWidth} : hidden.widths,
+                               hidden.init, hidden.scale.value_or(1));
   return network;
 }
 

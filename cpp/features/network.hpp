@@ -50,6 +50,9 @@ inline constexpr Index kDefaultWidth = 200;
 // Without `init`: normal, with the weights shrunk by the number of inputs.
 Layer draw_layer(Random& random, Index inputs, Index nodes, std::optional<Init> init, double scale);
 
+std::vector<Layer> draw_layers(Random& random, Index inputs, const std::vector<Index>& widths,
+                               std::optional<Init> init, double scale);
+
 // The network of every method but Auto.
 Network draw_network(const Runtime& runtime, const Hidden& hidden, const Inputs& inputs,
                      const Vector& weights, Random& random);
