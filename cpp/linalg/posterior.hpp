@@ -26,7 +26,14 @@ struct Centre {
 struct Posterior {
   Centre centre;
   double isotropic = 0;
-  Matrix basis;  // features x rank
+  Matrix basis;        // features x rank
+  double freedom = 0;  // the slopes' degrees of freedom, if it comes from a RidgeSystem
+
+  // The diagonal of (H'WH + ridge)^-1, for the slopes.
+  Vector coefficient_variances() const {
+    const Vector squares = basis.rowwise().squaredNorm();
+    return isotropic > 0 ? Vector(isotropic - squares.array()) : squares;
+  }
 };
 
 // Most fits are never asked for leverages, so they keep their factor and convert it on demand.

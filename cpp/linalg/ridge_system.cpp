@@ -50,6 +50,14 @@ void RidgeSystem::factor_or_escalate() {
   }
 }
 
+LazyPosterior RidgeSystem::release() {
+  return [convert = form_->release(), penalties = std::move(penalties_)](const Runtime& runtime) {
+    Posterior posterior = convert(runtime);
+    posterior.freedom = penalties.size() - penalties.dot(posterior.coefficient_variances());
+    return posterior;
+  };
+}
+
 Matrix RidgeSystem::descent(const Matrix& coef, const Evaluation& at) const {
   Matrix result = at.gradient;
   result.leftCols(penalties_.size()) -= slopes(coef) * penalties_.asDiagonal();

@@ -45,7 +45,7 @@ class RidgeSystem {
   Vector leverages() const { return form_->leverages(); }
 
   // Leaves the system unusable.
-  LazyPosterior release() { return form_->release(); }
+  LazyPosterior release();
 
  private:
   enum class Kind { none, dual, primal_float32, primal_float64, orthogonal };
