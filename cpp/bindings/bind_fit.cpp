@@ -5,7 +5,20 @@ namespace {
 
 struct Factorisation {
   LazyPosterior posterior;
+  Precision precision;
 };
+
+py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residuals,
+               py::handle weights) {
+  const auto targets = view_matrix(y), errors = view_matrix(residuals);
+  const Vector copies = weights.is_none() ? Vector::Ones(targets.rows()) : to_vector(weights);
+  require(targets.size() > 0 && errors.rows() == targets.rows() &&
+              errors.cols() == targets.cols() && copies.size() == targets.rows(),
+          "y, the residuals and the weights don't match");
+  return to_dict(without_gil(0, [&](const Runtime& runtime) {
+    return judge_residuals(targets, errors, copies, fit.posterior(runtime).freedom, fit.precision);
+  }));
+}
 
 py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
   Data data = to_data(X, y, weights);
@@ -24,7 +37,9 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
   fields["objective"] = to_array(std::move(result.objective));
   fields["converged"] = result.converged;
   fields["interpolates"] = result.interpolates;
-  fields["factorisation"] = Factorisation{std::move(result.posterior)};
+  fields["factorisation"] = Factorisation{std::move(result.posterior), options.precision};
+  fields["outlier_share"] = result.outlier_share;
+  if (result.verdict) fields["verdict"] = to_dict(std::move(*result.verdict));
   return fields;
 }
 
@@ -32,6 +47,7 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
 
 void bind_fit(py::module_& module) {
   py::class_<Factorisation>(module, "Factorisation", py::module_local())
+      .def("judge", judge)
       .def("posterior",
            [](const Factorisation& self) { return to_dict(without_gil(0, self.posterior)); });
   module.def("fit", fit_arrays);

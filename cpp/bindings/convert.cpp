@@ -9,7 +9,13 @@ namespace {
 constexpr std::array kActivations{"sigmoid", "tanh", "relu", "leaky_relu"};
 constexpr std::array kInits{"uniform", "normal"};
 constexpr std::array kScalings{"none", "standard", "minmax", "robust"};
-constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS", "WELM", "IRWELM", "ORELM"};
+constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS",
+                                 "WELM",  "IRWELM", "ORELM", "Auto"};
+
+constexpr std::pair<const char*, double NoiseModel::*> kNoiseNumbers[] = {
+    {"share", &NoiseModel::share},   {"span", &NoiseModel::span},
+    {"upward", &NoiseModel::upward}, {"low", &NoiseModel::low},
+    {"high", &NoiseModel::high},     {"deviation", &NoiseModel::deviation}};
 
 template <class Enum, std::size_t N>
 Enum to_enum(py::handle name, const std::array<const char*, N>& names) {
@@ -171,6 +177,15 @@ Posterior to_posterior(py::handle object) {
   return posterior;
 }
 
+NoiseModel to_noise(py::handle object) {
+  NoiseModel noise;
+  for (const auto& [name, field] : kNoiseNumbers) noise.*field = object.attr(name).cast<double>();
+  noise.scales = to_vector(object.attr("scales"));
+  noise.quantiles = to_matrix(object.attr("quantiles"));
+  require(noise.scales.size() > 0, "the noise has no scale");
+  return noise;
+}
+
 Method to_method(py::handle object) {
   const auto settings = object.cast<py::dict>();
   Method method;
@@ -235,6 +250,21 @@ py::dict to_dict(Posterior posterior) {
   fields["base"] = posterior.centre.reciprocal_weight;
   fields["isotropic"] = posterior.isotropic;
   fields["basis"] = to_array(std::move(posterior.basis));
+  return fields;
+}
+
+py::dict to_dict(NoiseModel noise) {
+  py::dict fields;
+  for (const auto& [name, field] : kNoiseNumbers) fields[name] = noise.*field;
+  fields["scales"] = to_array(std::move(noise.scales));
+  fields["quantiles"] = to_array(std::move(noise.quantiles));
+  return fields;
+}
+
+py::dict to_dict(Verdict verdict) {
+  py::dict fields;
+  fields["noise"] = to_dict(std::move(verdict.noise));
+  fields["beliefs"] = to_array(std::move(verdict.beliefs));
   return fields;
 }
 

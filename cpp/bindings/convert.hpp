@@ -26,6 +26,7 @@ Vector to_vector(py::handle array);
 Precision to_precision(py::handle dtype);
 Network to_network(py::handle network);
 Posterior to_posterior(py::handle posterior);
+NoiseModel to_noise(py::handle noise);
 Method to_method(py::handle settings);
 FitOptions to_options(py::handle options);
 
@@ -36,6 +37,8 @@ py::array to_array(Vector vector);
 // Keyword arguments for the Python class of the same name.
 py::dict to_dict(Network network);
 py::dict to_dict(Posterior posterior);
+py::dict to_dict(NoiseModel noise);
+py::dict to_dict(Verdict verdict);
 py::dict to_dict(const Method& method);
 
 // Raises what a pending signal's handler raises, such as KeyboardInterrupt.

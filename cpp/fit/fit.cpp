@@ -4,6 +4,8 @@
 
 #include "kernels/selection.hpp"
 #include "solvers/solvers.hpp"
+#include "tuning/automatic.hpp"
+#include "tuning/settings.hpp"
 
 namespace robustelm {
 namespace {
@@ -20,28 +22,64 @@ bool interpolates(const Problem& problem, const Solution& solution) {
          kInterpolatedShare * weighted_sum(weights, row_norms(about_mean));
 }
 
+void require_representable(const Matrix& coef, Precision precision) {
+  const double largest = with_scalar(
+      precision, [](auto zero) -> double { return std::numeric_limits<decltype(zero)>::max(); });
+  require_no_overflow((coef.array().abs() <= largest).all());
+}
+
+Fit fit_auto(const Runtime& runtime, const Data& data, const FitOptions& options, Random& random) {
+  AutomaticFit found =
+      fit_automatically(runtime, data.inputs, data.targets, data.weights, options.hidden,
+                        options.intercept, options.precision, random);
+  require_representable(found.coef, options.precision);
+  Fit result;
+  result.network = std::move(found.network);
+  result.method = options.method;
+  result.coef = std::move(found.coef);
+  result.residuals = std::move(found.residuals);
+  result.weights = std::move(found.trust);
+  result.objective = std::move(found.objective);
+  result.posterior = std::move(found.posterior);
+  result.outlier_share = found.rejected_share;
+  result.verdict = {std::move(found.noise), std::move(found.beliefs)};
+  result.penalties = std::move(found.penalties);
+  return result;
+}
+
 }  // namespace
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   Random random(options.seed);
+  if (options.method.algorithm == Algorithm::automatic) {
+    return fit_auto(runtime, data, options, random);
+  }
+
+  // With automatic settings only the weights' ratios may matter, but solvers count in whole rows.
+  const double mean_weight = has_automatic_settings(options.method) ? data.weights.mean() : 1;
+  const Vector normalised = mean_weight == 1 ? Vector() : data.weights / mean_weight;
+  const Vector& weights = mean_weight == 1 ? data.weights : normalised;
+  Method method = options.method;
+  if (method.C) *method.C *= mean_weight;
+
   Fit result;
   result.network = options.hidden
-                       ? draw_network(runtime, *options.hidden, data.inputs, data.weights, random)
+                       ? draw_network(runtime, *options.hidden, data.inputs, weights, random)
                        : Network::identity(data.inputs.columns);
   const Design design(runtime, result.network, data.inputs, options.precision);
   const TargetScale scale = TargetScale::of(data.targets, options.intercept);
   const Matrix targets = scale.apply(data.targets);
-  const Problem problem{design, targets, data.weights, options.intercept, scale.unit};
+  const Problem problem{design, targets, weights, options.intercept, scale.unit};
 
-  result.method = options.method;
-  Solution solution = solve(problem, result.method);
+  const Tuned tuned = tune(problem, {method})[0];
+  Solution solution = solve(problem, tuned.method, tuned.start);
+  result.method = tuned.method;
+  result.method.C = options.method.C.value_or(*tuned.method.C / mean_weight);
+  result.outlier_share = tuned.outlier_share;
 
   result.coef = scale.restore(solution.fit.coef);
-  const double largest = with_scalar(options.precision, [](auto zero) -> double {
-    return std::numeric_limits<decltype(zero)>::max();
-  });
-  require_no_overflow(std::isfinite(solution.objective.back()) &&
-                      (result.coef.array().abs() <= largest).all());
+  require_no_overflow(std::isfinite(solution.objective.back()));
+  require_representable(result.coef, options.precision);
   result.interpolates = interpolates(problem, solution);
   result.residuals = std::move(solution.fit.fitted);
   result.residuals = (targets - result.residuals) * scale.unit;

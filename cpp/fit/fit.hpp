@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "solvers/method.hpp"
+#include "tuning/noise_fit.hpp"
 
 namespace robustelm {
 
@@ -28,9 +29,13 @@ struct Fit {
   Method method;  // with every "auto" resolved
   Matrix coef, residuals;
   Vector weights, objective;
-  bool converged;
-  bool interpolates;  // it passes through every row that it trusts, so it can't judge any
+  bool converged = true;
+  bool interpolates = false;  // it passes through every row that it trusts, so it can't judge any
   LazyPosterior posterior;
+  double outlier_share = 0;  // as the automatic settings found it; 0 if there were none
+  // Only Auto gives these. Other methods leave the verdict to `judge_residuals`.
+  std::optional<Verdict> verdict;
+  Vector penalties;  // each feature's ridge, for the sample weights times `weights`
 };
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options);

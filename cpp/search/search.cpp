@@ -2,6 +2,7 @@
 
 #include "search/reselm_grid.hpp"
 #include "solvers/solvers.hpp"
+#include "tuning/settings.hpp"
 
 namespace robustelm {
 namespace {
@@ -9,9 +10,11 @@ namespace {
 // Fewer settings than this don't repay an eigendecomposition.
 constexpr std::size_t kFewestTogether = 8;
 
-std::vector<Candidate> resolve(const Problem&, const std::vector<Method>& grid) {
+std::vector<Candidate> resolve(const Problem& problem, const std::vector<Method>& grid) {
   std::vector<Candidate> candidates;
-  for (const Method& method : grid) candidates.push_back({method, {}});
+  for (Tuned& tuned : tune(problem, grid)) {
+    candidates.push_back({std::move(tuned.method), std::move(tuned.start)});
+  }
   return candidates;
 }
 

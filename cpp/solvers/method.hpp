@@ -9,7 +9,7 @@
 
 namespace robustelm {
 
-enum class Algorithm { ridge, reselm, suber, irls, welm, irwelm, orelm };
+enum class Algorithm { ridge, reselm, suber, irls, welm, irwelm, orelm, automatic };
 
 // Each algorithm reads the fields that it has in Python. An empty one is "auto"; solvers are given
 // none of those.

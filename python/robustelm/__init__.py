@@ -3,13 +3,18 @@
 from robustelm import _native
 from robustelm._api import denoise, fit, solve
 from robustelm._hidden import Hidden
-from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Method, Ridge, SuBER
+from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Auto, Method, Ridge, SuBER
 from robustelm._model import Model, load
 from robustelm._native import build_info
 from robustelm._network import Network
 from robustelm._search import SearchResult, search
 from robustelm._solution import Solution
-from robustelm._warnings import ConvergenceWarning, InterpolationWarning, RobustELMWarning
+from robustelm._warnings import (
+    AssumptionWarning,
+    ConvergenceWarning,
+    InterpolationWarning,
+    RobustELMWarning,
+)
 
 __version__: str = _native.core.version
 
@@ -19,6 +24,8 @@ __all__ = [
     "ORELM",
     "RESELM",
     "WELM",
+    "AssumptionWarning",
+    "Auto",
     "ConvergenceWarning",
     "Hidden",
     "InterpolationWarning",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from robustelm._network import Network
+from robustelm._noise import Noise
 from robustelm._options import Options
 from robustelm._posterior import Posterior
 from robustelm._types import Array, CoreInputs
@@ -17,6 +18,7 @@ eigen: str
 openmp: bool
 
 class Factorisation:
+    def judge(self, y: Array, residuals: Array, weights: Array | None, /) -> dict[str, Any]: ...
     def posterior(self) -> dict[str, Any]: ...
 
 class Predictor:
@@ -39,4 +41,8 @@ def search(
     advance: Callable[[], object] | None,
     /,
 ) -> tuple[Array, int]: ...
+def spreads(noise: Noise, levels: Array, leverages: Array, /) -> Array: ...
+def outlier_probabilities(
+    noise: Noise, residuals: Array, levels: Array, leverages: Array, /
+) -> Array: ...
 def leverages(network: Network, posterior: Posterior, X: CoreInputs, threads: int, /) -> Array: ...

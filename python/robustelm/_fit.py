@@ -9,13 +9,18 @@ import numpy as np
 from robustelm import _native
 from robustelm._data import Data
 from robustelm._memory import Needs, require_memory
-from robustelm._methods import Ridge
+from robustelm._methods import Ridge, SuBER
 from robustelm._model import Model
 from robustelm._network import Network
+from robustelm._noise import Evidence, Verdict
 from robustelm._options import Options
 from robustelm._solution import Solution
 from robustelm._types import Array
-from robustelm._warnings import ConvergenceWarning, InterpolationWarning, warn
+from robustelm._warnings import AssumptionWarning, ConvergenceWarning, InterpolationWarning, warn
+
+# Above this share of clear outliers, "most rows are sound" is in doubt.
+_DOUBTFUL_SHARE = 0.45
+_LEAST_ROWS_TO_DOUBT = 50
 
 
 def _with_deleted_rows(result: dict[str, Any], data: Data, options: Options) -> None:
@@ -32,7 +37,30 @@ def _with_deleted_rows(result: dict[str, Any], data: Data, options: Options) -> 
         result[name] = whole
 
 
-def _warn_about(result: dict[str, Any], options: Options) -> None:
+def _evidence(
+    result: dict[str, Any], data: Data, positive: Data, options: Options
+) -> Evidence | Verdict:
+    present = None if data.weights is None else data.weights > 0
+    if "verdict" in result:
+        return Verdict.of(result["verdict"], present)
+    return Evidence(
+        result["factorisation"],
+        positive.y.copy(),
+        result["residuals"],
+        None if positive.weights is None else positive.weights.copy(),
+        present,
+        result["weights"] if isinstance(options.method, SuBER) else None,
+    )
+
+
+def _warn_about(result: dict[str, Any], options: Options, rows: int) -> None:
+    if (share := result["outlier_share"]) > _DOUBTFUL_SHARE and rows >= _LEAST_ROWS_TO_DOUBT:
+        warn(
+            f"about {share:.0%} of the rows look wrong, but {options.method._name} assumes that "
+            "clearly more than half are sound, so it may have followed the wrong ones; look for "
+            "two populations in the data, or for a missing input that would tell them apart",
+            AssumptionWarning,
+        )
     settings = options.method.get_params()
     if not result["converged"] and settings.get("tol") != 0:
         warn(
@@ -59,9 +87,10 @@ def fit_in_memory(data: Data, options: Options) -> Model:
         "use fewer nodes or rows",
     )
     result = _native.core.fit(*positive.for_core(), options)
+    evidence = _evidence(result, data, positive, options)
     if positive is not data:
         _with_deleted_rows(result, data, options)
-    _warn_about(result, options)
+    _warn_about(result, options, positive.rows)
 
     method, outputs = options.method, 0 if data.flat else slice(None)
     chosen = {name: value for name, value in result["chosen"].items() if name in method._rules}
@@ -74,6 +103,7 @@ def fit_in_memory(data: Data, options: Options) -> Model:
         method=method._copy(**chosen),
         residuals=result["residuals"][:, outputs],
         weights=result["weights"],
+        _evidence=evidence,
     )
     intercept = result["coef"][outputs, -1]
     return Model(

@@ -10,11 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robustelm._methods import Auto
 from robustelm._options import Options
 
-_DEFAULT_WIDTH = 200
+# These mirror the core's choices, in cpp/features/network.hpp and cpp/tuning.
+_DEFAULT_WIDTH, _MOST_DIRECT_INPUTS = 200, 256
 # Asking the system takes longer than a small fit, so needs below this are taken as met.
 SURELY_AVAILABLE = 64 * 2**20
+
+
+def _sample_rows(rows: int, columns: int) -> int:
+    return min(rows, max(8192, rows // 4), 32768, max(1024, 2**22 // columns))
+
+
+def _widest_automatic_layer(rows: int) -> int:
+    return int(max(160, min(6 * rows**0.5, 4.4 * max(8192, _sample_rows(rows, 1)) ** 0.5)))
 
 
 class Needs(NamedTuple):
@@ -27,16 +37,27 @@ class Needs(NamedTuple):
     @classmethod
     def of(cls, options: Options, rows: int, columns: int, outputs: int) -> Needs:
         """Estimate from the shapes alone."""
+        auto = isinstance(options.method, Auto)
         widths, features = [columns], columns
         if options.hidden is not None:
             given = options.hidden._given()
-            widths += map(int, given.get("widths", [_DEFAULT_WIDTH]))
-            features = widths[-1] + (columns if given.get("direct") else 0)
+            default = _widest_automatic_layer(rows) if auto else _DEFAULT_WIDTH
+            widths += map(int, given.get("widths", [default]))
+            direct = given.get("direct", auto and columns <= _MOST_DIRECT_INPUTS)
+            features = widths[-1] + (columns if direct else 0)
         layers = sum(a * b for a, b in pairwise(widths))
-        dual = rows < features and getattr(options.method, "penalty", "l2") == "l2"
+        steered = auto and len(widths) == 2 and "init" not in given
+        dual = rows < features and not steered and getattr(options.method, "penalty", "l2") == "l2"
         side = rows if dual else features
         system = 2 * side * (side + (features if dual else 0))
         per_row = features * np.dtype(options.dtype).itemsize + 8 * (6 * outputs + 6)
+        if auto:
+            # The search holds three copies of its sample, and twice the layer as candidates.
+            system += _sample_rows(rows, columns) * (3 * columns + 2 * features) + 12 * side**2
+            layers *= 4
+            per_row += 8 * 20
+        elif options.method._needs_tuning():
+            system += 3 * _sample_rows(rows, features) * features
         # A hundred rows of every layer are in flight at a time.
         return cls(features, per_row, 8.0 * (3 * layers + system + 100 * sum(widths)))
 

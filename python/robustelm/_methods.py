@@ -31,6 +31,10 @@ class Method(Settings):
         given["name"] = self._name
         return given
 
+    def _needs_tuning(self) -> bool:
+        given = self._given()
+        return given.get("start") == "robust" or not self._rules.keys() <= given.keys()
+
 
 # A setting has the same meaning and range in every method.
 _RULES = {
@@ -44,6 +48,15 @@ _RULES = {
     "max_iter": COUNT,
     "tol": TOLERANCE,
 }
+
+
+@dataclass(kw_only=True)
+class Auto(Method):
+    """The self-tuning fit, which needs no settings and no clean rows.
+
+    It finds the ridge, the noise, the share of outliers, and whatever `Hidden` leaves open about
+    the layer. Rows are judged by their leave-one-out residuals.
+    """
 
 
 @dataclass(kw_only=True)

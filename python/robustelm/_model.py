@@ -16,13 +16,16 @@ from robustelm._arrays import (
     Names,
     as_matrix,
     column_names,
+    finite_columns,
     for_core,
     require_columns,
+    shaped_targets,
 )
 from robustelm._memory import require_memory
 from robustelm._network import Network
 from robustelm._options import as_threads
 from robustelm._posterior import Posterior
+from robustelm._rules import OPEN_SHARE
 from robustelm._solution import Solution
 from robustelm._state import from_state, to_state
 from robustelm._types import Array, CoreInputs, Table, read_only
@@ -114,6 +117,67 @@ class Model:
             Shaped like the y that was fitted, in the model's precision.
         """
         return self._predictor.predict(self._inputs(X), as_threads(n_threads))
+
+    def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
+        """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
+        inputs, threads = self._inputs(X), as_threads(n_threads)
+        predicted = self._predictor.predict(inputs, threads)
+        leverages = _native.core.leverages(self.network, self._posterior, inputs, threads)
+        return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
+
+    def predict_interval(
+        self, X: Table, coverage: float = 0.9, *, n_threads: int | None = None
+    ) -> tuple[Array, Array]:
+        """Predict a range for each target, if it isn't an outlier.
+
+        The range is wider where the targets were noisier, and far from the training rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        coverage : float
+            The share of sound targets that should fall inside, for each output by itself.
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        low, high : ndarray of shape (n_rows,) or (n_rows, n_outputs)
+        """
+        OPEN_SHARE.check("coverage", coverage)
+        predicted, leverages = self._predict_with_leverages(X, n_threads)
+        noise = self.solution._verdict.noise
+        spreads = _native.core.spreads(noise, predicted[:, 0], leverages)
+        half = np.outer(spreads, noise.half_widths(coverage)).astype(self.dtype)
+        shape = (len(predicted), *self.coef.shape[1:])
+        return (predicted - half).reshape(shape), (predicted + half).reshape(shape)
+
+    def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
+        """Return the probability that each new row's target is wrong.
+
+        It assumes that outliers are as common as in training. For the training rows themselves
+        use ``solution.outliers``.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        predicted, leverages = self._predict_with_leverages(X, n_threads)
+        targets = finite_columns(shaped_targets(y, len(predicted), "X"), "y")
+        if targets.shape != predicted.shape:
+            raise ValueError(
+                f"y has {targets.shape[1]} outputs, but the model has {predicted.shape[1]}"
+            )
+        return _native.core.outlier_probabilities(
+            self.solution._verdict.noise, targets - predicted, predicted[:, 0], leverages
+        )
 
     def transform(self, X: Table, *, n_threads: int | None = None) -> Array:
         """Compute the features that the output weights multiply.

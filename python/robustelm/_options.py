@@ -9,7 +9,7 @@ import numpy as np
 
 from robustelm._arrays import FLOAT32, FLOAT64, float_type
 from robustelm._hidden import Hidden
-from robustelm._methods import METHODS, Method
+from robustelm._methods import METHODS, Auto, Method
 from robustelm._rules import COUNT, FLAG, POSITIVE_OR_INFINITE, SEED
 from robustelm._types import Seed, Table
 
@@ -47,6 +47,8 @@ def _as_dtype(dtype: Any) -> np.dtype[Any] | None:
 
 def as_method(method: Method | None) -> Method:
     """Return a copy of the method, so that later changes to the caller's have no effect."""
+    if method is None:
+        return Auto()
     if not isinstance(method, Method) or type(method) is Method:
         choices = ", ".join(f"{name}()" for name in METHODS)
         raise TypeError(f"method must be an object such as {choices}; got {method!r}")

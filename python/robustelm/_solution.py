@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from robustelm._methods import Method
+from robustelm._noise import Evidence, Verdict
 from robustelm._types import Array, read_only
 
 
@@ -37,11 +39,20 @@ class Solution:
     method: Method
     residuals: Array | None
     weights: Array | None
+    _evidence: Evidence | Verdict
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.objective, self.residuals, self.weights):
             if array is not None:
                 read_only(array)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return self._evidence if isinstance(self._evidence, Verdict) else self._evidence.judge()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {**state, "_evidence": self._verdict}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -51,6 +62,20 @@ class Solution:
     def n_iter(self) -> int:
         """The number of steps after the start."""
         return len(self.objective) - 1
+
+    @property
+    def scale(self) -> float:
+        """The root mean square of a sound row's error, in the units of y."""
+        return self._verdict.noise.deviation
+
+    @property
+    def outliers(self) -> Array | None:
+        """Whether each training row is more likely wrong than sound; False where its weight is 0.
+
+        For SuBER, the rows that it dropped.
+        """
+        outliers = self._verdict.outliers
+        return None if outliers is None else read_only(outliers)
 
     def __repr__(self) -> str:
         return f"Solution(method={self.method}, n_iter={self.n_iter}, converged={self.converged})"

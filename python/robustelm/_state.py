@@ -15,6 +15,7 @@ from robustelm import _native
 from robustelm._hidden import ACTIVATION
 from robustelm._methods import METHODS, Method
 from robustelm._network import Network
+from robustelm._noise import Noise, Verdict
 from robustelm._posterior import Posterior
 from robustelm._solution import Solution
 from robustelm._types import Array, read_only
@@ -49,6 +50,7 @@ def _method_from_json(entry: dict[str, Any]) -> Method:
 def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return the header and the arrays, with or without those that have an entry for each row."""
     network, solution, posterior = model.network, model.solution, model._posterior
+    noise, outliers = solution._verdict
     header = {
         "format": FORMAT,
         "written_by": f"robustelm {_native.core.version}",
@@ -70,9 +72,12 @@ def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Arr
         "intercept": np.asarray(model.intercept),
         "objective": solution.objective,
         **{f"posterior_{name}": np.asarray(value) for name, value in vars(posterior).items()},
+        **{f"noise_{name}": np.asarray(value) for name, value in vars(noise).items()},
     }
     if per_row and solution.residuals is not None and solution.weights is not None:
         arrays.update(row_residuals=solution.residuals, row_weights=solution.weights)
+    if per_row and outliers is not None:
+        arrays.update(row_outliers=outliers)
     return header, arrays
 
 
@@ -140,7 +145,24 @@ class _Reader:
             method=method,
             residuals=self.arrays.get("row_residuals"),
             weights=self.arrays.get("row_weights"),
+            _evidence=Verdict(self.noise(math.prod(outputs)), self.arrays.get("row_outliers")),
         )
+
+    def noise(self, outputs: int) -> Noise:
+        noise = Noise(
+            share=self.number("noise_share"),
+            span=self.number("noise_span"),
+            upward=self.number("noise_upward"),
+            low=float(self.array("noise_low")),
+            high=float(self.array("noise_high")),
+            deviation=self.number("noise_deviation"),
+            scales=self.array("noise_scales", None),
+            quantiles=self.array("noise_quantiles", outputs, None),
+        )
+        positive = np.r_[noise.span, noise.scales, noise.scales.size, noise.quantiles.size] > 0
+        if not positive.all() or max(noise.share, noise.upward) > 1 or noise.quantiles.min() < 0:
+            raise ValueError("its noise model has values out of range")
+        return noise
 
     def posterior(self, features: int) -> Posterior:
         return Posterior(

@@ -13,6 +13,10 @@ class RobustELMWarning(UserWarning):
     """The base class of this library's warnings."""
 
 
+class AssumptionWarning(RobustELMWarning):
+    """So many rows look wrong that the automatic settings may have believed the wrong ones."""
+
+
 class ConvergenceWarning(RobustELMWarning):
     """A method reached ``max_iter``. The model is usable, and ``solution.converged`` is False."""
 

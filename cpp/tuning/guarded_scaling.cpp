@@ -1,0 +1,54 @@
+#include "tuning/guarded_scaling.hpp"
+
+#include <cmath>
+
+#include "kernels/selection.hpp"
+#include "tuning/bulk.hpp"
+
+namespace robustelm {
+namespace {
+
+double spread_of(const Vector& column, const Vector& weights) {
+  const double least = column.minCoeff(), greatest = column.maxCoeff();
+  if ((column.array() == least || column.array() == greatest).all()) return (greatest - least) / 2;
+  const double mean = weights.dot(column) / weights.sum();
+  return std::sqrt(weights.dot((column.array() - mean).square().matrix()) / weights.sum());
+}
+
+}  // namespace
+
+Vector column_spreads(const Matrix& columns, const Vector& weights) {
+  Vector spreads(columns.cols());
+  for (Index j = 0; j < spreads.size(); ++j) spreads[j] = spread_of(columns.col(j), weights);
+  return spreads;
+}
+
+Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample) {
+  const Index columns = sample.inputs.cols();
+  Scaling scaling = Scaling::identity(columns);
+  const int threads = runtime.threads_for(columns, 1000.0 * sample.inputs.size());
+  runtime.run(threads, columns, [&](Index j, int) {
+    // Halves, so that no difference overflows.
+    Vector column = sample.inputs.col(j) / 2;
+    const double median = quantile(column, {}, 0.5);
+    column.array() -= median;
+    const double rounding = 8 * rounding_unit(Precision::float64) * std::abs(median) + 1e-300;
+    const Vector distances = (column.array().abs() > rounding).select(column.cwiseAbs(), 0.0);
+    const double reach = bulk_reach(distances);
+    scaling.offset[j] = 2 * median;
+    scaling.factor[j] = 0;
+    if (reach == 0) return;
+
+    column = (distances.array() <= reach).select(column / reach, 0.0);
+    const double mean = sample.weights.dot(column) / sample.weights.sum();
+    const double least = column.minCoeff(), greatest = column.maxCoeff(), range = greatest - least;
+    const double spread = std::max(spread_of(column, sample.weights), 1e-3 * range);
+    scaling.offset[j] = 2 * (median + mean * reach);
+    scaling.factor[j] = 0.5 / (spread * reach);
+    scaling.low[j] = (least - 1 * range - mean) / spread;
+    scaling.high[j] = (greatest + 1 * range - mean) / spread;
+  });
+  return scaling;
+}
+
+}  // namespace robustelm

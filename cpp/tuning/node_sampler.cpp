@@ -1,0 +1,167 @@
+#include "tuning/node_sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/product.hpp"
+#include "tuning/guarded_scaling.hpp"
+
+namespace robustelm {
+namespace {
+
+// The rows at which gradients are taken, and a direction's deviation is measured.
+constexpr Index kProbeRows = 256;
+// The part of every draw that isn't steered, so that an input that was missed can still be found.
+constexpr double kUnsteeredShare = 0.02;
+// The deviation of a node's weighted sum over the rows, by family, and of its bias about a row.
+constexpr double kGains[kFamilyCount] = {2, 2, 2, 1, 1};
+constexpr double kBiasJitter = 0.5;
+// How much of the other gradients joins the one that a kOneGradient node follows.
+constexpr double kGradientBlur = 0.3;
+// A direction along which the rows barely differ isn't stretched beyond the inverse of this.
+constexpr double kLeastDeviation = 0.3;
+
+// Draws indices in proportion to their weights.
+class Lottery {
+ public:
+  explicit Lottery(const Vector& weights) : totals_(weights.size()) {
+    std::partial_sum(weights.begin(), weights.end(), totals_.begin());
+  }
+
+  Index draw(Random& random) const {
+    const double ticket = random.uniform() * totals_.back();
+    return std::upper_bound(totals_.begin(), totals_.end() - 1, ticket) - totals_.begin();
+  }
+
+ private:
+  std::vector<double> totals_;
+};
+
+Matrix draw_rows(const Matrix& rows, const Vector& weights, Random& random) {
+  const Lottery lottery(weights);
+  Matrix drawn(kProbeRows, rows.cols());
+  for (Index i = 0; i < kProbeRows; ++i) drawn.row(i) = rows.row(lottery.draw(random));
+  return drawn;
+}
+
+Matrix multiply(const Matrix& left, const Matrix& right) {
+  Matrix product(left.rows(), padded<double>(right.cols()));
+  PackedMatrix<double>(right).multiply(left.data(), left.cols(), left.rows(), product.data(),
+                                       product.cols());
+  return product.leftCols(right.cols());
+}
+
+double derivative(Activation activation, double sum) {
+  switch (activation) {
+    case Activation::sigmoid:
+      return derivative(Activation::tanh, sum / 2) / 4;
+    case Activation::tanh:
+      return 1 - std::pow(std::tanh(sum), 2);
+    default:
+      return sum > 0 ? 1 : activation == Activation::leaky_relu ? kLeakySlope : 0;
+  }
+}
+
+}  // namespace
+
+Nodes Nodes::take(const std::vector<Index>& nodes) const {
+  Nodes taken{{layer.weights(Eigen::all, nodes), layer.bias(nodes)}, {}};
+  for (const Index node : nodes) taken.families.push_back(families[node]);
+  return taken;
+}
+
+Nodes Nodes::joined(const Nodes& other) const {
+  const Index count = size() + other.size();
+  Nodes both{{Matrix(layer.weights.rows(), count), Vector(count)}, families};
+  both.layer.weights << layer.weights, other.layer.weights;
+  both.layer.bias << layer.bias, other.layer.bias;
+  both.families.insert(both.families.end(), other.families.begin(), other.families.end());
+  return both;
+}
+
+NodeSampler::NodeSampler(const Sample& sample, const Scaling& scaling, double gain, Random& random)
+    : random_(random), gain_(gain), standard_(sample.rows(), sample.inputs.cols()) {
+  for (Index i = 0; i < sample.rows(); ++i) scaling.apply(&sample.inputs(i, 0), &standard_(i, 0));
+  spreads_ = column_spreads(standard_, sample.weights);
+  importance_ = (spreads_.array() > 0).cast<double>() + 1e-9;
+  importance_ /= importance_.sum();
+  spreads_ = (spreads_.array() > 0).select(spreads_, 1.0);
+  centre_ = standard_.transpose() * sample.weights / sample.weights.sum();
+  standard_ = (standard_.rowwise() - centre_.transpose()) * spreads_.cwiseInverse().asDiagonal();
+}
+
+// One row for each node.
+Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<Index>& families) {
+  const Index count = static_cast<Index>(families.size()), inputs = standard_.cols();
+  const Index probes = gradients_.rows();
+  const double unsteered = probes > 0 ? std::sqrt(kUnsteeredShare / inputs) : 1;
+  const Lottery by_importance(importance_.array().pow(1));
+  Matrix directions = Matrix::Zero(count, inputs), mixes = Matrix::Zero(count, probes);
+  for (Index node = 0; node < count; ++node) {
+    runtime.poll();
+    if (families[node] <= kThreeInputs) {
+      for (Index k = kOneInput; k <= families[node]; ++k) {
+        const Index input = by_importance.draw(random_);
+        directions(node, input) += random_.normal();
+      }
+      continue;
+    }
+    for (double& weight : directions.row(node)) weight = unsteered * random_.normal();
+    const double blur = families[node] == kOneGradient ? kGradientBlur : 1;
+    // A sum of many uniform numbers is as normal as a sum of normal ones, and cheaper.
+    for (double& mix : mixes.row(node)) mix = blur * std::sqrt(12.0) * (random_.uniform() - 0.5);
+    if (families[node] == kOneGradient && probes > 0) {
+      mixes(node, random_.below(probes)) += std::sqrt(static_cast<double>(probes));
+    }
+  }
+  if (probes > 0) directions += multiply(mixes, gradients_);
+  return directions;
+}
+
+Nodes NodeSampler::draw(const Runtime& runtime, Index count, const Vector& shares,
+                        const Vector& row_weights) {
+  Nodes nodes{{{}, Vector(count)}, {}};
+  const Lottery by_share(shares), by_weight(row_weights);
+  for (Index node = 0; node < count; ++node) nodes.families.push_back(by_share.draw(random_));
+  Matrix directions = draw_directions(runtime, nodes.families);
+
+  const Matrix probe = draw_rows(standard_, row_weights, random_);
+  const Matrix sums = multiply(directions, probe.transpose());
+  for (Index node = 0; node < count; ++node) {
+    auto weights = directions.row(node);
+    const double deviation =
+        std::sqrt((sums.row(node).array() - sums.row(node).mean()).square().mean());
+    weights *= gain_ * kGains[nodes.families[node]] /
+               std::max(deviation, kLeastDeviation * weights.norm());
+    const double at_row = weights.dot(standard_.row(by_weight.draw(random_)));
+    weights = weights.cwiseQuotient(spreads_.transpose());
+    nodes.layer.bias[node] = kBiasJitter * random_.normal() - at_row - weights.dot(centre_);
+  }
+  nodes.layer.weights = directions.transpose();
+  return nodes;
+}
+
+void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector& row_weights) {
+  const Layer& layer = network.layers[0];
+  const Index nodes = network.nodes(), inputs = network.inputs();
+  const Matrix scaled =
+      (draw_rows(standard_, row_weights, random_) * spreads_.asDiagonal()).rowwise() +
+      centre_.transpose();
+  Matrix pulls = multiply(scaled, layer.weights).rowwise() + layer.bias.transpose();
+  Matrix gradients = Matrix::Zero(kProbeRows, inputs);
+  for (Index i = 0; i < kProbeRows; ++i) {
+    const auto output = coef.row(i % coef.rows());
+    for (Index j = 0; j < nodes; ++j) {
+      pulls(i, j) = derivative(network.activation, pulls(i, j)) * output[j];
+    }
+    if (network.direct) gradients.row(i) = output.segment(nodes, inputs);
+  }
+  gradients = (gradients + multiply(pulls, layer.weights.transpose())) * spreads_.asDiagonal();
+  if (!(gradients.norm() > 0)) return;
+  gradients_ = gradients.normalized();
+  importance_ = gradients_.colwise().squaredNorm().array() + kUnsteeredShare / inputs;
+  importance_ /= importance_.sum();
+}
+
+}  // namespace robustelm

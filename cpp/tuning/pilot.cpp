@@ -1,0 +1,49 @@
+#include "tuning/pilot.hpp"
+
+#include "tuning/bulk.hpp"
+
+namespace robustelm {
+namespace {
+
+constexpr Index kLeastGroupRows = 3;
+constexpr double kLeastPredictableShare = 0.3;
+// Beyond this many times the bulk's reach, a group is a code for "missing" even if it has a cause.
+constexpr double kFurthestGroup = 1e6;
+constexpr int kStepsBeforeSettling = 6;
+
+}  // namespace
+
+Pilot::Pilot(const Runtime& runtime, Sample rows, bool intercept, Precision precision)
+    : runtime(runtime),
+      sample(std::move(rows)),
+      precision(precision),
+      frame(TargetFrame::of(sample.targets, sample.weights, intercept)),
+      targets(frame.apply(sample.targets)) {}
+
+void Pilot::admit_predictable_targets(const Network& network) {
+  const Vector distances = frame.distances(sample.targets);
+  while (true) {
+    const Vector beyond = (distances.array() > frame.reach).cast<double>();
+    const double nearest = (beyond.array() > 0).select(distances, kInfinity).minCoeff();
+    if (nearest == kInfinity || (frame.reach > 0 && nearest > kFurthestGroup * frame.reach)) break;
+    const double reach = extend_reach(distances, nearest);
+    const Vector inside = (distances.array() <= reach).cast<double>();
+    if (beyond.dot(inside) < kLeastGroupRows ||
+        predictable_share(design(network), beyond, sample.weights.cwiseProduct(inside)) <
+            kLeastPredictableShare) {
+      break;
+    }
+    frame.reach = reach;
+  }
+  targets = frame.apply(sample.targets);
+}
+
+MixtureFit Pilot::fit_robustly(const Design& design) const {
+  MixtureFit fit = mixture();
+  fit.prior = Prior::uniform(design);
+  for (int step = 0; step < kStepsBeforeSettling; ++step) fit.step(design);
+  fit.settle(design, settling_steps());
+  return fit;
+}
+
+}  // namespace robustelm

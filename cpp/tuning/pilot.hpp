@@ -1,0 +1,39 @@
+// What every automatic choice starts from: a sample of the rows, with its targets framed.
+#pragma once
+
+#include "features/network.hpp"
+#include "tuning/mixture_fit.hpp"
+#include "tuning/sample.hpp"
+
+namespace robustelm {
+
+class Pilot {
+ public:
+  Pilot(const Runtime& runtime, Sample rows, bool intercept, Precision precision);
+  Pilot(const Pilot&) = delete;  // its mixtures refer to it
+
+  // Groups of targets far from the bulk are taken as wild, unless these features predict which
+  // rows have them. Call this before making a mixture.
+  void admit_predictable_targets(const Network& network);
+
+  Design design(const Network& network) const {
+    return Design(runtime, network, sample.view(), precision);
+  }
+  MixtureFit mixture() const {
+    return MixtureFit(targets, sample.weights, frame.intercept, precision);
+  }
+
+  // The robust fit on features that are given.
+  MixtureFit fit_robustly(const Design& design) const;
+
+  // Enough steps for a small sample to settle, and few for a large one.
+  int settling_steps() const { return sample.rows() <= 2000 ? 12 : 2; }
+
+  const Runtime& runtime;
+  const Sample sample;
+  const Precision precision;
+  TargetFrame frame;
+  FramedTargets targets;
+};
+
+}  // namespace robustelm
