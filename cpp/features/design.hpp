@@ -74,6 +74,7 @@ class Design {
   Precision precision_;
   Index rows_, columns_, stride_;
   Buffer<std::byte> storage_;
+  mutable unsigned passes_ = 0;  // they alternate in direction, which changes no result
 };
 
 }  // namespace robustelm

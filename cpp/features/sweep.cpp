@@ -9,8 +9,8 @@ namespace {
 template <class T>
 using Array = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-// The cache lines that one step of a group of rows reads.
-constexpr int kLinesPerStep = kRowGroup * kVectorBytes / kCacheLine;
+// What one step of a group of rows reads.
+constexpr int kBytesPerStep = kRowGroup * kVectorBytes;
 
 // A value of H read from cache takes as long as this many of a product's flops.
 constexpr double kFlopsPerRead = 6;
@@ -18,8 +18,9 @@ constexpr double kFlopsPerRead = 6;
 template <class T>
 class Sweeper {
  public:
-  Sweeper(const Design& design, const Matrix& coef)
+  Sweeper(const Design& design, const Matrix& coef, bool backwards)
       : design_(design),
+        backwards_(backwards),
         slabs_(slabs_of(design.rows(), 4 * kSweepRows)),
         intercepts_(coef.col(design.columns())),
         coef_(Array<T>::Zero(coef.rows(), design.stride())) {
@@ -27,8 +28,8 @@ class Sweeper {
   }
 
   void fit(Matrix& fitted) const {
-    design_.runtime().run(threads(1), slabs_.count(), [&](Index slab, int) {
-      for_each_block<kLinesPerStep>(slab, [&](Index begin, Index count, auto& ahead) {
+    for_each_slab(threads(1), [&](Index slab, int) {
+      for_each_block<kBytesPerStep>(slab, [&](Index begin, Index count, auto& ahead) {
         fit_block(begin, count, fitted, ahead);
       });
     });
@@ -42,14 +43,14 @@ class Sweeper {
     // A row for each slab: its gradient, then its loss.
     Matrix partial(slabs_.count(), round_up(outputs * (columns + 1) + 1, 8));
 
-    design_.runtime().run(thread_count, slabs_.count(), [&](Index slab, int thread) {
+    for_each_slab(thread_count, [&](Index slab, int thread) {
       partial.row(slab).setZero();
       Eigen::Map<Matrix> sums(&partial(slab, 0), outputs, columns + 1);
       Eigen::Map<Array<T>> recent(recent_sums[thread], outputs, stride);
       recent.setZero();
       const Index end = slabs_.begin(slab) + slabs_.length(slab);
       double loss = 0;
-      for_each_block<kLinesPerStep / 2>(slab, [&](Index begin, Index count, auto& ahead) {
+      for_each_block<kBytesPerStep / 2>(slab, [&](Index begin, Index count, auto& ahead) {
         fit_block(begin, count, fitted, ahead);
         double* block_pull = pulls[thread];
         loss += pull(begin, count, &fitted(begin, 0), block_pull);
@@ -84,12 +85,23 @@ class Sweeper {
     return design_.runtime().threads_for(slabs_.count(), flops);
   }
 
-  template <int Lines, class Body>
+  // Backwards, each thread starts on the slabs that it read last, which are still in cache.
+  void for_each_slab(int threads, Task task) const {
+    const Index count = slabs_.count();
+    design_.runtime().run(threads, count, [&](Index index, int thread) {
+      const Index range = ((index + 1) * threads - 1) / count;
+      const Index mirrored = count * range / threads + count * (range + 1) / threads - 1 - index;
+      task(backwards_ ? mirrored : index, thread);
+    });
+  }
+
+  template <int Bytes, class Body>
   void for_each_block(Index slab, const Body& body) const {
     const Index end = slabs_.begin(slab) + slabs_.length(slab);
     for (Index begin = slabs_.begin(slab); begin < end; begin += kSweepRows) {
       const Index count = std::min(kSweepRows, end - begin);
-      Prefetcher<Lines> ahead{reinterpret_cast<std::uintptr_t>(design_.row<T>(begin + count))};
+      Prefetcher<Bytes> ahead{reinterpret_cast<std::uintptr_t>(design_.row<T>(begin + count)),
+                              count * design_.stride() * sizeof(T) / 2};
       body(begin, count, ahead);
     }
   }
@@ -103,6 +115,7 @@ class Sweeper {
   }
 
   const Design& design_;
+  bool backwards_;
   Blocks slabs_;
   Vector intercepts_;
   Array<T> coef_;
@@ -112,14 +125,15 @@ class Sweeper {
 
 Matrix Design::fitted(const Matrix& coef) const {
   Matrix values(rows_, coef.rows());
-  with_scalar(precision_, [&](auto zero) { Sweeper<decltype(zero)>(*this, coef).fit(values); });
+  with_scalar(precision_,
+              [&](auto zero) { Sweeper<decltype(zero)>(*this, coef, ++passes_ % 2).fit(values); });
   return values;
 }
 
 double Design::sweep(const Matrix& coef, Pull pull, Matrix& fitted, Matrix& gradient) const {
   fitted.resize(rows_, coef.rows());
   return with_scalar(precision_, [&](auto zero) {
-    return Sweeper<decltype(zero)>(*this, coef).sweep(pull, fitted, gradient);
+    return Sweeper<decltype(zero)>(*this, coef, ++passes_ % 2).sweep(pull, fitted, gradient);
   });
 }
 

@@ -7,8 +7,18 @@
 namespace robustelm {
 namespace {
 
-// About this much is packed between two meetings of the threads.
-constexpr Index kPackedBytes = 1 << 20;
+// The rows that a tile sums at a time. In float32, moving its sums to the total costs twice as
+// much.
+template <class T>
+constexpr Index kSliceRows = kGramDepth * sizeof(float) / sizeof(T);
+
+// Threads that share packed rows meet after about this much of them.
+constexpr Index kSharedBytes = 1 << 20;
+
+// Parts of the rows are summed apart. They are long enough to repay adding up their matrices.
+constexpr Index kFewestPartRows = 128, kMostPartRows = 4096;
+// Threads get a matrix each if those are small, or if they are few and can be interrupted in time.
+constexpr Index kSmallMatricesBytes = 32 << 20, kFewThreads = 4, kMostPrivateColumns = 2048;
 
 template <class T, int Vectors>
 void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, Index stride) {
@@ -45,22 +55,14 @@ void add_strip(PackedRows<T> packed, Index begin, Index depth, Index top, Index 
   }
 }
 
-}  // namespace
-
-Matrix zero_gram(Index columns) {
-  Matrix gram(round_up(columns, kTileRows), padded<float>(columns));
-  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
-  gram.setZero();
-  return gram;
-}
-
-// Threads share the packed rows and split the result, not the rows: memory stays at one matrix,
-// and each entry is summed in the same order at any thread count.
+// Threads share the packed rows and split the result, so each entry is summed in one order.
 template <class T>
-void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> write, double sign,
-              Matrix& gram) {
+void add_part(const Runtime& runtime, Index first, Index rows, Index columns, RowWriter<T> write,
+              double sign, Matrix& gram) {
   const Index strips = ceil_div(columns, kPanel<T>), width = strips * kPanel<T>;
-  const Blocks rounds{rows, round_up(kPackedBytes / (width * sizeof(T)) + 1, kGramDepth)};
+  const bool shared = runtime.threads_for(strips, 1.0 * rows * width * width) > 1;
+  const Blocks rounds{rows,
+                      round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, kSliceRows<T>)};
   // The odd cache line keeps the panels from competing for the same cache sets.
   const Index panel_stride = rounds.length(0) * kPanel<T> + kCacheLine / sizeof(T);
   const Buffer<T> storage(strips * panel_stride);
@@ -68,10 +70,10 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
   std::fill_n(packed.at(0, width - kPanel<T>), panel_stride, T(0));
 
   for (Index round = 0; round < rounds.count(); ++round) {
-    const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, kGramDepth};
+    const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, kSliceRows<T>};
     const double flops = 1.0 * blocks.rows * width * width;
     runtime.run(runtime.threads_for(blocks.count(), flops), blocks.count(), [&](Index block, int) {
-      write(rounds.begin(round) + blocks.begin(block), blocks.length(block),
+      write(first + rounds.begin(round) + blocks.begin(block), blocks.length(block),
             {packed.at(blocks.begin(block), 0), panel_stride});
     });
     const auto add = [&](Index strip, int) {
@@ -81,6 +83,65 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
       }
     };
     runtime.run(runtime.threads_for(strips, flops), strips, add, Schedule::in_order);
+  }
+}
+
+// A power of two of them, so that the usual thread counts get equal shares.
+Blocks parts_of(Index rows) {
+  Index count = rows < 2 * kFewestPartRows ? 1 : 2;
+  while (rows > count * kMostPartRows) count *= 2;
+  return {rows, ceil_div(rows, count)};
+}
+
+// What tiles write of a row: from a little left of the diagonal on.
+auto upper_row(Matrix& gram, Index row) {
+  return gram.row(row).tail(gram.cols() - row / kLanes<float> * kLanes<float>);
+}
+
+}  // namespace
+
+Matrix zero_gram(Index columns) {
+  Matrix gram(round_up(columns, kTileRows), padded<float>(columns));
+  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
+  gram.setZero();
+  return gram;
+}
+
+// The parts depend on the shape alone and are added in order. Whether threads take a part each,
+// which keeps their caches apart, or share one, which saves memory, the bits are the same.
+template <class T>
+void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> write, double sign,
+              Matrix& gram) {
+  const Blocks parts = parts_of(rows);
+  if (parts.count() == 1) return add_part(runtime, 0, rows, columns, write, sign, gram);
+
+  const int threads = runtime.threads_for(rows, 1.0 * rows * gram.size());
+  const bool affordable = threads * gram.size() * Index{sizeof(double)} <= kSmallMatricesBytes ||
+                          (threads <= kFewThreads && columns <= kMostPrivateColumns);
+  std::vector<Matrix> sums(affordable && threads <= parts.count() ? threads : 1);
+  const Blocks waves{parts.count(), static_cast<Index>(sums.size())}, bands{columns, 16};
+  for (Index wave = 0; wave < waves.count(); ++wave) {
+    const auto sum_part = [&](const Runtime& team, Index place) {
+      Matrix& sum = sums[place];
+      sum.resize(gram.rows(), gram.cols());
+      for (Index row = 0; row < sum.rows(); ++row) upper_row(sum, row).setZero();
+      const Index part = waves.begin(wave) + place;
+      add_part(team, parts.begin(part), parts.length(part), columns, write, sign, sum);
+    };
+    const int count = static_cast<int>(waves.length(wave));
+    if (count == 1) {
+      sum_part(runtime, 0);
+    } else {
+      runtime.run(count, count, [&](Index place, int) { sum_part(Runtime(), place); });
+    }
+    const auto add_band = [&](Index band, int) {
+      for (Index row = bands.begin(band), end = row + bands.length(band); row < end; ++row) {
+        for (int place = 0; place < count; ++place)
+          upper_row(gram, row) += upper_row(sums[place], row);
+      }
+    };
+    runtime.run(runtime.threads_for(bands.count(), 4.0 * count * gram.size()), bands.count(),
+                add_band, Schedule::in_order);
   }
 }
 

@@ -8,16 +8,18 @@ namespace robustelm {
 
 inline constexpr int kRowGroup = 8;
 
-// Walks through memory that is needed next, at the pace of the arithmetic on what is in cache.
-template <int LinesPerStep>
+// Walks through memory that is needed next, at the pace of the arithmetic on what is in cache. It
+// takes both halves at once, because two streams get more of the bandwidth than one.
+template <int BytesPerStep>
 struct Prefetcher {
-  std::uintptr_t next = 0;
+  std::uintptr_t next = 0, half = 0;
 
   ROBUSTELM_INLINE void step() {
-    ROBUSTELM_UNROLL for (int line = 0; line < LinesPerStep; ++line) {
-      __builtin_prefetch(reinterpret_cast<const void*>(next));
-      next += kCacheLine;
+    ROBUSTELM_UNROLL for (int byte = 0; byte < BytesPerStep / 2; byte += kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const void*>(next + byte), 0, 2);
+      __builtin_prefetch(reinterpret_cast<const void*>(next + byte + half), 0, 2);
     }
+    next += BytesPerStep / 2;
   }
 };
 

@@ -10,6 +10,8 @@ namespace {
 // Lets 0.29 * 100, which rounds to just under 29, count as 29.
 constexpr double kCountSlack = 1 + 1e-12;
 
+constexpr Index kFewestToBracket = 2048;
+
 bool all_ones(const Vector& weights) { return (weights.array() == 1).all(); }
 
 struct Weighted {
@@ -41,13 +43,36 @@ std::pair<Weighted*, double> select_by_weight(Weighted* first, Weighted* last, d
   return {first, mass};
 }
 
-double value_at_cut(const Vector& values, const Vector& weights, double budget) {
-  if (all_ones(weights)) {
-    Vector order = values;
-    double* cut = order.data() + static_cast<Index>(std::ceil(budget)) - 1;
-    std::nth_element(order.data(), cut, order.data() + order.size());
-    return *cut;
+// The values that stand at `place` and next after it in sorted order; the last has itself.
+std::pair<double, double> neighbours_at(const Vector& values, Index place) {
+  const auto select = [](Vector& order, Index count, Index at) -> std::pair<double, double> {
+    double *low = order.data() + at, *end = order.data() + count;
+    std::nth_element(order.data(), low, end);
+    return {*low, low + 1 == end ? *low : *std::min_element(low + 1, end)};
+  };
+  const Index size = values.size(), samples = 4 * static_cast<Index>(std::sqrt(size));
+  Vector order(size);
+  if (size >= kFewestToBracket) {
+    // A sample brackets the answer, and one pass without branches leaves few values to reorder.
+    for (Index i = 0; i < samples; ++i) order[i] = values[i * size / samples];
+    const Index middle = place * samples / size, margin = 1.5 * std::sqrt(samples);
+    const double low = middle < margin ? -kInfinity : select(order, samples, middle - margin).first;
+    const double high =
+        middle + margin >= samples ? kInfinity : select(order, samples, middle + margin).first;
+    Index below = 0, between = 0;
+    for (const double value : values) {
+      order[between] = value;
+      between += (value >= low) & (value <= high);
+      below += value < low;
+    }
+    if (below <= place && place + 1 < below + between) return select(order, between, place - below);
   }
+  order = values;
+  return select(order, size, place);
+}
+
+double value_at_cut(const Vector& values, const Vector& weights, double budget) {
+  if (all_ones(weights)) return neighbours_at(values, std::ceil(budget) - 1).first;
   std::vector<Weighted> rows = pair_up(values, weights);
   return select_by_weight(rows.data(), rows.data() + rows.size(), budget).first->value;
 }
@@ -60,12 +85,9 @@ double interpolate(double low, double high, double fraction) {
 
 double quantile(const Vector& values, const Vector& weights, double share) {
   if (all_ones(weights)) {
-    Vector order = values;
-    const double position = share * (order.size() - 1);
-    double *low = order.data() + static_cast<Index>(position), *end = order.data() + order.size();
-    std::nth_element(order.data(), low, end);
-    if (low + 1 == end) return *low;
-    return interpolate(*low, *std::min_element(low + 1, end), position - std::floor(position));
+    const double position = share * (values.size() - 1);
+    const auto [low, high] = neighbours_at(values, static_cast<Index>(position));
+    return interpolate(low, high, position - std::floor(position));
   }
   // Lay the rows end to end, each as long as its weight, and average over a window one copy wide.
   // No row is shorter than the window, so it covers two rows at most.

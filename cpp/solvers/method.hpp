@@ -22,6 +22,7 @@ struct Method {
   bool accelerate = true;
   std::string loss;
   bool l1_penalty = false;
+  double least_coefficient = 1e-6;  // below this, in y's units, the l1 penalty is a quadratic
   Index max_iter = 0;
   double tol = 0;
 

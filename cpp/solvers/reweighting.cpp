@@ -5,9 +5,6 @@
 namespace robustelm {
 namespace {
 
-// Below this size, in y's units, the l1 penalty is rounded off to a quadratic.
-constexpr double kLeastCoefficient = 1e-6;
-
 // Steps this small would soon be lost in the error of a float32 Gram matrix.
 constexpr double kSettlingStep = 1e-2;
 
@@ -19,8 +16,7 @@ double objective_at(const Method& method, const Matrix& coef, double unit, doubl
 }  // namespace
 
 double floored_deviation(const Problem& problem, double deviation) {
-  const bool single = problem.design.precision() == Precision::float32;
-  return std::max(deviation, single ? 1e-5 : 1e-10);  // scaled targets are of size 1
+  return std::max(deviation, least_deviation(problem.design.precision()));
 }
 
 Reweighting weigh_by_loss(const std::string& name, const Vector& norms, const Vector& weights,
@@ -39,7 +35,7 @@ Reweighting weigh_by_loss(const std::string& name, const Vector& norms, const Ve
 
 Vector penalties_at(const Method& method, const Matrix& coef, double unit) {
   if (!method.l1_penalty) return Vector::Constant(coef.cols() - 1, method.ridge());
-  return method.ridge() / (slopes(coef).colwise().norm().array() * unit).max(kLeastCoefficient);
+  return method.ridge() / (slopes(coef).colwise().norm().array() * unit).max(method.least_coefficient);
 }
 
 Solution reweight(const Problem& problem, const Method& method, const Start& start,

@@ -13,6 +13,11 @@ struct Reweighting {
   double loss;
 };
 
+// The size of rounding errors, for targets of size 1.
+inline double least_deviation(Precision precision) {
+  return precision == Precision::float32 ? 1e-5 : 1e-10;
+}
+
 // `deviation`, raised to the size of rounding errors, so that an exact fit rejects no row for them.
 double floored_deviation(const Problem& problem, double deviation);
 

@@ -7,14 +7,15 @@
 namespace robustelm {
 namespace {
 
-// With more inputs, direct links would cost more than the layer does.
-constexpr Index kMostDirectInputs = 256;
+// With more inputs, direct links would cost far more than the layer does. They also make a sparse
+// X dense.
+constexpr Index kMostDirectInputs = 1024, kMostSparseDirectInputs = 256;
 constexpr double kTrialScales[] = {1, 0.4, 2.5};
 constexpr int kStepsOnAllRows = 1;
 
 Search keep_network(Pilot& pilot, Network network) {
   pilot.admit_predictable_targets(network);
-  MixtureFit mixture = pilot.fit_robustly(pilot.design(network));
+  MixtureFit mixture = pilot.fit_robustly(network);
   return {std::move(network), std::move(mixture)};
 }
 
@@ -27,7 +28,7 @@ Search choose_scale(Pilot& pilot, Network network, Hidden hidden, Random& random
   };
   Search best = keep_network(pilot, draw(hidden.scale.value_or(kTrialScales[0])));
   for (std::size_t trial = 1; !hidden.scale && trial < std::size(kTrialScales); ++trial) {
-    MixtureFit mixture = pilot.fit_robustly(pilot.design(draw(kTrialScales[trial])));
+    MixtureFit mixture = pilot.fit_robustly(draw(kTrialScales[trial]));
     if (mixture.objective.back() < best.mixture.objective.back()) {
       best = {network, std::move(mixture)};
     }
@@ -43,10 +44,9 @@ Search choose_network(Pilot& pilot, const Inputs& inputs, const Vector& weights,
   network.scaling = hidden.scaling ? learn_scaling(pilot.runtime, *hidden.scaling, inputs, weights)
                                    : learn_guarded_scaling(pilot.runtime, pilot.sample);
   network.activation = hidden.activation.value_or(steered ? Activation::relu : Activation::tanh);
-  network.direct = hidden.direct.value_or(inputs.columns <= kMostDirectInputs);
+  network.direct = hidden.direct.value_or(inputs.columns <= (inputs.row_starts ? kMostSparseDirectInputs : kMostDirectInputs));
   if (!steered) return choose_scale(pilot, std::move(network), hidden, random);
-  return search_layer(pilot, std::move(network), hidden.widths[0], hidden.scale.value_or(1),
-                      random);
+  return search_layer(pilot, std::move(network), hidden.widths[0], hidden.scale.value_or(1), random);
 }
 
 // `weight_factor` turns the caller's weights into the mixture's.

@@ -68,4 +68,8 @@ Vector ordered_quantiles(const Vector& values, const std::vector<Index>& order,
   return result;
 }
 
+double weighted_quantile(const Vector& values, const Vector& weights, double share) {
+  return ordered_quantiles(values, ascending_order(values), weights, Vector::Constant(1, share))[0];
+}
+
 }  // namespace robustelm

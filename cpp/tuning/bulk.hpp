@@ -26,4 +26,6 @@ std::vector<Index> ascending_order(const Vector& values);
 Vector ordered_quantiles(const Vector& values, const std::vector<Index>& order,
                          const Vector& weights, const Vector& shares);
 
+double weighted_quantile(const Vector& values, const Vector& weights, double share);
+
 }  // namespace robustelm

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "tuning/knob.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -25,8 +27,7 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
                       Prior& prior) {
   const Vector squares = slopes(result.fit.coef).colwise().squaredNorm();
   Vector costs = Vector::Zero(prior.variances.size());
-  for (Index j = 0; j < squares.size(); ++j)
-    costs[prior.groups[j]] += result.penalties[j] * squares[j];
+  for (Index j = 0; j < squares.size(); ++j) costs[prior.groups[j]] += result.penalties[j] * squares[j];
   const double loss = weights.dot((problem.targets - result.fit.fitted).rowwise().squaredNorm());
   const double freedom = result.freedom.sum();
   const double noise = loss / std::max(weights.sum() - freedom - problem.intercept, 1.0);
@@ -35,7 +36,7 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
   const Eigen::ArrayXd changes = (costs.array() + kPooledFreedom * costs.sum() / freedom) /
                                  (noise * (result.freedom.array() + kPooledFreedom));
   const bool single = problem.design.precision() == Precision::float32;
-  prior.variances = (prior.variances.array() * changes.pow(1))
+  prior.variances = (prior.variances.array() * changes.pow(knob("relax", 1)))
                         .max(kLeastVariance)
                         .min(single ? kMostFloat32Variance : kMostVariance);
 }

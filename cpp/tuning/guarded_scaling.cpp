@@ -4,6 +4,7 @@
 
 #include "kernels/selection.hpp"
 #include "tuning/bulk.hpp"
+#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -45,8 +46,8 @@ Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample) {
     const double spread = std::max(spread_of(column, sample.weights), 1e-3 * range);
     scaling.offset[j] = 2 * (median + mean * reach);
     scaling.factor[j] = 0.5 / (spread * reach);
-    scaling.low[j] = (least - 1 * range - mean) / spread;
-    scaling.high[j] = (greatest + 1 * range - mean) / spread;
+    scaling.low[j] = (least - knob("clip", 1) * range - mean) / spread;
+    scaling.high[j] = (greatest + knob("clip", 1) * range - mean) / spread;
   });
   return scaling;
 }

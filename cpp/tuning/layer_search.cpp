@@ -5,6 +5,7 @@
 #include "tuning/bulk.hpp"
 #include "tuning/forward_selection.hpp"
 #include "tuning/node_sampler.hpp"
+#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -35,9 +36,9 @@ class LayerSearch {
     network_.layers = {nodes_.layer};
     pilot.admit_predictable_targets(network_);
     mixture_ = pilot.mixture();
-    mixture_.prior.variances = Vector::Constant(kFamilyCount + 1, kFirstFamilyVariance);
-    mixture_.prior.variances[kDirectGroup] = 1;
-    fit(nodes_, kFirstSteps);
+    mixture_.prior.variances = Vector::Constant(kFamilyCount + 1, knob("v0", kFirstFamilyVariance));
+    mixture_.prior.variances[kDirectGroup] = knob("d0", 1);
+    fit(nodes_, knob("s0", kFirstSteps));
   }
 
   Nodes draw(Index count) {
@@ -53,12 +54,12 @@ class LayerSearch {
   Nodes renew(Index width, bool choose) {
     sampler_.steer(network_, mixture_.last.fit.coef, mixture_.row_weights());
     std::vector<Index> order = ascending_order(-mixture_.last.relevance.head(nodes_.size()));
-    order.resize(nodes_.size() * .5);
+    order.resize(nodes_.size() * knob("keep", .5));
     const Nodes kept = nodes_.take(order);
     const Index places = width - kept.size();
     if (!choose) return draw(places).joined(kept);
 
-    const Nodes candidates = draw(std::max<Index>(kCandidatesPerPlace * places, kLeastCandidates));
+    const Nodes candidates = draw(std::max<Index>(knob("pool", kCandidatesPerPlace) * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
     return candidates
         .take(select_forward(mixture_.problem(design), mixture_.row_weights(),
@@ -105,26 +106,23 @@ class LayerSearch {
 
 Index automatic_width(Index rows, const Sample& sample) {
   const double distinct = static_cast<double>(sample.complete() ? sample.rows() : rows);
-  const double affordable = 4.4 * std::sqrt(std::max<double>(sample.rows(), 8192));
-  return std::max<Index>(kFirstWidth,
-                         static_cast<Index>(std::min(6 * std::sqrt(distinct), affordable)));
+  const double affordable = knob("wmax", 4.4) * std::sqrt(std::max<double>(sample.rows(), 8192));
+  return std::max<Index>(knob("L", kFirstWidth), static_cast<Index>(std::min(6 * std::sqrt(distinct), affordable)));
 }
 
 Search search_layer(Pilot& pilot, Network network, Index width, double gain, Random& random) {
-  const Index first = std::min<Index>(width, kFirstWidth), last = std::min(width, kMostChosenWidth);
-  const bool choose = pilot.sample.rows() >= kLeastRowsToChoose;
+  const Index first = std::min<Index>(width, knob("L", kFirstWidth)), last = std::min(width, kMostChosenWidth);
+  const bool choose = pilot.sample.rows() >= knob("nsel", kLeastRowsToChoose);
   LayerSearch search(pilot, std::move(network), first, gain, random);
-  const int rounds =
-      choose ? std::clamp<int>(kRowRounds / pilot.sample.rows(), kRoundsOnManyRows, kMostRounds)
-             : kFewestRounds;
+  const int rounds = choose ? knob("rounds", std::clamp<int>(kRowRounds / pilot.sample.rows(), kRoundsOnManyRows, kMostRounds)) : knob("few", kFewestRounds);
   for (int round = 1; round < rounds; ++round) {
     const double progress = static_cast<double>(round) / (rounds - 1);
-    const Index size = first + static_cast<Index>((last - first) * std::pow(progress, 2));
+    const Index size = first + static_cast<Index>((last - first) * std::pow(progress, knob("grow", 2)));
     search.fit(search.renew(size, choose),
-               round + 1 < rounds ? kStepsPerRound : pilot.settling_steps());
+               round + 1 < rounds ? knob("steps", kStepsPerRound) : pilot.settling_steps());
   }
   if (width > last) search.fit(search.renew(width, false), kStepsPerRound);
-  return search.finish(choose ? kOptimismOfChoosing : kOptimismOfSteering);
+  return search.finish(choose ? knob("opt", kOptimismOfChoosing) : knob("opt0", kOptimismOfSteering));
 }
 
 }  // namespace robustelm

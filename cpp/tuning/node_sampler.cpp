@@ -6,6 +6,7 @@
 
 #include "kernels/product.hpp"
 #include "tuning/guarded_scaling.hpp"
+#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -95,8 +96,8 @@ NodeSampler::NodeSampler(const Sample& sample, const Scaling& scaling, double ga
 Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<Index>& families) {
   const Index count = static_cast<Index>(families.size()), inputs = standard_.cols();
   const Index probes = gradients_.rows();
-  const double unsteered = probes > 0 ? std::sqrt(kUnsteeredShare / inputs) : 1;
-  const Lottery by_importance(importance_.array().pow(1));
+  const double unsteered = probes > 0 ? std::sqrt(knob("shr", kUnsteeredShare) / inputs) : 1;
+  const Lottery by_importance(importance_.array().pow(knob("ip", 1)));
   Matrix directions = Matrix::Zero(count, inputs), mixes = Matrix::Zero(count, probes);
   for (Index node = 0; node < count; ++node) {
     runtime.poll();
@@ -160,7 +161,7 @@ void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector
   gradients = (gradients + multiply(pulls, layer.weights.transpose())) * spreads_.asDiagonal();
   if (!(gradients.norm() > 0)) return;
   gradients_ = gradients.normalized();
-  importance_ = gradients_.colwise().squaredNorm().array() + kUnsteeredShare / inputs;
+  importance_ = gradients_.colwise().squaredNorm().array() + knob("ishr", kUnsteeredShare) / inputs;
   importance_ /= importance_.sum();
 }
 

@@ -43,9 +43,16 @@ Vector NoiseModel::spreads(const Vector& levels, const Vector& leverages) const 
   return interpolate(scales, positions(levels)).array() * (1 + leverages.array()).sqrt();
 }
 
-Vector NoiseModel::sound_densities(const Vector& sizes, const Vector& spreads) const {
-  const Eigen::ArrayXd weights = student_weights(sizes, spreads);
-  return (1 - share) / std::sqrt(8.0) * weights * weights.sqrt() / spreads.array();
+Vector NoiseModel::student_weights(const Vector& sizes, const Vector& spreads) const {
+  return (1 + (sizes.array() / spreads.array()).square() / tail).inverse();
+}
+
+Vector NoiseModel::sound_densities(const Vector& student_weights, const Vector& spreads) const {
+  const double peak = std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
+  const Vector falls = student_weights.unaryExpr([&](double weight) {
+    return tail == 2 ? weight * std::sqrt(weight) : std::pow(weight, (tail + 1) / 2);
+  });
+  return (1 - share) * peak * falls.cwiseQuotient(spreads);
 }
 
 Vector NoiseModel::outlier_densities(const Vector& sizes) const {
@@ -55,14 +62,14 @@ Vector NoiseModel::outlier_densities(const Vector& sizes) const {
 
 Vector NoiseModel::outlier_probabilities(const Residuals& residuals) const {
   const Vector sizes = residuals.sizes(), wrong = outlier_densities(sizes);
-  const Vector sound = sound_densities(sizes, spreads(residuals.levels, residuals.leverages));
+  const Vector widths = spreads(residuals.levels, residuals.leverages);
+  const Vector sound = sound_densities(student_weights(sizes, widths), widths);
   return (sound.array() > 0).select(wrong.cwiseQuotient(sound + wrong), 1.0);
 }
 
 Vector NoiseModel::trust(const Residuals& residuals) const {
-  return trust_of(
-      1 - outlier_probabilities(residuals).array(),
-      student_weights(residuals.sizes(), spreads(residuals.levels, residuals.leverages)));
+  return trust_of(1 - outlier_probabilities(residuals).array(),
+                  student_weights(residuals.sizes(), spreads(residuals.levels, residuals.leverages)));
 }
 
 NoiseModel NoiseModel::widened(double factor) const {

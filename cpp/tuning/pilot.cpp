@@ -1,6 +1,7 @@
 #include "tuning/pilot.hpp"
 
 #include "tuning/bulk.hpp"
+#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -9,6 +10,7 @@ constexpr Index kLeastGroupRows = 3;
 constexpr double kLeastPredictableShare = 0.3;
 // Beyond this many times the bulk's reach, a group is a code for "missing" even if it has a cause.
 constexpr double kFurthestGroup = 1e6;
+constexpr Index kCheapWidth = 500;
 constexpr int kStepsBeforeSettling = 6;
 
 }  // namespace
@@ -38,9 +40,16 @@ void Pilot::admit_predictable_targets(const Network& network) {
   targets = frame.apply(sample.targets);
 }
 
-MixtureFit Pilot::fit_robustly(const Design& design) const {
+MixtureFit Pilot::fit_robustly(const Network& network) const {
+  const Design design = this->design(network);
   MixtureFit fit = mixture();
   fit.prior = Prior::uniform(design);
+  fit.prior.variances[0] = knob("u0", 1);
+  // Direct links get a variance of their own, unless that would rule out the cheaper dual form.
+  if (network.direct && network.nodes() > 0 && network.nodes() <= std::max(design.rows(), kCheapWidth)) {
+    std::fill(fit.prior.groups.begin() + network.nodes(), fit.prior.groups.end(), 1);
+    fit.prior.variances = Vector::Constant(2, fit.prior.variances[0]);
+  }
   for (int step = 0; step < kStepsBeforeSettling; ++step) fit.step(design);
   fit.settle(design, settling_steps());
   return fit;

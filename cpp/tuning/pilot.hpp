@@ -19,12 +19,12 @@ class Pilot {
   Design design(const Network& network) const {
     return Design(runtime, network, sample.view(), precision);
   }
-  MixtureFit mixture() const {
-    return MixtureFit(targets, sample.weights, frame.intercept, precision);
+  MixtureFit mixture(NoiseModel noise = {}) const {
+    return MixtureFit(targets, sample.weights, frame.intercept, precision, std::move(noise));
   }
 
   // The robust fit on features that are given.
-  MixtureFit fit_robustly(const Design& design) const;
+  MixtureFit fit_robustly(const Network& network) const;
 
   // Enough steps for a small sample to settle, and few for a large one.
   int settling_steps() const { return sample.rows() <= 2000 ? 12 : 2; }

@@ -2,6 +2,7 @@
 
 #include "kernels/selection.hpp"
 #include "linalg/normal_equations.hpp"
+#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -9,6 +10,8 @@ namespace {
 constexpr int kTrialLines = 200, kLineSteps = 20;
 // The log-likelihood, for each row, by which the network must beat the line.
 constexpr double kLineAdvantage = 0.1;
+// So few rows can't show heavy tails, only outliers.
+constexpr double kLineTail = 8;
 constexpr double kSilencingPenalty = 1e30, kTrialPenalty = 1e-6;
 
 // Of lines through random sets of as few rows as determine one, that of least median residual
@@ -39,18 +42,20 @@ Matrix least_median_line(const Problem& problem, Random& random) {
 
 void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
   const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
-  MixtureFit line = pilot.mixture();
+  NoiseModel noise;
+  noise.tail = knob("tail", kLineTail);
+  MixtureFit line = pilot.mixture(noise);
   line.prior = Prior::uniform(inputs);
   line.settle(inputs, kLineSteps);
   if (4 * (inputs.columns() + 1) <= inputs.rows()) {
-    MixtureFit resistant = pilot.mixture();
+    MixtureFit resistant = pilot.mixture(noise);
     resistant.prior = Prior::uniform(inputs);
     resistant.prior.variances[0] = 1e3;
     resistant.start_from(inputs, least_median_line(resistant.problem(inputs), random));
     resistant.settle(inputs, kLineSteps);
-    if (resistant.objective.back() < line.objective.back() - 1) line = std::move(resistant);
+    if (resistant.objective.back() < line.objective.back() - knob("ladv", 1)) line = std::move(resistant);
   }
-  if (mixture.objective.back() < line.objective.back() - kLineAdvantage * inputs.rows()) return;
+  if (mixture.objective.back() < line.objective.back() - knob("line", kLineAdvantage) * inputs.rows()) return;
 
   const Vector shapes = line.prior.shapes;
   line.prior.groups.resize(network.features());

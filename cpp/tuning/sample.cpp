@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tuning/knob.hpp"
+
 namespace robustelm {
 namespace {
 
-// A quarter of the rows within these limits, and fewer where they are long.
-constexpr Index kLeastSampleRows = 8192, kMostSampleRows = 32768;
+// An eighth of the rows within these limits, and fewer where they are long.
+constexpr Index kLeastSampleRows = 8192, kMostSampleRows = 16384;
 constexpr Index kMostSampleValues = Index{1} << 22, kLeastLongRows = 1024;
 
 // Selection sampling (Knuth, Algorithm S).
 std::vector<Index> choose_rows(const Inputs& inputs, Random& random) {
-  const Index limit = std::min(std::clamp(inputs.rows / 4, kLeastSampleRows, kMostSampleRows),
+  const Index limit = std::min(std::clamp(inputs.rows / 8, kLeastSampleRows, kMostSampleRows),
                                std::max(kMostSampleValues / inputs.columns, kLeastLongRows));
   std::vector<Index> rows;
   for (Index i = 0, wanted = limit; i < inputs.rows && wanted > 0; ++i) {

@@ -19,9 +19,7 @@ TargetFrame TargetFrame::of(const Eigen::Ref<const Matrix>& y, const Vector& wei
                             bool intercept) {
   TargetFrame frame{Vector(y.cols()), 0, intercept};
   for (Index k = 0; k < y.cols(); ++k) {
-    const Vector column = y.col(k);
-    frame.median[k] =
-        ordered_quantiles(column, ascending_order(column), weights, Vector::Constant(1, 0.5))[0];
+    frame.median[k] = weighted_quantile(y.col(k), weights, 0.5);
   }
   const Vector distances = frame.distances(y);
   if (!are_spikes((distances.array() > 0).count(), y.rows())) frame.reach = bulk_reach(distances);

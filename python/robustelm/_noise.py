@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Noise:
     """A mixture of sound rows and outliers; cpp/tuning/noise_model.hpp gives the formulas."""
 
+    tail: float
     share: float
     span: float
     upward: float
