@@ -93,3 +93,14 @@ foreach(isa IN LISTS ROBUSTELM_ISAS)
     set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   endif()
 endforeach()
+
+# bench/phases.cpp, from the objects and with the flags of the one variant that scripts/build makes.
+if(ROBUSTELM_INCREMENTAL)
+  add_executable(phases EXCLUDE_FROM_ALL bench/phases.cpp
+                 "$<FILTER:$<TARGET_OBJECTS:${module}>,INCLUDE,/cpp/(runtime|kernels|features|linalg)/>")
+  foreach(property INCLUDE_DIRECTORIES COMPILE_OPTIONS LINK_LIBRARIES)
+    get_target_property(value ${module} ${property})
+    list(FILTER value EXCLUDE REGEX "Python::|pybind11::")
+    set_target_properties(phases PROPERTIES ${property} "${value}")
+  endforeach()
+endif()

@@ -8,6 +8,7 @@ struct Factorisation {
   Precision precision;
 };
 
+// `fit.posterior` is empty if the residuals are those of rows that the fit had not seen.
 py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residuals,
                py::handle weights) {
   const auto targets = view_matrix(y), errors = view_matrix(residuals);
@@ -15,9 +16,13 @@ py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residu
   require(targets.size() > 0 && errors.rows() == targets.rows() &&
               errors.cols() == targets.cols() && copies.size() == targets.rows(),
           "y, the residuals and the weights don't match");
-  return to_dict(without_gil(0, [&](const Runtime& runtime) {
-    return judge_residuals(targets, errors, copies, fit.posterior(runtime).freedom, fit.precision);
-  }));
+  return to_dict(without_gil(
+      0,
+      [&](const Runtime& runtime) {
+        const double freedom = fit.posterior ? fit.posterior(runtime).freedom : 0;
+        return judge_residuals(targets, errors, copies, freedom, fit.precision);
+      },
+      0));
 }
 
 py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
@@ -39,8 +44,20 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
   fields["interpolates"] = result.interpolates;
   fields["factorisation"] = Factorisation{std::move(result.posterior), options.precision};
   fields["outlier_share"] = result.outlier_share;
+  fields["penalties"] = to_array(std::move(result.penalties));
   if (result.verdict) fields["verdict"] = to_dict(std::move(*result.verdict));
   return fields;
+}
+
+py::dict draw_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
+  const Data data = to_data(X, y, weights);
+  const FitOptions options = to_options(settings);
+  const auto draw = [&](const Runtime& runtime) {
+    Random random(options.seed);
+    return draw_network(runtime, options.hidden.value(), data.inputs, data.weights, random);
+  };
+  return to_dict(without_gil(settings.attr("threads").cast<int>(), draw,
+                             32.0 * data.inputs.rows * data.inputs.columns));
 }
 
 }  // namespace
@@ -51,6 +68,11 @@ void bind_fit(py::module_& module) {
       .def("posterior",
            [](const Factorisation& self) { return to_dict(without_gil(0, self.posterior)); });
   module.def("fit", fit_arrays);
+  module.def("draw_network", draw_arrays);
+  module.def("judge_residuals",
+             [](const Doubles& y, const Doubles& residuals, py::handle weights, py::handle dtype) {
+               return judge({{}, to_precision(dtype)}, y, residuals, weights);
+             });
   module.def("require_finite", [](py::handle X, const std::string& name) {
     Inputs inputs = to_inputs(X);
     inputs.name = name.c_str();

@@ -13,7 +13,7 @@ constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS",
                                  "WELM",  "IRWELM", "ORELM", "Auto"};
 
 constexpr std::pair<const char*, double NoiseModel::*> kNoiseNumbers[] = {
-    {"share", &NoiseModel::share},   {"span", &NoiseModel::span},
+    {"tail", &NoiseModel::tail}, {"share", &NoiseModel::share},   {"span", &NoiseModel::span},
     {"upward", &NoiseModel::upward}, {"low", &NoiseModel::low},
     {"high", &NoiseModel::high},     {"deviation", &NoiseModel::deviation}};
 

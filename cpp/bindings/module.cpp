@@ -7,6 +7,7 @@ namespace robustelm::bindings {
 
 void bind_fit(py::module_& module);
 void bind_noise(py::module_& module);
+void bind_passes(py::module_& module);
 void bind_predict(py::module_& module);
 void bind_search(py::module_& module);
 
@@ -25,6 +26,7 @@ PYBIND11_MODULE(ROBUSTELM_MODULE, module) {
   module.def("available_threads", available_threads);
   bindings::bind_fit(module);
   bindings::bind_noise(module);
+  bindings::bind_passes(module);
   bindings::bind_predict(module);
   bindings::bind_search(module);
 }

@@ -1,12 +1,13 @@
 """Fast non-linear regression that stays accurate when many training targets are wrong."""
 
 from robustelm import _native
-from robustelm._api import denoise, fit, solve
+from robustelm._api import denoise, fit, fit_chunks, solve
 from robustelm._hidden import Hidden
 from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Auto, Method, Ridge, SuBER
 from robustelm._model import Model, load
 from robustelm._native import build_info
 from robustelm._network import Network
+from robustelm._passes.stream import Stream
 from robustelm._search import SearchResult, search
 from robustelm._solution import Solution
 from robustelm._warnings import (
@@ -36,10 +37,12 @@ __all__ = [
     "RobustELMWarning",
     "SearchResult",
     "Solution",
+    "Stream",
     "SuBER",
     "build_info",
     "denoise",
     "fit",
+    "fit_chunks",
     "load",
     "search",
     "solve",

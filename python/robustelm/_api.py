@@ -10,6 +10,8 @@ from robustelm._hidden import Hidden
 from robustelm._methods import Method
 from robustelm._model import Model
 from robustelm._options import Options
+from robustelm._passes.arrays import fit_arrays
+from robustelm._passes.chunks import Chunks, fit_over_chunks
 from robustelm._solution import Solution
 from robustelm._types import Array, Seed, Table
 
@@ -59,7 +61,46 @@ def fit(
     Model
     """
     options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
-    return fit_in_memory(Data.of(X, y, sample_weight), options)
+    return fit_arrays(X, y, sample_weight, options)
+
+
+def fit_chunks(
+    chunks: Chunks,
+    method: Method | None = None,
+    *,
+    hidden: Hidden | None = None,
+    intercept: bool = True,
+    dtype: Any = None,
+    max_memory: float | None = None,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Model:
+    """Fit data larger than memory, in a few passes.
+
+    The first pass draws a uniform sample, so the rows may be in any order. The sample is fitted as
+    `fit` would, and each further pass weighs all rows against the fit so far and solves again.
+
+    Parameters
+    ----------
+    chunks : callable
+        Returns a fresh iterator of ``(X, y)`` or ``(X, y, sample_weight)`` at each call.
+    method : Auto, Ridge, RESELM, SuBER or IRLS, optional
+        Default ``Auto()``. ``max_iter`` limits the passes.
+    max_memory : float, optional
+        Bytes for the sample's features. The sample has at least 4,096 rows whatever this says.
+    hidden, intercept, dtype, random_state, n_threads
+        As in `fit`.
+    progress : bool
+        Show a progress bar for each pass. Needs the ``progress`` extra.
+
+    Returns
+    -------
+    Model
+        Its solution has no per-row fields.
+    """
+    options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
+    return fit_over_chunks(chunks, options, progress)
 
 
 def solve(
@@ -118,6 +159,6 @@ def denoise(
     """
     options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads)
     data = Data.of(X, y, sample_weight)
-    weights = fit_in_memory(data, options).solution.weights
-    assert weights is not None
-    return weights > 0
+    outliers = fit_in_memory(data, options).solution.outliers
+    assert outliers is not None
+    return ~outliers if data.weights is None else ~outliers & (data.weights > 0)

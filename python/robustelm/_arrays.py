@@ -62,19 +62,23 @@ def _from_objects(array: Array, name: str) -> Array:
     return result
 
 
+def refuse_masked(table: Table, name: str) -> None:
+    """Raise for a masked entry, which converting to an array would silently unmask."""
+    if hasattr(type(table), "filled") and np.ma.is_masked(table):
+        place = _place(tuple(np.argwhere(table.mask)[0]))
+        raise ValueError(f"{name} has a masked entry at {place}")
+
+
 def as_numbers(table: Table, name: str) -> Array:
     """Return an array of real numbers of any type, without a copy where there is one already."""
     if type(table) is np.ndarray:
         array = table
     elif hasattr(table, "iloc"):
         array = _from_pandas(table, name)
-    elif hasattr(table, "filled") and np.ma.is_masked(table):
-        raise ValueError(
-            f"{name} has a masked entry at {_place(tuple(np.argwhere(table.mask)[0]))}"
-        )
     elif table is None or is_sparse(table):
         raise TypeError(f"{name} must be a dense array of numbers; got {type(table).__name__}")
     else:
+        refuse_masked(table, name)
         try:
             array = np.asarray(table)
         except ValueError as error:

@@ -8,6 +8,7 @@ import numpy as np
 from robustelm._network import Network
 from robustelm._noise import Noise
 from robustelm._options import Options
+from robustelm._passes.estimate import Estimate
 from robustelm._posterior import Posterior
 from robustelm._types import Array, CoreInputs
 
@@ -31,6 +32,21 @@ class Predictor:
 def available_threads() -> int: ...
 def require_finite(X: CoreInputs, name: str, /) -> None: ...
 def fit(X: CoreInputs, y: Array, weights: Array | None, options: Options, /) -> dict[str, Any]: ...
+def draw_network(
+    X: CoreInputs, y: Array, weights: Array | None, options: Options, /
+) -> dict[str, Any]: ...
+def judge_residuals(
+    y: Array, residuals: Array, weights: Array | None, dtype: np.dtype[Any], /
+) -> dict[str, Any]: ...
+def accumulate(
+    estimate: Estimate, X: CoreInputs, y: Array, weights: Array | None, threads: int, /
+) -> tuple[Array, Array]: ...
+def solve_sums(
+    estimate: Estimate, sums: Array, with_posterior: bool, threads: int, /
+) -> tuple[Array, float, float, dict[str, Any]]: ...
+def summarise_residuals(
+    method: dict[str, Any], y: Array, residuals: Array, weights: Array | None, dtype: np.dtype[Any], /
+) -> tuple[float, float]: ...
 def search(
     data: tuple[CoreInputs, Array, Array | None],
     validation: tuple[CoreInputs, Array, Array | None] | tuple[()],

@@ -9,8 +9,8 @@ import numpy as np
 from robustelm import _native
 from robustelm._data import Data
 from robustelm._memory import Needs, require_memory
-from robustelm._methods import Ridge, SuBER
-from robustelm._model import Model
+from robustelm._methods import Method, Ridge, SuBER
+from robustelm._model import Model, split_coef
 from robustelm._network import Network
 from robustelm._noise import Evidence, Verdict
 from robustelm._options import Options
@@ -53,6 +53,16 @@ def _evidence(
     )
 
 
+def warn_unconverged(method: Method) -> None:
+    """Report that a method reached ``max_iter``, unless ``tol=0`` asked for just that."""
+    if getattr(method, "tol", None) != 0:
+        limit = f"max_iter={method.max_iter}" if hasattr(method, "max_iter") else "its last step"
+        warn(
+            f"{method._name} reached {limit} before it converged; the model is usable",
+            ConvergenceWarning,
+        )
+
+
 def _warn_about(result: dict[str, Any], options: Options, rows: int) -> None:
     if (share := result["outlier_share"]) > _DOUBTFUL_SHARE and rows >= _LEAST_ROWS_TO_DOUBT:
         warn(
@@ -60,13 +70,6 @@ def _warn_about(result: dict[str, Any], options: Options, rows: int) -> None:
             "clearly more than half are sound, so it may have followed the wrong ones; look for "
             "two populations in the data, or for a missing input that would tell them apart",
             AssumptionWarning,
-        )
-    settings = options.method.get_params()
-    if not result["converged"] and settings.get("tol") != 0:
-        warn(
-            f"{options.method._name} reached max_iter={settings['max_iter']} before it "
-            "converged; the model is usable, and a higher max_iter lets it finish",
-            ConvergenceWarning,
         )
     if result["interpolates"] and not isinstance(options.method, Ridge):
         warn(
@@ -76,8 +79,8 @@ def _warn_about(result: dict[str, Any], options: Options, rows: int) -> None:
         )
 
 
-def fit_in_memory(data: Data, options: Options) -> Model:
-    """Fit checked rows with one call to the core."""
+def fit_in_memory(data: Data, options: Options, final: bool = True) -> Model:
+    """Fit checked rows with one call to the core. One that isn't `final` needn't converge."""
     positive = data.require_rows().positive()
     options = options.for_inputs(data.X)
     needs = Needs.of(options, positive.rows, data.X.shape[1], data.y.shape[1])
@@ -91,25 +94,23 @@ def fit_in_memory(data: Data, options: Options) -> Model:
     if positive is not data:
         _with_deleted_rows(result, data, options)
     _warn_about(result, options, positive.rows)
+    method = options.method
+    if final and not result["converged"]:
+        warn_unconverged(method)
 
-    method, outputs = options.method, 0 if data.flat else slice(None)
+    coef, intercept = split_coef(result["coef"], data.flat, options.dtype)
     chosen = {name: value for name, value in result["chosen"].items() if name in method._rules}
     if "start" in method._rules:
         chosen["start"] = method._given()["start"]
     solution = Solution(
-        coef=result["coef"][outputs, :-1].T.astype(options.dtype, order="C"),
+        coef=coef,
         objective=result["objective"],
         converged=result["converged"],
         method=method._copy(**chosen),
-        residuals=result["residuals"][:, outputs],
+        residuals=result["residuals"][:, 0] if data.flat else result["residuals"],
         weights=result["weights"],
         _evidence=evidence,
     )
-    intercept = result["coef"][outputs, -1]
-    return Model(
-        Network(**result["network"]),
-        float(intercept) if data.flat else intercept.copy(),
-        solution,
-        data.names,
-        result["factorisation"],
-    )
+    penalties = result["penalties"] if len(result["penalties"]) else None
+    network = Network(**result["network"])
+    return Model(network, intercept, solution, data.names, result["factorisation"], penalties)

@@ -14,13 +14,13 @@ from robustelm._methods import Auto
 from robustelm._options import Options
 
 # These mirror the core's choices, in cpp/features/network.hpp and cpp/tuning.
-_DEFAULT_WIDTH, _MOST_DIRECT_INPUTS = 200, 256
+_DEFAULT_WIDTH, _MOST_DIRECT_INPUTS = 200, 1024
 # Asking the system takes longer than a small fit, so needs below this are taken as met.
 SURELY_AVAILABLE = 64 * 2**20
 
 
 def _sample_rows(rows: int, columns: int) -> int:
-    return min(rows, max(8192, rows // 4), 32768, max(1024, 2**22 // columns))
+    return min(rows, max(8192, rows // 8), 16384, max(1024, 2**22 // columns))
 
 
 def _widest_automatic_layer(rows: int) -> int:
@@ -105,3 +105,9 @@ def require_memory(size: float, task: str, remedy: str) -> None:
             f"{task} needs about {in_units(size)} of memory, but only {in_units(available)} "
             f"is available; {remedy}"
         )
+
+
+def require_features_fit(rows: int, features: int, dtype: np.dtype[Any]) -> None:
+    """Raise MemoryError if there is no room for a matrix of features."""
+    size = rows * features * dtype.itemsize
+    require_memory(size, f"transforming {rows:,} rows", "pass fewer at a time")

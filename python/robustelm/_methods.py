@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from robustelm._rules import COUNT, FLAG, POSITIVE, POSITIVE_OR_INFINITE, SHARE, TOLERANCE, one_of
+from robustelm._rules import COUNT, FLAG, POSITIVE, POSITIVE_OR_INFINITE, SHARE, TOLERANCE, is_auto, one_of
 from robustelm._settings import Settings
 from robustelm._types import Automatic
 
@@ -30,6 +30,11 @@ class Method(Settings):
             given["start"] = "ridge" if all_given else "robust"
         given["name"] = self._name
         return given
+
+    def _is_automatic(self) -> bool:
+        """Return whether the data choose a setting. Only the weights' ratios then matter."""
+        chosen = (name for name, value in vars(self).items() if is_auto(value) and name != "start")
+        return not self._rules or any(chosen)
 
     def _needs_tuning(self) -> bool:
         given = self._given()

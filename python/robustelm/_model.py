@@ -21,7 +21,7 @@ from robustelm._arrays import (
     require_columns,
     shaped_targets,
 )
-from robustelm._memory import require_memory
+from robustelm._memory import require_features_fit
 from robustelm._network import Network
 from robustelm._options import as_threads
 from robustelm._posterior import Posterior
@@ -59,6 +59,7 @@ class Model:
     solution: Solution
     feature_names: Names
     _uncertainty: Posterior | Factorisation
+    _penalties: Array | None = None  # Auto's ridge for each feature, to go on fitting with
 
     def __post_init__(self) -> None:
         if isinstance(self.intercept, np.ndarray):
@@ -79,10 +80,15 @@ class Model:
         """The number of input columns."""
         return len(self.network.offset)
 
+    @property
+    def _coef_rows(self) -> Array:
+        """The core's layout: a row for each output, with the intercept last."""
+        return np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
+
     @cached_property
     def _predictor(self) -> Predictor:
-        rows = np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
-        return _native.core.Predictor(self.network, rows, self.dtype, self.coef.ndim == 1)
+        flat = self.coef.ndim == 1
+        return _native.core.Predictor(self.network, self._coef_rows, self.dtype, flat)
 
     @cached_property
     def _posterior(self) -> Posterior:
@@ -194,8 +200,7 @@ class Model:
         """
         inputs = self._inputs(X)
         rows = len(inputs[1]) - 1 if isinstance(inputs, tuple) else len(inputs)
-        size = rows * len(self.coef) * self.dtype.itemsize
-        require_memory(size, f"transforming {rows:,} rows", "pass fewer at a time")
+        require_features_fit(rows, len(self.coef), self.dtype)
         return self._predictor.transform(inputs, as_threads(n_threads))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -230,6 +235,13 @@ class Model:
         layers = " -> ".join(map(str, (self.n_features, *network.widths)))
         direct = " + direct links" if network.direct else ""
         return f"Model({layers} {network.activation}{direct}, {self.dtype}, {self.solution})"
+
+
+def split_coef(rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
+    """Return a model's coefficients and intercept from the core's layout."""
+    if flat:
+        return rows[0, :-1].astype(dtype), float(rows[0, -1])
+    return rows[:, :-1].T.astype(dtype, order="C"), rows[:, -1].copy()
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -11,7 +11,6 @@ from typing import Any, Literal
 import numpy as np
 
 from robustelm import _native
-from robustelm._arrays import require_columns
 from robustelm._data import Data
 from robustelm._fit import fit_in_memory
 from robustelm._folds import make_folds
@@ -75,8 +74,7 @@ def _as_validation(validation: Any, data: Data) -> Data:
         raise TypeError(f"validation must be a pair (X, y); got {type(validation).__name__}")
     try:
         held_out = Data.of(validation[0], validation[1]).require_rows().require_finite()
-        require_columns(held_out.X, held_out.names, data.X.shape[1], data.names)
-        held_out.require_outputs(data.y.shape[1])
+        held_out.require_like(data)
     except (TypeError, ValueError) as error:
         raise type(error)(f"in validation, {error}") from None
     return held_out

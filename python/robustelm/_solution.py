@@ -65,7 +65,7 @@ class Solution:
 
     @property
     def scale(self) -> float:
-        """The root mean square of a sound row's error, in the units of y."""
+        """The deviation of the sound rows' errors, from their median size, in the units of y."""
         return self._verdict.noise.deviation
 
     @property

@@ -48,7 +48,7 @@ def _method_from_json(entry: dict[str, Any]) -> Method:
 
 
 def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Return the header and the arrays, with or without those that have an entry for each row."""
+    """Return the header and the arrays, with or without those that only a pickle keeps."""
     network, solution, posterior = model.network, model.solution, model._posterior
     noise, outliers = solution._verdict
     header = {
@@ -78,6 +78,8 @@ def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Arr
         arrays.update(row_residuals=solution.residuals, row_weights=solution.weights)
     if per_row and outliers is not None:
         arrays.update(row_outliers=outliers)
+    if per_row and model._penalties is not None:
+        arrays.update(penalties=model._penalties)
     return header, arrays
 
 
@@ -150,6 +152,7 @@ class _Reader:
 
     def noise(self, outputs: int) -> Noise:
         noise = Noise(
+            tail=self.number("noise_tail"),
             share=self.number("noise_share"),
             span=self.number("noise_span"),
             upward=self.number("noise_upward"),
@@ -159,8 +162,13 @@ class _Reader:
             scales=self.array("noise_scales", None),
             quantiles=self.array("noise_quantiles", outputs, None),
         )
-        positive = np.r_[noise.span, noise.scales, noise.scales.size, noise.quantiles.size] > 0
-        if not positive.all() or max(noise.share, noise.upward) > 1 or noise.quantiles.min() < 0:
+        if not (
+            1 <= noise.tail <= 100
+            and max(noise.share, noise.upward) <= 1
+            and min(noise.span, noise.scales.size, noise.quantiles.size) > 0
+            and (noise.scales > 0).all()
+            and (noise.quantiles >= 0).all()
+        ):
             raise ValueError("its noise model has values out of range")
         return noise
 
@@ -200,4 +208,5 @@ def from_state(header: dict[str, Any], arrays: dict[str, Array]) -> dict[str, An
         "solution": reader.solution(features, outputs),
         "feature_names": reader.feature_names(inputs),
         "_uncertainty": reader.posterior(features),
+        "_penalties": arrays.get("penalties"),
     }

@@ -1,0 +1,44 @@
+// Fitting without holding the rows. A pass turns a chunk and the current estimate into sums; sums
+// add, and scale; solving them gives the next estimate. Streams, files and clusters differ only in
+// who feeds it.
+#pragma once
+
+#include "fit/fit.hpp"
+#include "passes/row_rule.hpp"
+
+namespace robustelm {
+
+// In the units of y.
+struct Estimate {
+  Network network;
+  Precision precision;
+  bool intercept;
+  Vector shift, centre;  // near the mean of the features and of the targets; fixed for all passes
+  Matrix coef;
+  Vector penalties;  // Auto's; other methods have C
+  RowRule rule;
+};
+
+// The upper triangle of the Moments row by row, then the weighted loss.
+Index sums_size(const Estimate& estimate);
+
+struct ChunkPass {
+  Vector sums;
+  Matrix residuals;  // from the estimate
+};
+
+// Holds a few megabytes of features at a time. Sums are float64 at either precision, because
+// there is no second look at the rows if float32 proves too coarse.
+ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Data& chunk);
+
+struct SolvedSums {
+  Matrix coef;
+  double objective;  // at the estimate that made the sums
+  double gain;  // what the step takes off it, or at least that if the rows' weights then change
+  LazyPosterior posterior;
+};
+
+// Where the system is singular to rounding, the ridge is raised until it isn't.
+SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Vector& sums);
+
+}  // namespace robustelm
