@@ -1,0 +1,74 @@
+"""The ELM packages that a user would otherwise install, each in a process of its own."""
+
+import warnings
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+import robustelm as relm
+from bench.report import Report, markdown_table
+from bench.speed.timing import TALL, C, Shape, duration, in_new_process, seconds
+from reference.data import generate, rmse
+
+
+def _robustelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
+    return relm.fit(X, y, relm.Ridge(C=C), hidden=relm.Hidden(nodes))
+
+
+def _hpelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
+    import hpelm
+
+    model = hpelm.ELM(X.shape[1], 1, norm=1 / C, accelerator="basic", tprint=10**6)
+    model.add_neurons(nodes, "sigm")
+    model.train(X, y[:, None], "r")
+    return model
+
+
+def _scikit_elm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
+    import skelm
+
+    return skelm.ELMRegressor(alpha=1 / C, n_neurons=nodes, ufunc="sigm", random_state=0).fit(X, y)
+
+
+def _pyoselm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
+    import pyoselm
+
+    return pyoselm.ELMRegressor(n_hidden=nodes, activation_func="sigmoid", random_state=0).fit(X, y)
+
+
+PACKAGES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
+    "robustelm": _robustelm,
+    "hpelm": _hpelm,
+    "scikit-elm": _scikit_elm,
+    "pyoselm": _pyoselm,
+}
+
+
+def _cells(package: str, shapes: list[Shape]) -> list[str]:
+    warnings.simplefilter("ignore")
+    cells = []
+    for shape in shapes:
+        X, y = generate(shape.rows, shape.inputs)
+        X_test, y_test = generate(2_000, shape.inputs, seed=1)
+
+        def fit(X: np.ndarray = X, y: np.ndarray = y, nodes: int = shape.nodes) -> Any:
+            return PACKAGES[package](X, y, nodes)
+
+        model = fit()
+        cells.append(f"{duration(seconds(fit))} ({rmse(model.predict(X_test).ravel(), y_test):.2f})")
+    return [*cells, duration(seconds(lambda: model.predict(X_test[:1])))]
+
+
+def measure(report: Report) -> str:
+    shapes = [Shape(500, 13, 200), *([] if report.quick else [TALL])]
+    rows = []
+    for package in PACKAGES:
+        try:
+            name = f"{package} {metadata.version(package)}"
+        except metadata.PackageNotFoundError:
+            rows.append([f"{package} (not installed)", *[""] * (len(shapes) + 1)])
+        else:
+            rows.append([name, *in_new_process(_cells, package, shapes)])
+    return markdown_table(["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows)
