@@ -22,6 +22,8 @@ GIVEN = [
     relm.IRWELM(C=10.0, max_iter=6, tol=0),
     relm.ORELM(C=10.0, max_iter=30, tol=0),
 ]
+# Auto, and the methods with a robust start and a loss that ignores distant rows.
+AUTOMATIC = [relm.Auto(), relm.RESELM(), relm.SuBER(), relm.IRLS(loss="bisquare")]
 
 
 def method_id(method):

@@ -9,9 +9,8 @@ from sklearn import linear_model
 
 import robustelm as relm
 from reference.data import corrupt, generate, load, rmse, split
-from tests.helpers import assert_close, dirty, method_id
+from tests.helpers import AUTOMATIC, assert_close, dirty, method_id
 
-ROBUST = [relm.Auto(), relm.RESELM(), relm.SuBER(), relm.IRLS(loss="bisquare")]
 LAYER = relm.Hidden(40)
 X_TEST, Y_TEST = generate(1_000, seed=9)
 
@@ -44,7 +43,7 @@ def test_ridge_equals_the_batch_solution(cuts, forget, intercept, warmup):
     assert stream.n_rows == 900
 
 
-@pytest.mark.parametrize("method", ROBUST, ids=method_id)
+@pytest.mark.parametrize("method", AUTOMATIC, ids=method_id)
 @pytest.mark.parametrize("forget", [1, 0.99])
 def test_chunking_reading_and_pickling_change_nothing(method, forget):
     X, y = dirty(1_100)
@@ -83,7 +82,7 @@ def test_the_callers_buffers_may_be_reused():
     np.testing.assert_array_equal(stream.model.coef, expected.coef)
 
 
-@pytest.mark.parametrize("method", [*ROBUST, relm.IRLS(loss="l1")], ids=method_id)
+@pytest.mark.parametrize("method", [*AUTOMATIC, relm.IRLS(loss="l1")], ids=method_id)
 def test_one_pass_is_close_to_the_batch_fit_and_knows_its_noise(method, tmp_path):
     X, y = dirty(20_000)
     stream = fed(relm.Stream(method, warmup=500, hidden=LAYER), X, y, 777)
@@ -104,7 +103,7 @@ def test_one_pass_over_real_data(name):
     assert rmse(streamed.predict(X[test]), y[test]) < 1.1 * rmse(batch.predict(X[test]), y[test])
 
 
-@pytest.mark.parametrize("method", ROBUST, ids=method_id)
+@pytest.mark.parametrize("method", AUTOMATIC, ids=method_id)
 @pytest.mark.parametrize("shift", [0.3, 20, -1e9])
 def test_a_burst_is_rejected_and_a_lasting_shift_is_learned(method, shift):
     X, clean = generate(12_000)
@@ -160,7 +159,7 @@ def test_a_bad_chunk_leaves_the_stream_as_it_was(seen, rows, spoil, message):
     assert stream.model.feature_names == tuple("abcd")
 
 
-@pytest.mark.parametrize("method", ROBUST, ids=method_id)
+@pytest.mark.parametrize("method", AUTOMATIC, ids=method_id)
 def test_a_wild_target_is_just_an_outlier(method):
     X, y = dirty(2_000)
     y[[100, 1_500]] = 1e300

@@ -1,6 +1,15 @@
 // The array, index and callback types that the whole core shares.
 #pragma once
 
+// GCC 12 warns about its own AVX-512 intrinsics wherever Eigen inlines them (GCC bug 105593).
+#if defined(__AVX512F__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #include <Eigen/Core>
 #include <limits>
 #include <utility>

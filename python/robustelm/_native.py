@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 from robustelm import _cpu
 
 _LEVELS = {"baseline": 1, "x86-64-v3": 3, "x86-64-v4": 4}
-# Best first. x86-64-v4 is left out until the tests have passed on a processor that has it.
-_AUTOMATIC = ("x86-64-v3", "baseline")
 
 
 def _module_name(isa: str) -> str:
@@ -19,7 +17,7 @@ def _module_name(isa: str) -> str:
 
 
 def usable_isas() -> list[str]:
-    """Return the instruction sets that are both installed and supported by the processor."""
+    """Return the instruction sets that are installed and that the processor has, best last."""
     return [
         isa
         for isa, level in _LEVELS.items()
@@ -30,7 +28,7 @@ def usable_isas() -> list[str]:
 def load_core(isa: str | None) -> Any:
     """Import the core for one instruction set, or for the best one."""
     usable = usable_isas()
-    isa = isa or next((name for name in _AUTOMATIC if name in usable), "baseline")
+    isa = isa or (usable[-1] if usable else "baseline")
     if isa not in usable:
         raise ImportError(f"ROBUSTELM_ISA is {isa!r}, but the choices on this machine are {usable}")
     return importlib.import_module(_module_name(isa))

@@ -160,7 +160,7 @@ class Stream:
             if draft._held_rows >= draft._wanted():
                 draft._absorb_held_rows()
         # Values that overflow must fail now, not in the later call that would fill their block.
-        if not harmless and draft._held and data.largest() ** 2 > _HARMLESS_SQUARES:
+        if not harmless and draft._held and data.largest() > _HARMLESS_SQUARES**0.5:
             draft._with_held_rows(draft._held).model()
         return vars(draft)
 

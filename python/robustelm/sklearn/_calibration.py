@@ -1,0 +1,73 @@
+"""Class probabilities from a regression's scores, learnt from labels of which some are wrong."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from robustelm._types import Array
+
+# One-hot scores differ by about 1, so these span a guess to near certainty.
+_SHARPNESS_RANGE, _FIRST_SHARPNESS = (0.5, 100.0), 8.0
+_NOISE_RANGE, _FIRST_NOISE = (1e-4, 0.9), 0.1
+# The prior variance of a class's bias.
+_BIAS_VARIANCE = 4.0
+
+
+class Calibration(NamedTuple):
+    """A row's true class follows ``softmax(sharpness * scores + bias)``.
+
+    With probability `noise`, its label is instead drawn at random, in the `shares` of the labels.
+    """
+
+    sharpness: float
+    bias: Array  # (classes,)
+    noise: float
+    shares: Array  # (classes,)
+
+    @classmethod
+    def guess(cls, classes: int) -> Calibration:
+        """Return one that needs no rows."""
+        return cls(_FIRST_SHARPNESS, np.zeros(classes), _FIRST_NOISE, np.full(classes, 1 / classes))
+
+    @classmethod
+    def of(cls, scores: Array, labels: Array, weights: Array) -> Calibration:
+        """Fit to scores of shape (rows, classes) from a model that hasn't seen those rows."""
+        rows, classes = np.arange(len(labels)), scores.shape[1]
+        total = weights.sum()
+        shares = np.bincount(labels, weights, classes) / total
+
+        def cost(values: Array) -> tuple[float, Array]:
+            sharpness, noise, bias = np.exp(values[0]), values[1], values[2:]
+            true = softmax(sharpness * scores + bias, axis=1)
+            own = true[rows, labels]
+            likelihood = (1 - noise) * own + noise * shares[labels] + 1e-300
+            believed = weights * (1 - noise) * own / likelihood
+            by_logit = believed[:, None] * true
+            by_logit[rows, labels] -= believed
+            gradient = np.r_[
+                sharpness * np.vdot(by_logit, scores),
+                weights @ ((own - shares[labels]) / likelihood),
+                by_logit.sum(axis=0) + bias / _BIAS_VARIANCE,
+            ]
+            value = bias @ bias / (2 * _BIAS_VARIANCE) - weights @ np.log(likelihood)
+            return value / total, gradient / total
+
+        start = np.r_[np.log(_FIRST_SHARPNESS), _FIRST_NOISE, np.zeros(classes)]
+        bounds = [np.log(_SHARPNESS_RANGE), _NOISE_RANGE, *[(None, None)] * classes]
+        found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B").x
+        return cls(float(np.exp(found[0])), found[2:], float(found[1]), shares)
+
+    def logits(self, scores: Array) -> Array:
+        """Return the log-probabilities of the true class, up to a constant for each row."""
+        return self.sharpness * scores + self.bias
+
+    def beliefs(self, scores: Array, labels: Array) -> Array:
+        """Return the probability that each label is its row's true class."""
+        own = softmax(self.logits(scores), axis=1)[np.arange(len(labels)), labels]
+        by_chance = self.noise * self.shares[labels] + 1e-300
+        beliefs: Array = own * (1 - self.noise + by_chance) / ((1 - self.noise) * own + by_chance)
+        return beliefs
