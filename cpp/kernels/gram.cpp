@@ -12,6 +12,9 @@ namespace {
 template <class T>
 constexpr Index kSliceRows = kGramDepth * sizeof(float) / sizeof(T);
 
+// A multiple of every panel's width.
+constexpr Index kBandColumns = 192, kBandsPerThread = 4;
+
 // Threads that share packed rows meet after about this much of them.
 constexpr Index kSharedBytes = 1 << 20;
 
@@ -38,14 +41,14 @@ void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, In
   }
 }
 
-// Adds to one panel's rows of the Gram matrix, from the diagonal to the right edge.
+// Adds to rows top to bottom of the Gram matrix, from the diagonal to the right edge. Their own
+// panels stay in the second-level cache while each other panel passes by once.
 template <class T>
-void add_strip(PackedRows<T> packed, Index begin, Index depth, Index top, Index columns,
-               double sign, Matrix& gram) {
-  const Index bottom = std::min(top + kPanel<T>, columns);
+void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index bottom,
+              Index columns, double sign, Matrix& gram) {
   for (Index left = top; left < columns; left += kPanel<T>) {
     const Index right = std::min(left + kPanel<T>, columns);
-    for (Index i = top; i < bottom; i += kTileRows) {
+    for (Index i = top; i < std::min(bottom, right); i += kTileRows) {
       const Index j = std::max(left, i / kLanes<T> * kLanes<T>);
       with_constant<kTileVectors>(ceil_div(right - j, kLanes<T>), [&](auto vectors) {
         add_tile<T, vectors>(depth, packed.at(begin, i), packed.at(begin, j), sign, &gram(i, j),
@@ -60,7 +63,10 @@ template <class T>
 void add_part(const Runtime& runtime, Index first, Index rows, Index columns, RowWriter<T> write,
               double sign, Matrix& gram) {
   const Index strips = ceil_div(columns, kPanel<T>), width = strips * kPanel<T>;
-  const bool shared = runtime.threads_for(strips, 1.0 * rows * width * width) > 1;
+  const int threads = runtime.threads_for(strips, 1.0 * rows * width * width);
+  const bool shared = threads > 1;
+  const Index band_strips = shared ? ceil_div(strips, kBandsPerThread * threads) : strips;
+  const Blocks bands{columns, std::min(band_strips * kPanel<T>, kBandColumns)};
   const Blocks rounds{rows,
                       round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, kSliceRows<T>)};
   // The odd cache line keeps the panels from competing for the same cache sets.
@@ -76,13 +82,13 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
       write(first + rounds.begin(round) + blocks.begin(block), blocks.length(block),
             {packed.at(blocks.begin(block), 0), panel_stride});
     });
-    const auto add = [&](Index strip, int) {
+    const auto add = [&](Index band, int) {
       for (Index slice = 0; slice < slices.count(); ++slice) {
-        add_strip(packed, slices.begin(slice), slices.length(slice), strip * kPanel<T>, columns,
-                  sign, gram);
+        add_band(packed, slices.begin(slice), slices.length(slice), bands.begin(band),
+                 bands.begin(band) + bands.length(band), columns, sign, gram);
       }
     };
-    runtime.run(runtime.threads_for(strips, flops), strips, add, Schedule::in_order);
+    runtime.run(runtime.threads_for(bands.count(), flops), bands.count(), add, Schedule::in_order);
   }
 }
 
@@ -124,6 +130,7 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
     const auto sum_part = [&](const Runtime& team, Index place) {
       Matrix& sum = sums[place];
       sum.resize(gram.rows(), gram.cols());
+      if (wave == 0) advise_huge_pages(sum.data(), sum.size() * sizeof(double));
       for (Index row = 0; row < sum.rows(); ++row) upper_row(sum, row).setZero();
       const Index part = waves.begin(wave) + place;
       add_part(team, parts.begin(part), parts.length(part), columns, write, sign, sum);
@@ -134,14 +141,14 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
     } else {
       runtime.run(count, count, [&](Index place, int) { sum_part(Runtime(), place); });
     }
-    const auto add_band = [&](Index band, int) {
+    const auto merge_band = [&](Index band, int) {
       for (Index row = bands.begin(band), end = row + bands.length(band); row < end; ++row) {
         for (int place = 0; place < count; ++place)
           upper_row(gram, row) += upper_row(sums[place], row);
       }
     };
     runtime.run(runtime.threads_for(bands.count(), 4.0 * count * gram.size()), bands.count(),
-                add_band, Schedule::in_order);
+                merge_band, Schedule::in_order);
   }
 }
 

@@ -15,15 +15,14 @@ namespace robustelm {
 // A tile of a matrix product is kTileRows x kTileVectors registers: enough independent sums to
 // hide the latency of an FMA, with registers left for the operands.
 #if defined(__AVX512F__)
-inline constexpr int kVectorBytes = 64, kTileVectors = 4;
+inline constexpr int kVectorBytes = 64, kTileRows = 8, kTileVectors = 3;
 #elif defined(__AVX2__)
-inline constexpr int kVectorBytes = 32, kTileVectors = 3;
+inline constexpr int kVectorBytes = 32, kTileRows = 4, kTileVectors = 3;
 #elif defined(__aarch64__)
-inline constexpr int kVectorBytes = 16, kTileVectors = 4;
+inline constexpr int kVectorBytes = 16, kTileRows = 4, kTileVectors = 4;
 #else
-inline constexpr int kVectorBytes = 16, kTileVectors = 2;
+inline constexpr int kVectorBytes = 16, kTileRows = 4, kTileVectors = 2;
 #endif
-inline constexpr int kTileRows = 4;
 
 template <class T>
 inline constexpr Index kLanes = kVectorBytes / sizeof(T);
