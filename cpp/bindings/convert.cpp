@@ -13,9 +13,13 @@ constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS",
                                  "WELM",  "IRWELM", "ORELM", "Auto"};
 
 constexpr std::pair<const char*, double NoiseModel::*> kNoiseNumbers[] = {
-    {"tail", &NoiseModel::tail}, {"share", &NoiseModel::share},   {"span", &NoiseModel::span},
-    {"upward", &NoiseModel::upward}, {"low", &NoiseModel::low},
-    {"high", &NoiseModel::high},     {"deviation", &NoiseModel::deviation}};
+    {"tail", &NoiseModel::tail},
+    {"share", &NoiseModel::share},
+    {"span", &NoiseModel::span},
+    {"upward", &NoiseModel::upward},
+    {"low", &NoiseModel::low},
+    {"high", &NoiseModel::high},
+    {"deviation", &NoiseModel::deviation}};
 
 template <class Enum, std::size_t N>
 Enum to_enum(py::handle name, const std::array<const char*, N>& names) {

@@ -72,7 +72,8 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   const TargetScale scale = TargetScale::of(data.targets, options.intercept);
   Matrix targets = scale.apply(data.targets);
   // From a robust start a target this far out has the same pull as any further one, and a square.
-  if (method.robust_start) targets = targets.cwiseMax(-kFurthestSquarable).cwiseMin(kFurthestSquarable);
+  if (method.robust_start)
+    targets = targets.cwiseMax(-kFurthestSquarable).cwiseMin(kFurthestSquarable);
   const Problem problem{design, targets, weights, options.intercept, scale.unit};
 
   const Tuned tuned = tune(problem, {method})[0];

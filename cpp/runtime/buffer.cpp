@@ -1,6 +1,8 @@
 #include "runtime/buffer.hpp"
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -18,6 +20,12 @@ void advise_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_
   madvise(static_cast<std::byte*>(start) + skipped, (bytes - skipped) / kHugePage * kHugePage,
           MADV_HUGEPAGE);
 #endif
+}
+
+void keep_freed_memory(std::size_t bytes) {
+  constexpr std::size_t kLargestRemembered = 30 << 20;
+  void* volatile untouched = std::malloc(std::min(bytes, kLargestRemembered));
+  std::free(untouched);
 }
 
 }  // namespace robustelm

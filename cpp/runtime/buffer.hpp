@@ -13,6 +13,10 @@ inline constexpr std::size_t kCacheLine = 64;
 // Asks for huge pages: first touching a large array costs several times less with them.
 void advise_huge_pages(void* start, std::size_t bytes);
 
+// For a call that will free and allocate large arrays many times. glibc hands them back to the
+// system, and pays for every page again, unless it has once seen a block of this size freed.
+void keep_freed_memory(std::size_t bytes);
+
 template <class T>
 class Buffer {
  public:

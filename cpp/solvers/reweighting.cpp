@@ -35,7 +35,8 @@ Reweighting weigh_by_loss(const std::string& name, const Vector& norms, const Ve
 
 Vector penalties_at(const Method& method, const Matrix& coef, double unit) {
   if (!method.l1_penalty) return Vector::Constant(coef.cols() - 1, method.ridge());
-  return method.ridge() / (slopes(coef).colwise().norm().array() * unit).max(method.least_coefficient);
+  return method.ridge() /
+         (slopes(coef).colwise().norm().array() * unit).max(method.least_coefficient);
 }
 
 Solution reweight(const Problem& problem, const Method& method, const Start& start,

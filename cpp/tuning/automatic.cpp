@@ -39,14 +39,17 @@ Search choose_scale(Pilot& pilot, Network network, Hidden hidden, Random& random
 Search choose_network(Pilot& pilot, const Inputs& inputs, const Vector& weights, Hidden hidden,
                       Random& random) {
   const bool steered = !hidden.init && hidden.widths.size() <= 1;
-  if (hidden.widths.empty()) hidden.widths = {automatic_width(inputs.rows, pilot.sample)};
+  const std::optional<Index> width =
+      hidden.widths.empty() ? std::nullopt : std::optional(hidden.widths[0]);
+  if (!width) hidden.widths = {automatic_width(pilot.sample)};
   Network network;
   network.scaling = hidden.scaling ? learn_scaling(pilot.runtime, *hidden.scaling, inputs, weights)
                                    : learn_guarded_scaling(pilot.runtime, pilot.sample);
   network.activation = hidden.activation.value_or(steered ? Activation::relu : Activation::tanh);
-  network.direct = hidden.direct.value_or(inputs.columns <= (inputs.row_starts ? kMostSparseDirectInputs : kMostDirectInputs));
+  network.direct = hidden.direct.value_or(
+      inputs.columns <= (inputs.row_starts ? kMostSparseDirectInputs : kMostDirectInputs));
   if (!steered) return choose_scale(pilot, std::move(network), hidden, random);
-  return search_layer(pilot, std::move(network), hidden.widths[0], hidden.scale.value_or(1), random);
+  return search_layer(pilot, std::move(network), width, hidden.scale.value_or(1), random);
 }
 
 // `weight_factor` turns the caller's weights into the mixture's.

@@ -5,9 +5,9 @@
 
 namespace robustelm {
 
-double extend_reach(const Vector& distances, double reach) {
+double extend_reach(const Vector& distances, double reach, double gap) {
   while (true) {
-    const double limit = kWildGap * reach;
+    const double limit = gap * reach;
     double next = reach;
     for (const double distance : distances) next = std::max(next, distance <= limit ? distance : 0);
     if (next == reach) return reach;
@@ -15,7 +15,7 @@ double extend_reach(const Vector& distances, double reach) {
   }
 }
 
-double bulk_reach(const Vector& distances) {
+double bulk_reach(const Vector& distances, double gap) {
   std::vector<double> positive;
   positive.reserve(distances.size());
   for (const double distance : distances) {
@@ -24,7 +24,7 @@ double bulk_reach(const Vector& distances) {
   if (positive.empty()) return 0;
   const auto middle = positive.begin() + (positive.size() - 1) / 2;
   std::nth_element(positive.begin(), middle, positive.end());
-  return extend_reach(distances, *middle);
+  return extend_reach(distances, *middle, gap);
 }
 
 double densest_point(const Vector& values, const Vector& weights) {

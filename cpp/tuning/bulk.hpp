@@ -11,10 +11,10 @@ namespace robustelm {
 inline constexpr double kWildGap = 10;
 
 // The greatest distance that can be reached from `reach` without crossing such a gap.
-double extend_reach(const Vector& distances, double reach);
+double extend_reach(const Vector& distances, double reach, double gap = kWildGap);
 
 // The same, from the median of the distances that aren't 0. It is 0 if they all are.
-double bulk_reach(const Vector& distances);
+double bulk_reach(const Vector& distances, double gap = kWildGap);
 
 // The middle of the shortest interval that holds half of the weight.
 double densest_point(const Vector& values, const Vector& weights);

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "tuning/knob.hpp"
-
 namespace robustelm {
 namespace {
 
@@ -27,7 +25,8 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
                       Prior& prior) {
   const Vector squares = slopes(result.fit.coef).colwise().squaredNorm();
   Vector costs = Vector::Zero(prior.variances.size());
-  for (Index j = 0; j < squares.size(); ++j) costs[prior.groups[j]] += result.penalties[j] * squares[j];
+  for (Index j = 0; j < squares.size(); ++j)
+    costs[prior.groups[j]] += result.penalties[j] * squares[j];
   const double loss = weights.dot((problem.targets - result.fit.fitted).rowwise().squaredNorm());
   const double freedom = result.freedom.sum();
   const double noise = loss / std::max(weights.sum() - freedom - problem.intercept, 1.0);
@@ -36,7 +35,7 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
   const Eigen::ArrayXd changes = (costs.array() + kPooledFreedom * costs.sum() / freedom) /
                                  (noise * (result.freedom.array() + kPooledFreedom));
   const bool single = problem.design.precision() == Precision::float32;
-  prior.variances = (prior.variances.array() * changes.pow(knob("relax", 1)))
+  prior.variances = (prior.variances.array() * changes)
                         .max(kLeastVariance)
                         .min(single ? kMostFloat32Variance : kMostVariance);
 }

@@ -21,7 +21,8 @@ Matrix centred_products(const Problem& problem, const Vector& weights, const Vec
   const Index size = moments.size();
   Matrix products = moments.sums.topLeftCorner(size, size).selfadjointView<Eigen::Upper>();
   const double least = kLeastPenalty * gram_rounding(design.precision(), features, 0);
-  products.diagonal().head(features) += penalties.cwiseMax(least * moments.diagonal().head(features));
+  products.diagonal().head(features) +=
+      penalties.cwiseMax(least * moments.diagonal().head(features));
   const Vector totals = products.row(features);
   for (Index j = 0; problem.intercept && j < size; ++j) {
     products.row(j) -= totals[j] / totals[features] * totals.transpose();
@@ -76,8 +77,8 @@ std::vector<Index> select_forward(const Problem& problem, const Vector& weights,
     (taken.array() > 0).select(-1.0, gains).maxCoeff(&best);
     taken[best] = 1;
     const Vector earlier = factor.col(best).head(k);
-    factor.row(k) = (products.row(best) - earlier.transpose() * factor.topRows(k)) /
-                    std::sqrt(pivots[best]);
+    factor.row(k) =
+        (products.row(best) - earlier.transpose() * factor.topRows(k)) / std::sqrt(pivots[best]);
     pivots -= factor.row(k).head(candidates).cwiseAbs2();
     for (Index output = 0; output < outputs; ++output) {
       pulls.row(output) -= factor(k, candidates + output) * factor.row(k).head(candidates);

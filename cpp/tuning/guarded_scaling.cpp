@@ -4,10 +4,13 @@
 
 #include "kernels/selection.hpp"
 #include "tuning/bulk.hpp"
-#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
+
+// New rows may go this share of a column's range beyond its ends; but not past a long tail, at this
+// many deviations, where few rows hold the fit in place.
+constexpr double kMargin = 0.25, kLongTail = 4;
 
 double spread_of(const Vector& column, const Vector& weights) {
   const double least = column.minCoeff(), greatest = column.maxCoeff();
@@ -46,8 +49,11 @@ Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample) {
     const double spread = std::max(spread_of(column, sample.weights), 1e-3 * range);
     scaling.offset[j] = 2 * (median + mean * reach);
     scaling.factor[j] = 0.5 / (spread * reach);
-    scaling.low[j] = (least - knob("clip", 1) * range - mean) / spread;
-    scaling.high[j] = (greatest + knob("clip", 1) * range - mean) / spread;
+    const auto limit = [&](double end) {
+      return std::max(end, std::min(end + kMargin * range / spread, kLongTail));
+    };
+    scaling.low[j] = -limit((mean - least) / spread);
+    scaling.high[j] = limit((greatest - mean) / spread);
   });
   return scaling;
 }

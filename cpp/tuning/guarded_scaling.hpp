@@ -10,7 +10,7 @@ namespace robustelm {
 // two values, since a rare category is no further from the others than a common one.
 Vector column_spreads(const Matrix& columns, const Vector& weights);
 
-// Standardises the bulk of each column, and clips at one range of the bulk beyond its ends.
+// Standardises the bulk of each column, and clips a little beyond its ends.
 Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample);
 
 }  // namespace robustelm

@@ -5,7 +5,6 @@
 #include "tuning/bulk.hpp"
 #include "tuning/forward_selection.hpp"
 #include "tuning/node_sampler.hpp"
-#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -13,17 +12,23 @@ namespace {
 // More rounds always help on many rows, but cost more there. On few they fit the noise.
 constexpr int kFewestRounds = 3, kRoundsOnManyRows = 7, kMostRounds = 12;
 constexpr Index kRowRounds = 30000;
-constexpr int kFirstSteps = 4, kStepsPerRound = 2;
-// The layer grows from the first width to the last; what is wanted beyond is drawn without choice.
-constexpr Index kFirstWidth = 160, kMostChosenWidth = 800;
+// A round that gains less log-likelihood than this, for each row squared, is the last but one.
+constexpr double kLeastGain = 1e-6;
+
+// The layer grows from the first width; what is wanted beyond the last is drawn without choice.
+constexpr Index kFirstWidth = 140, kMostChosenWidth = 800;
+// Nodes beyond this many for each degree of freedom in use would only cost time.
+constexpr double kNodesPerFreedom = 2.5;
 constexpr Index kCandidatesPerPlace = 3, kLeastCandidates = 100;
 // With fewer rows, choosing among candidates fits more noise than signal.
 constexpr Index kLeastRowsToChoose = 150;
 // Measured: new rows' errors exceed the leave-one-out ones by this times freedom / rows.
 constexpr double kOptimismOfChoosing = 1.2, kOptimismOfSteering = 1.5;
-// The direct links are one more group of features, which starts with more variance than a family.
+
+// The direct links are one more group of features, beside the families of nodes.
 constexpr Index kDirectGroup = kFamilyCount;
-constexpr double kFirstFamilyVariance = 0.2;
+// A group whose variance has collapsed would never recover it, so each round restores this much.
+constexpr double kFreshVariance = 1, kFirstDirectVariance = 0.3;
 
 class LayerSearch {
  public:
@@ -36,11 +41,33 @@ class LayerSearch {
     network_.layers = {nodes_.layer};
     pilot.admit_predictable_targets(network_);
     mixture_ = pilot.mixture();
-    mixture_.prior.variances = Vector::Constant(kFamilyCount + 1, knob("v0", kFirstFamilyVariance));
-    mixture_.prior.variances[kDirectGroup] = knob("d0", 1);
-    fit(nodes_, knob("s0", kFirstSteps));
+    mixture_.prior.variances = Vector::Constant(kFamilyCount + 1, kFreshVariance);
+    mixture_.prior.variances[kDirectGroup] = kFirstDirectVariance;
+    mixture_.begin(adopt(nodes_));
   }
 
+  // Keeps the more useful half of the layer, adds nodes up to `width`, and fits again.
+  void renew(Index width, bool choose, int steps) {
+    sampler_.steer(network_, mixture_.last.fit.coef, mixture_.row_weights());
+    std::vector<Index> order = ascending_order(-mixture_.last.relevance.head(nodes_.size()));
+    order.resize(std::min(nodes_.size(), width) / 2);
+    const Nodes kept = nodes_.take(order);
+    const Index places = width - kept.size();
+    const Nodes added = choose ? best_candidates(kept, places) : draw(places);
+    mixture_.prior.variances = mixture_.prior.variances.cwiseMax(kFreshVariance);
+    mixture_.settle(adopt(added.joined(kept)), steps);
+  }
+
+  double freedom() const { return mixture_.last.freedom.sum(); }
+  // Minus the log-likelihood, for each row.
+  double cost() const { return mixture_.objective.back() / pilot_.sample.rows(); }
+
+  Search finish(double optimism_per_freedom) {
+    const double optimism = 1 + optimism_per_freedom * freedom() / mixture_.row_weights().sum();
+    return {std::move(network_), std::move(mixture_), optimism};
+  }
+
+ private:
   Nodes draw(Index count) {
     // Half of the nodes go to the families that have used the most degrees of freedom.
     Vector shares = Vector::Ones(kFamilyCount);
@@ -50,37 +77,21 @@ class LayerSearch {
     return sampler_.draw(pilot_.runtime, count, shares, mixture_.row_weights());
   }
 
-  // The more useful half of the layer, and new nodes up to `width`.
-  Nodes renew(Index width, bool choose) {
-    sampler_.steer(network_, mixture_.last.fit.coef, mixture_.row_weights());
-    std::vector<Index> order = ascending_order(-mixture_.last.relevance.head(nodes_.size()));
-    order.resize(nodes_.size() * knob("keep", .5));
-    const Nodes kept = nodes_.take(order);
-    const Index places = width - kept.size();
-    if (!choose) return draw(places).joined(kept);
-
-    const Nodes candidates = draw(std::max<Index>(knob("pool", kCandidatesPerPlace) * places, kLeastCandidates));
+  Nodes best_candidates(const Nodes& kept, Index places) {
+    const Nodes candidates = draw(std::max(kCandidatesPerPlace * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
-    return candidates
-        .take(select_forward(mixture_.problem(design), mixture_.row_weights(),
-                             mixture_.prior.penalties(), candidates.size(), places))
-        .joined(kept);
+    return candidates.take(select_forward(mixture_.problem(design), mixture_.row_weights(),
+                                          mixture_.prior.penalties(), candidates.size(), places));
   }
 
-  void fit(Nodes nodes, int steps) {
+  Design adopt(Nodes nodes) {
     nodes_ = std::move(nodes);
     family_sizes_.setZero();
     for (const Index family : nodes_.families) ++family_sizes_[family];
-    mixture_.settle(install(nodes_), steps);
+    return install(nodes_);
   }
 
-  Search finish(double optimism_per_freedom) {
-    const double freedom = mixture_.last.freedom.sum() / mixture_.row_weights().sum();
-    return {std::move(network_), std::move(mixture_), 1 + optimism_per_freedom * freedom};
-  }
-
- private:
-  // Makes `nodes` the network's layer. A family's variance is shared among its nodes.
+  // Makes `nodes` the network's layer. A family's variance is shared among its adopted nodes.
   Design install(const Nodes& nodes) {
     network_.layers = {nodes.layer};
     Prior& prior = mixture_.prior;
@@ -104,25 +115,36 @@ class LayerSearch {
 
 }  // namespace
 
-Index automatic_width(Index rows, const Sample& sample) {
-  const double distinct = static_cast<double>(sample.complete() ? sample.rows() : rows);
-  const double affordable = knob("wmax", 4.4) * std::sqrt(std::max<double>(sample.rows(), 8192));
-  return std::max<Index>(knob("L", kFirstWidth), static_cast<Index>(std::min(6 * std::sqrt(distinct), affordable)));
+Index automatic_width(const Sample& sample) {
+  const double rows = static_cast<double>(sample.rows());
+  const double width = std::min(6 * std::sqrt(rows), 3.8 * std::sqrt(std::max(rows, 8192.0)));
+  return std::max(kFirstWidth, static_cast<Index>(width));
 }
 
-Search search_layer(Pilot& pilot, Network network, Index width, double gain, Random& random) {
-  const Index first = std::min<Index>(width, knob("L", kFirstWidth)), last = std::min(width, kMostChosenWidth);
-  const bool choose = pilot.sample.rows() >= knob("nsel", kLeastRowsToChoose);
+Search search_layer(Pilot& pilot, Network network, std::optional<Index> width, double gain,
+                    Random& random) {
+  const Index rows = pilot.sample.rows(), widest = width.value_or(automatic_width(pilot.sample));
+  const Index first = std::min(widest, kFirstWidth), last = std::min(widest, kMostChosenWidth);
+  const bool choose = rows >= kLeastRowsToChoose;
+  const int rounds =
+      choose ? std::clamp<int>(kRowRounds / rows, kRoundsOnManyRows, kMostRounds) : kFewestRounds;
   LayerSearch search(pilot, std::move(network), first, gain, random);
-  const int rounds = choose ? knob("rounds", std::clamp<int>(kRowRounds / pilot.sample.rows(), kRoundsOnManyRows, kMostRounds)) : knob("few", kFewestRounds);
-  for (int round = 1; round < rounds; ++round) {
+  const auto useful_width = [&](int round) {
     const double progress = static_cast<double>(round) / (rounds - 1);
-    const Index size = first + static_cast<Index>((last - first) * std::pow(progress, knob("grow", 2)));
-    search.fit(search.renew(size, choose),
-               round + 1 < rounds ? knob("steps", kStepsPerRound) : pilot.settling_steps());
+    const double planned = first + (last - first) * progress * progress;
+    return std::max(first,
+                    static_cast<Index>(std::min(planned, kNodesPerFreedom * search.freedom())));
+  };
+
+  int round = 1;
+  for (bool gaining = true; gaining && round + 1 < rounds; ++round) {
+    const double before = search.cost();
+    search.renew(useful_width(round), choose, pilot.is_large() ? 1 : 2);
+    gaining = round < 2 || before - search.cost() >= kLeastGain * rows;
   }
-  if (width > last) search.fit(search.renew(width, false), kStepsPerRound);
-  return search.finish(choose ? knob("opt", kOptimismOfChoosing) : knob("opt0", kOptimismOfSteering));
+  search.renew(width ? last : useful_width(round), choose, pilot.settling_steps());
+  if (widest > last) search.renew(widest, false, 2);
+  return search.finish(choose ? kOptimismOfChoosing : kOptimismOfSteering);
 }
 
 }  // namespace robustelm

@@ -7,6 +7,7 @@
 namespace robustelm {
 namespace {
 
+constexpr int kFirstSteps = 6;
 // A change in the log-likelihood, for each row, that no longer matters.
 constexpr double kSettledChange = 2e-3;
 
@@ -25,7 +26,7 @@ void MixtureFit::start_from(const Design& design, const Matrix& coef) {
 }
 
 Vector MixtureFit::row_weights() const {
-  if (noise_.trust().size() == 0) return weights_->cwiseProduct(targets_->plausible);
+  if (noise_.trust().size() == 0) return weights_->cwiseProduct(targets_->starting);
   const Vector weights = weights_->cwiseProduct(noise_.trust());
   return weights * (std::max(weights_->dot(noise_.beliefs()), 1.0) / weights.sum());
 }
@@ -33,7 +34,7 @@ Vector MixtureFit::row_weights() const {
 void MixtureFit::step(const Design& design) {
   const bool first = noise_.trust().size() == 0;
   const Vector weights = row_weights();
-  used_trust_ = first ? targets_->plausible : noise_.trust();
+  used_trust_ = first ? targets_->starting : noise_.trust();
   used_factor_ = weights.sum() / weights_->dot(used_trust_);
   last = {};  // frees the old factor first
   last = fit_by_evidence(problem(design), weights, prior);
@@ -45,6 +46,10 @@ void MixtureFit::step(const Design& design) {
   }
   noise_.update(last.left_out);
   objective.push_back(-noise_.log_likelihood());
+}
+
+void MixtureFit::begin(const Design& design) {
+  for (int steps = 0; steps < kFirstSteps; ++steps) step(design);
 }
 
 void MixtureFit::settle(const Design& design, int most_steps) {

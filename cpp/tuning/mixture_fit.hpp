@@ -18,6 +18,9 @@ class MixtureFit {
 
   void step(const Design& design);
 
+  // Enough steps to get away from least squares.
+  void begin(const Design& design);
+
   // Steps until the weights and the noise stand still, or `most_steps` times.
   void settle(const Design& design, int most_steps);
 

@@ -6,18 +6,20 @@
 
 #include "kernels/product.hpp"
 #include "tuning/guarded_scaling.hpp"
-#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
 
 // The rows at which gradients are taken, and a direction's deviation is measured.
-constexpr Index kProbeRows = 256;
+constexpr Index kProbeRows = 256, kRoomRows = 64;
 // The part of every draw that isn't steered, so that an input that was missed can still be found.
 constexpr double kUnsteeredShare = 0.02;
-// The deviation of a node's weighted sum over the rows, by family, and of its bias about a row.
+// Below 1, so that the strongest inputs don't take every node.
+constexpr double kImportancePower = 0.75;
+// The deviation of a node's weighted sum over the rows, by family.
 constexpr double kGains[kFamilyCount] = {2, 2, 2, 1, 1};
-constexpr double kBiasJitter = 0.5;
+// A node bends within about this share of the room around a row.
+constexpr double kBendJitter = 0.25, kLeastRoom = 0.1;
 // How much of the other gradients joins the one that a kOneGradient node follows.
 constexpr double kGradientBlur = 0.3;
 // A direction along which the rows barely differ isn't stretched beyond the inverse of this.
@@ -51,6 +53,15 @@ Matrix multiply(const Matrix& left, const Matrix& right) {
   PackedMatrix<double>(right).multiply(left.data(), left.cols(), left.rows(), product.data(),
                                        product.cols());
   return product.leftCols(right.cols());
+}
+
+// The median distance to other rows, in deviations. Nodes bend more sharply where rows are dense,
+// which a skewed input needs.
+double room_among(const Eigen::ArrayXd& offsets) {
+  Eigen::ArrayXd gaps = (offsets.abs() > 1e-9).select(offsets.abs(), kInfinity);
+  const auto middle = gaps.begin() + (gaps < kInfinity).count() / 2;
+  std::nth_element(gaps.begin(), middle, gaps.end());
+  return std::clamp(*middle, kLeastRoom, 1.0);
 }
 
 double derivative(Activation activation, double sum) {
@@ -96,8 +107,8 @@ NodeSampler::NodeSampler(const Sample& sample, const Scaling& scaling, double ga
 Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<Index>& families) {
   const Index count = static_cast<Index>(families.size()), inputs = standard_.cols();
   const Index probes = gradients_.rows();
-  const double unsteered = probes > 0 ? std::sqrt(knob("shr", kUnsteeredShare) / inputs) : 1;
-  const Lottery by_importance(importance_.array().pow(knob("ip", 1)));
+  const double unsteered = probes > 0 ? std::sqrt(kUnsteeredShare / inputs) : 1;
+  const Lottery by_importance(importance_.array().pow(kImportancePower));
   Matrix directions = Matrix::Zero(count, inputs), mixes = Matrix::Zero(count, probes);
   for (Index node = 0; node < count; ++node) {
     runtime.poll();
@@ -131,13 +142,17 @@ Nodes NodeSampler::draw(const Runtime& runtime, Index count, const Vector& share
   const Matrix sums = multiply(directions, probe.transpose());
   for (Index node = 0; node < count; ++node) {
     auto weights = directions.row(node);
-    const double deviation =
-        std::sqrt((sums.row(node).array() - sums.row(node).mean()).square().mean());
-    weights *= gain_ * kGains[nodes.families[node]] /
-               std::max(deviation, kLeastDeviation * weights.norm());
+    const double mean = sums.row(node).mean();
+    const double deviation = std::sqrt((sums.row(node).array() - mean).square().mean());
+    const double spread = std::max(deviation, kLeastDeviation * weights.norm());
     const double at_row = weights.dot(standard_.row(by_weight.draw(random_)));
-    weights = weights.cwiseQuotient(spreads_.transpose());
-    nodes.layer.bias[node] = kBiasJitter * random_.normal() - at_row - weights.dot(centre_);
+    const double room = room_among((sums.row(node).head(kRoomRows).array() - at_row) / spread);
+    const double bend = at_row + kBendJitter * room * spread * random_.normal();
+    // A node is silent on the side that has most rows, so a long tail is reached by few nodes.
+    const double gain =
+        (bend < mean ? -gain_ : gain_) * kGains[nodes.families[node]] / (spread * std::sqrt(room));
+    weights = gain * weights.cwiseQuotient(spreads_.transpose());
+    nodes.layer.bias[node] = -gain * bend - weights.dot(centre_);
   }
   nodes.layer.weights = directions.transpose();
   return nodes;
@@ -161,7 +176,7 @@ void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector
   gradients = (gradients + multiply(pulls, layer.weights.transpose())) * spreads_.asDiagonal();
   if (!(gradients.norm() > 0)) return;
   gradients_ = gradients.normalized();
-  importance_ = gradients_.colwise().squaredNorm().array() + knob("ishr", kUnsteeredShare) / inputs;
+  importance_ = gradients_.colwise().squaredNorm().array() + kUnsteeredShare / inputs;
   importance_ /= importance_.sum();
 }
 

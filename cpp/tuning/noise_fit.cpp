@@ -4,13 +4,13 @@
 
 #include "kernels/selection.hpp"
 #include "tuning/bulk.hpp"
-#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
 
 constexpr int kStepsPerUpdate = 4, kUpdatesToSettle = 10;
-constexpr double kFirstShare = 0.2, kMostShare = 0.5;
+// The cap keeps rows that are only fitted badly from being written off too.
+constexpr double kFirstShare = 0.2, kMostShare = 0.43;
 constexpr Index kMostScales = 4, kRowsPerScale = 40, kQuantileCount = 201;
 // The imaginary rows that pull each local scale toward the common one.
 constexpr double kScalePriorRows = 10;
@@ -20,6 +20,9 @@ constexpr int kUpdatesBeforeShaping = 4;
 // The imaginary outliers that cover the whole range, and that favour neither side.
 constexpr double kSpanPriorRows = 100, kSidePriorRows = 30, kSidePriorShare = 0.02;
 constexpr double kLeastSpanShare = 0.6;
+
+// Measured: where outliers overlap the sound rows, they are credited with some of their tail.
+constexpr double kOverlapWidening = 0.6;
 
 // Equal targets can be fitted exactly, so many of them would shrink the scale until every other row
 // is rejected. The rows of the commonest value share at most this part of the others' say.
@@ -32,7 +35,7 @@ Vector limit_ties(const Vector& targets, const std::vector<Index>& order, Vector
     if (run > tied) std::tie(commonest, tied) = std::pair(targets[order[k]], run);
   }
   const double others = (targets.array() != commonest).select(weights, 0.0).sum();
-  const double factor = std::min(1.0, knob("tie", kTiedSay) * others / tied);
+  const double factor = std::min(1.0, kTiedSay * others / tied);
   if (others == 0) return weights;
   return (targets.array() == commonest).select(factor * weights, weights);
 }
@@ -55,7 +58,7 @@ NoiseFit::NoiseFit(const FramedTargets& targets, const Vector& weights, Precisio
     greatest_target_ = is_plausible.select(targets.values.col(k), -kInfinity).maxCoeff();
     ranges[k] = greatest_target_ - least_target_;
   }
-  full_span_ = ranges.maxCoeff() > 0 ? ranges.norm() * (one_output_ ? 1 : knob("mspan", 1)) : 1;
+  full_span_ = ranges.maxCoeff() > 0 ? ranges.norm() : 1;
   if (one_output_) {
     target_order_ = ascending_order(first_output_);
     scale_weights_ = limit_ties(first_output_, target_order_, scale_weights_);
@@ -113,24 +116,25 @@ void NoiseFit::update_scales(const Vector& positions, const Vector& noises,
     squares[left + 1] += right * square;
   }
   if (!(rows.sum() > 0)) return;
-  const double common = squares.sum() / rows.sum(), n0 = knob("n0", kScalePriorRows);
-  model_.scales = ((squares.head(count).array() + n0 * common) /
-                   (rows.head(count).array() + n0))
+  const double common = squares.sum() / rows.sum();
+  model_.scales = ((squares.head(count).array() + kScalePriorRows * common) /
+                   (rows.head(count).array() + kScalePriorRows))
                       .sqrt()
                       .max(least_scale_);
 }
 
 void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) {
   const Vector doubts = weights_.array() * (1 - beliefs_.array());
-  model_.share = std::min(knob("cap", kMostShare), (doubts.sum() + 0.5) / (weights_.sum() + 5));
-  if (!one_output_ || updates_ < knob("late", kUpdatesBeforeShaping)) return;
+  model_.share = std::min(kMostShare, (doubts.sum() + 0.5) / (weights_.sum() + 5));
+  if (!one_output_ || updates_ < kUpdatesBeforeShaping) return;
 
   // The span of the uniform distribution that has the same middle 80 % as their targets.
   const Vector near = doubts.cwiseProduct(plausible_);
-  const Vector ends = ordered_quantiles(first_output_, target_order_, near, Eigen::Vector2d(0.1, 0.9));
-  const double prior = knob("sprior", kSpanPriorRows);
-  const double fitted = std::clamp((ends[1] - ends[0]) / 0.8, full_span_ * knob("sf", kLeastSpanShare), full_span_);
-  model_.span = (near.sum() * fitted + prior * full_span_) / (near.sum() + prior);
+  const Vector ends =
+      ordered_quantiles(first_output_, target_order_, near, Eigen::Vector2d(0.1, 0.9));
+  const double fitted =
+      std::clamp((ends[1] - ends[0]) / 0.8, full_span_ * kLeastSpanShare, full_span_);
+  model_.span = (near.sum() * fitted + kSpanPriorRows * full_span_) / (near.sum() + kSpanPriorRows);
 
   // Targets replaced at random fall above the prediction as often as there is room for. Any more
   // than that were shifted up, and any fewer, down.
@@ -139,7 +143,8 @@ void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) 
   const double expected = near.dot(room);
   const double excess = (sizes.array() > 0).select(near, 0.0).sum() - expected;
   const double possible = excess > 0 ? near.sum() - expected : expected;
-  model_.upward = 0.5 + 0.5 * excess / (possible + knob("asym", kSidePriorRows) + knob("ashare", kSidePriorShare) * weights_.sum());
+  model_.upward =
+      0.5 + 0.5 * excess / (possible + kSidePriorRows + kSidePriorShare * weights_.sum());
 }
 
 double NoiseFit::rejected_share() const {
@@ -153,8 +158,8 @@ NoiseModel NoiseFit::calibrated(const Residuals& residuals, double optimism) con
   const Vector sound = weights_.cwiseProduct(trust_.cwiseSign()).cwiseProduct(beliefs_);
   const Vector spreads = model.spreads(residuals.levels, residuals.leverages);
   // A new row is one more than those seen, as in conformal prediction.
-  const Vector shares =
-      (Vector::LinSpaced(kQuantileCount, 0, 1) * (1 + 1 / sound.sum())).cwiseMin(1 - 0.5 / std::max(sound.sum(), 1.0));
+  const Vector shares = (Vector::LinSpaced(kQuantileCount, 0, 1) * (1 + 1 / sound.sum()))
+                            .cwiseMin(1 - 0.5 / std::max(sound.sum(), 1.0));
   model.quantiles.resize(residuals.values.cols(), kQuantileCount);
   for (Index k = 0; k < model.quantiles.rows(); ++k) {
     const Vector scores = residuals.values.col(k).cwiseAbs().cwiseQuotient(spreads);
@@ -164,11 +169,14 @@ NoiseModel NoiseFit::calibrated(const Residuals& residuals, double optimism) con
   const Vector sizes = residuals.sizes().cwiseAbs();
   const double median = weighted_quantile(sizes, sound, 0.5);
   model.deviation = std::max(median / (one_output_ ? 0.6745 : 1), least_scale_);
+  const double overlap = sound.dot((1 - beliefs_.array()).matrix()) / sound.sum();
+  model.quantiles *= 1 + kOverlapWidening * overlap;
   return model.widened(optimism);
 }
 
-Verdict judge_residuals(const Eigen::Ref<const Matrix>& y, const Eigen::Ref<const Matrix>& residuals,
-                        const Vector& weights, double freedom, Precision precision) {
+Verdict judge_residuals(const Eigen::Ref<const Matrix>& y,
+                        const Eigen::Ref<const Matrix>& residuals, const Vector& weights,
+                        double freedom, Precision precision) {
   // The rows that the fit passes near are sound however far out they lie, so it sets the frame too.
   const Matrix fitted = y - residuals;
   TargetFrame frame = TargetFrame::of(y, weights, true);

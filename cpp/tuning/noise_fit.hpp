@@ -46,7 +46,8 @@ struct Verdict {
   NoiseModel noise;
   Vector beliefs;
 };
-Verdict judge_residuals(const Eigen::Ref<const Matrix>& y, const Eigen::Ref<const Matrix>& residuals,
-                        const Vector& weights, double freedom, Precision precision);
+Verdict judge_residuals(const Eigen::Ref<const Matrix>& y,
+                        const Eigen::Ref<const Matrix>& residuals, const Vector& weights,
+                        double freedom, Precision precision);
 
 }  // namespace robustelm

@@ -48,7 +48,8 @@ Vector NoiseModel::student_weights(const Vector& sizes, const Vector& spreads) c
 }
 
 Vector NoiseModel::sound_densities(const Vector& student_weights, const Vector& spreads) const {
-  const double peak = std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
+  const double peak =
+      std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
   const Vector falls = student_weights.unaryExpr([&](double weight) {
     return tail == 2 ? weight * std::sqrt(weight) : std::pow(weight, (tail + 1) / 2);
   });
@@ -68,8 +69,9 @@ Vector NoiseModel::outlier_probabilities(const Residuals& residuals) const {
 }
 
 Vector NoiseModel::trust(const Residuals& residuals) const {
-  return trust_of(1 - outlier_probabilities(residuals).array(),
-                  student_weights(residuals.sizes(), spreads(residuals.levels, residuals.leverages)));
+  return trust_of(
+      1 - outlier_probabilities(residuals).array(),
+      student_weights(residuals.sizes(), spreads(residuals.levels, residuals.leverages)));
 }
 
 NoiseModel NoiseModel::widened(double factor) const {

@@ -26,8 +26,9 @@ class Pilot {
   // The robust fit on features that are given.
   MixtureFit fit_robustly(const Network& network) const;
 
-  // Enough steps for a small sample to settle, and few for a large one.
-  int settling_steps() const { return sample.rows() <= 2000 ? 12 : 2; }
+  // Steps on a large sample cost more, and fewer are needed.
+  bool is_large() const { return sample.rows() > 2000; }
+  int settling_steps() const { return is_large() ? 2 : 12; }
 
   const Runtime& runtime;
   const Sample sample;

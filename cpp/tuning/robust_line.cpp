@@ -2,7 +2,6 @@
 
 #include "kernels/selection.hpp"
 #include "linalg/normal_equations.hpp"
-#include "tuning/knob.hpp"
 
 namespace robustelm {
 namespace {
@@ -43,7 +42,7 @@ Matrix least_median_line(const Problem& problem, Random& random) {
 void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
   const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
   NoiseModel noise;
-  noise.tail = knob("tail", kLineTail);
+  noise.tail = kLineTail;
   MixtureFit line = pilot.mixture(noise);
   line.prior = Prior::uniform(inputs);
   line.settle(inputs, kLineSteps);
@@ -53,9 +52,9 @@ void prefer_line(const Pilot& pilot, const Network& network, Random& random, Mix
     resistant.prior.variances[0] = 1e3;
     resistant.start_from(inputs, least_median_line(resistant.problem(inputs), random));
     resistant.settle(inputs, kLineSteps);
-    if (resistant.objective.back() < line.objective.back() - knob("ladv", 1)) line = std::move(resistant);
+    if (resistant.objective.back() < line.objective.back() - 1) line = std::move(resistant);
   }
-  if (mixture.objective.back() < line.objective.back() - knob("line", kLineAdvantage) * inputs.rows()) return;
+  if (mixture.objective.back() < line.objective.back() - kLineAdvantage * inputs.rows()) return;
 
   const Vector shapes = line.prior.shapes;
   line.prior.groups.resize(network.features());

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tuning/knob.hpp"
-
 namespace robustelm {
 namespace {
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "tuning/bulk.hpp"
-#include "tuning/knob.hpp"
 #include "tuning/pilot.hpp"
 
 namespace robustelm {
@@ -26,7 +25,8 @@ Inputs features_of(const Design& design) {
 
 // Believes every row.
 double plain_ridge(const Problem& problem, const Pilot& pilot, const Design& design) {
-  const Matrix targets = pilot.sample.targets / std::max(pilot.sample.targets.cwiseAbs().maxCoeff(), 1.0);
+  const Matrix targets =
+      pilot.sample.targets / std::max(pilot.sample.targets.cwiseAbs().maxCoeff(), 1.0);
   const Problem plain{design, targets, pilot.sample.weights, problem.intercept, 1};
   Prior prior = Prior::uniform(design);
   for (int step = 0; step < kPlainSteps; ++step) fit_by_evidence(plain, plain.weights, prior);
@@ -49,25 +49,26 @@ double equivalent_ridge(const Method& method, const MixtureFit& mixture, const V
 
 double automatic_sigma(const MixtureFit& mixture, const Vector& sound) {
   const Vector sizes = mixture.last.left_out.sizes().cwiseAbs();
-  const double edge = weighted_quantile(sizes, sound, knob("sq", kSigmaQuantile));
-  return knob("sig", kSigmaFactor) * std::max(edge, mixture.noise().model().scales.minCoeff());
+  const double edge = weighted_quantile(sizes, sound, kSigmaQuantile);
+  return kSigmaFactor * std::max(edge, mixture.noise().model().scales.minCoeff());
 }
 
 Tuned read_settings(const Problem& problem, const Pilot& pilot, const MixtureFit& mixture,
- const Method& method) {
+                    const Method& method) {
   Tuned tuned{method, {}};
   const Vector &weights = pilot.sample.weights, &beliefs = mixture.noise().beliefs();
   const Vector sound = weights.cwiseProduct(beliefs);
   const double unit = pilot.frame.scale().unit * problem.unit;
   if (!method.C) {
-    tuned.method.C = knob("cf", kRidgeRelief) * pilot.sample.weight_factor / equivalent_ridge(method, mixture, sound, unit);
+    tuned.method.C =
+        kRidgeRelief * pilot.sample.weight_factor / equivalent_ridge(method, mixture, sound, unit);
     tuned.method.least_coefficient *= unit;
   }
   if (method.algorithm == Algorithm::reselm && !method.sigma) {
     tuned.method.sigma = automatic_sigma(mixture, sound) * unit;
   }
   if (method.algorithm == Algorithm::suber && !method.keep) {
-    const double believed = (beliefs.array() >= knob("kb", kLeastKeptBelief)).select(weights, 0.0).sum();
+    const double believed = (beliefs.array() >= kLeastKeptBelief).select(weights, 0.0).sum();
     tuned.method.keep = std::clamp(believed / weights.sum(), 0.5, 1.0);
   }
   if (method.robust_start) tuned.start = pilot.frame.scale().restore(mixture.last.fit.coef);

@@ -37,8 +37,9 @@ TargetScale TargetFrame::scale() const {
 }
 
 FramedTargets TargetFrame::apply(const Eigen::Ref<const Matrix>& y) const {
-  return {scale().apply(y).cwiseMax(-kFurthestTarget).cwiseMin(kFurthestTarget),
-          (distances(y).array() <= kWildGap * reach).cast<double>()};
+  const Vector plausible = (distances(y).array() <= kWildGap * reach).cast<double>();
+  return {scale().apply(y).cwiseMax(-kFurthestTarget).cwiseMin(kFurthestTarget), plausible,
+          plausible};
 }
 
 }  // namespace robustelm

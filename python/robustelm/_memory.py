@@ -24,7 +24,7 @@ def _sample_rows(rows: int, columns: int) -> int:
 
 
 def _widest_automatic_layer(rows: int) -> int:
-    return int(max(160, min(6 * rows**0.5, 4.4 * max(8192, _sample_rows(rows, 1)) ** 0.5)))
+    return int(max(140, min(6 * rows**0.5, 3.8 * max(8192, _sample_rows(rows, 1)) ** 0.5)))
 
 
 class Needs(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -96,6 +96,11 @@ class Model:
             return self._uncertainty
         return Posterior(**self._uncertainty.posterior())
 
+    @cached_property
+    def _loosened(self) -> Network:
+        """The network that leverages use, so that they go on growing where predictions level off."""
+        return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)
+
     def _inputs(self, X: Table) -> CoreInputs:
         if (
             type(X) is np.ndarray
@@ -128,7 +133,7 @@ class Model:
         """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         inputs, threads = self._inputs(X), as_threads(n_threads)
         predicted = self._predictor.predict(inputs, threads)
-        leverages = _native.core.leverages(self.network, self._posterior, inputs, threads)
+        leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
 
     def predict_interval(
