@@ -60,7 +60,9 @@ def test_the_result_is_a_weighted_ridge_fit():
     assert_close(model.solution.residuals, y - model.predict(X), 1e-10)
 
 
-@pytest.mark.parametrize("table", [load_diabetes(return_X_y=True), make_friedman1(2_000, 30, noise=1, random_state=0)])
+@pytest.mark.parametrize(
+    "table", [load_diabetes(return_X_y=True), make_friedman1(2_000, 30, noise=1, random_state=0)]
+)
 def test_auto_on_dirty_rows_matches_lightgbm_on_clean_ones(table):
     X, y = table
     train, test = split(len(y))

@@ -22,7 +22,9 @@ METHODS = [
 
 def in_chunks(size, *arrays):
     rows = len(arrays[0])
-    return lambda: (tuple(a[start : start + size] for a in arrays) for start in range(0, rows, size))
+    return lambda: (
+        tuple(a[start : start + size] for a in arrays) for start in range(0, rows, size)
+    )
 
 
 @pytest.mark.parametrize("method", METHODS, ids=method_id)
@@ -104,7 +106,10 @@ def test_refusals():
         (lambda: spent, "100 rows at first and then 0"),
         (lambda: [X], r"in chunk 0, expected \(X, y\)"),
         (lambda: [(X, y), (X[:, :2], y)], "in chunk 1, X has 2 columns"),
-        (lambda: [(X, y), (X, np.where(y == y[3], np.nan, y))], "in chunk 1, y contains NaN at row 103"),
+        (
+            lambda: [(X, y), (X, np.where(y == y[3], np.nan, y))],
+            "in chunk 1, y contains NaN at row 103",
+        ),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             relm.fit_chunks(chunks, method)

@@ -26,7 +26,9 @@ def client():
     addresses = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     scheduler = {"dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **addresses) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **addresses
+        ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -44,7 +46,9 @@ def arrays():
 
 @pytest.mark.usefixtures("on_cluster")
 @pytest.mark.parametrize(
-    "method", [relm.Auto(), relm.Ridge(C=1), relm.RESELM(), relm.SuBER(), relm.IRLS()], ids=method_id
+    "method",
+    [relm.Auto(), relm.Ridge(C=1), relm.RESELM(), relm.SuBER(), relm.IRLS()],
+    ids=method_id,
 )
 def test_uneven_and_empty_partitions(method):
     model = robustelm.dask.fit(*arrays(), method, **OPTIONS)
@@ -117,7 +121,10 @@ def test_refusals():
     for arguments, message in [
         ((X, targets), "X must be a Dask array or DataFrame; got ndarray"),
         ((targets, targets), "X must be 2-D"),
-        ((da.where(inputs == X[9_000, 1], np.nan, inputs), targets), "in partition 2, X contains NaN at row 0, column 1"),
+        (
+            (da.where(inputs == X[9_000, 1], np.nan, inputs), targets),
+            "in partition 2, X contains NaN at row 0, column 1",
+        ),
         ((inputs, targets, relm.WELM()), "WELM needs all its rows"),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):

@@ -31,16 +31,24 @@ def on_dask(*tables):
 FITS = {
     "fit": lambda X, y, w: relm.fit(X, y, METHOD, sample_weight=w, **SMALL).coef,
     "fit Auto": lambda X, y, w: relm.fit(X, y, sample_weight=w, **SMALL).coef,
-    "fit by passes": lambda X, y, w: relm.fit(X, y, METHOD, sample_weight=w, max_memory=1, **SMALL).coef,
+    "fit by passes": lambda X, y, w: (
+        relm.fit(X, y, METHOD, sample_weight=w, max_memory=1, **SMALL).coef
+    ),
     "solve": lambda X, y, w: relm.solve(X, y, METHOD, sample_weight=w).coef,
-    "search": lambda X, y, w: relm.search(X, y, METHOD, {"C": [1, 2]}, cv=2, sample_weight=w, **SMALL).scores,
+    "search": lambda X, y, w: (
+        relm.search(X, y, METHOD, {"C": [1, 2]}, cv=2, sample_weight=w, **SMALL).scores
+    ),
     "denoise": lambda X, y, w: relm.denoise(X, y, METHOD, sample_weight=w, **SMALL),
     "Stream": lambda X, y, w: relm.Stream(METHOD, warmup=20, **SMALL).update(X, y, w).model.coef,
     "fit_chunks": lambda X, y, w: relm.fit_chunks(lambda: [(X, y, w)], METHOD, **SMALL).coef,
     "regressor": lambda X, y, w: RobustELMRegressor(METHOD, **SMALL).fit(X, y, w).model_.coef,
-    "partial_fit": lambda X, y, w: RobustELMRegressor(METHOD, **SMALL).partial_fit(X, y, w).model_.coef,
+    "partial_fit": lambda X, y, w: (
+        RobustELMRegressor(METHOD, **SMALL).partial_fit(X, y, w).model_.coef
+    ),
     "classifier": lambda X, y, w: RobustELMClassifier(METHOD, **SMALL).fit(X, y, w).model_.coef,
-    "denoised": lambda X, y, w: DenoisedRegressor(DecisionTreeRegressor(), METHOD, **SMALL).fit(X, y, w).outliers_,
+    "denoised": lambda X, y, w: (
+        DenoisedRegressor(DecisionTreeRegressor(), METHOD, **SMALL).fit(X, y, w).outliers_
+    ),
 }
 READS = {
     "predict": MODEL.predict,
@@ -111,7 +119,10 @@ BAD_INPUTS = {
     "nan": (changed(X, (7, 2), np.nan), "NaN at row 7, column 2"),
     "infinity": (changed(X, (59, 0), -np.inf), "infinity at row 59, column 0"),
     "sparse nan": (sparse.csr_array(changed(X, (7, 2), np.nan)), "NaN at row 7, column 2"),
-    "pandas NA": (pd.DataFrame(changed(X, (7, 2), np.nan)).astype("Int64"), "NaN at row 7, column 2"),
+    "pandas NA": (
+        pd.DataFrame(changed(X, (7, 2), np.nan)).astype("Int64"),
+        "NaN at row 7, column 2",
+    ),
     "masked": (np.ma.masked_equal(changed(X, (3, 1), 99), 99), "masked entry at row 3, column 1"),
     "text": (X.astype(str), "text|strings"),
     "a word": (changed(X, (2, 1), "high", object), "'high'"),

@@ -32,7 +32,9 @@ def test_ridge_equals_the_batch_solution(cuts, forget, intercept, warmup):
     X, y = dirty(900)
     y, weights = np.column_stack([y + 50, X[:, 0]]), np.arange(900) % 3 + 0.5
     hidden = relm.Hidden(40, scaling=None if warmup == 1 else "standard")
-    stream = relm.Stream(relm.Ridge(C=100), forget=forget, warmup=warmup, hidden=hidden, intercept=intercept)
+    stream = relm.Stream(
+        relm.Ridge(C=100), forget=forget, warmup=warmup, hidden=hidden, intercept=intercept
+    )
     for rows in np.split(np.arange(900), cuts):
         stream.update(X[rows], y[rows], weights[rows])
     H = stream.model.transform(X)
@@ -169,7 +171,9 @@ def test_a_wild_target_is_just_an_outlier(method):
 
 def test_a_singular_system_still_has_an_answer():
     X, y = generate(10)
-    stream = relm.Stream(relm.Ridge(C=np.inf), warmup=50).update(np.tile(X, (30, 1)), np.tile(y, 30))
+    stream = relm.Stream(relm.Ridge(C=np.inf), warmup=50).update(
+        np.tile(X, (30, 1)), np.tile(y, 30)
+    )
     assert_close(stream.model.predict(X), y, 1e-6)
 
 

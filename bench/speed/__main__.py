@@ -20,7 +20,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 def hardware(_: Report) -> str:
     info, text = relm.build_info(), Path("/proc/cpuinfo").read_text()
     fields = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
-    family = f" (family {fields['cpu family']}, model {fields['model']})" if "model" in fields else ""
+    family = (
+        f" (family {fields['cpu family']}, model {fields['model']})" if "model" in fields else ""
+    )
     return (
         f"Measured on {len(os.sched_getaffinity(0))} cores of "
         f"{fields.get('model name', platform.machine())}{family}, with the {info['isa']} module, "

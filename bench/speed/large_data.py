@@ -46,12 +46,18 @@ def out_of_core(report: Report) -> str:
         for start, chunk in zip(range(0, large, _CHUNK), _generated(large), strict=True):
             X[start : start + _CHUNK], y[start : start + _CHUNK] = chunk
         X.flush()
-        cases = [("in memory", small, np.inf), ("by passes", small, limit), ("by passes", large, limit)]
+        cases = [
+            ("in memory", small, np.inf),
+            ("by passes", small, limit),
+            ("by passes", large, limit),
+        ]
         rows = [
             [f"{count:,} rows {way}", *in_new_process(_fit_file, folder, count, max_memory)]
             for way, count, max_memory in cases
         ]
-    return markdown_table(["Fit", "Time", "Memory beyond the data", "Reads of the data", "Test RMSE"], rows)
+    return markdown_table(
+        ["Fit", "Time", "Memory beyond the data", "Reads of the data", "Test RMSE"], rows
+    )
 
 
 def streams_against_batch(report: Report) -> str:

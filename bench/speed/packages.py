@@ -57,7 +57,9 @@ def _cells(package: str, shapes: list[Shape]) -> list[str]:
             return PACKAGES[package](X, y, nodes)
 
         model = fit()
-        cells.append(f"{duration(seconds(fit))} ({rmse(model.predict(X_test).ravel(), y_test):.2f})")
+        cells.append(
+            f"{duration(seconds(fit))} ({rmse(model.predict(X_test).ravel(), y_test):.2f})"
+        )
     return [*cells, duration(seconds(lambda: model.predict(X_test[:1])))]
 
 
@@ -71,4 +73,6 @@ def measure(report: Report) -> str:
             rows.append([f"{package} (not installed)", *[""] * (len(shapes) + 1)])
         else:
             rows.append([name, *in_new_process(_cells, package, shapes)])
-    return markdown_table(["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows)
+    return markdown_table(
+        ["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows
+    )

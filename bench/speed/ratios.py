@@ -62,7 +62,14 @@ def draw(ratios: Ratios, report: Report) -> None:
 def measure(report: Report) -> str:
     """Run the pytest benchmarks, draw their plot, and return their table."""
     results = report.folder / "against_numpy.json"
-    command = [sys.executable, "-m", "pytest", "-q", str(Path(__file__).parent), "--benchmark-quiet"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        str(Path(__file__).parent),
+        "--benchmark-quiet",
+    ]
     selection = ["-k", "small or fewer", "--benchmark-max-time=0.01"] if report.quick else []
     subprocess.run([*command, f"--benchmark-json={results}", *selection], check=True)
     entries = json.loads(results.read_text())["benchmarks"]

@@ -69,7 +69,12 @@ def test_predict(benchmark: Any, side: str, case: str) -> None:
     X, y = shape._replace(rows=max(shape.rows, 200)).data()
     hidden = relm.Hidden(shape.nodes, scaling=None)
     model = relm.fit(X[:200], y[:200], METHODS["Ridge"], hidden=hidden, intercept=False)
-    X, coef, (weights,), (bias,) = X[: shape.rows], model.coef, model.network.weights, model.network.biases
+    X, coef, (weights,), (bias,) = (
+        X[: shape.rows],
+        model.coef,
+        model.network.weights,
+        model.network.biases,
+    )
     call = partial(model.predict, X)
     if side != "robustelm":
         call = partial(lambda: elm.sigmoid_layer(X, weights, bias) @ coef)

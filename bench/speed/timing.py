@@ -69,7 +69,9 @@ def numpy_seconds(call: Callable[[], object]) -> float:
 
 def duration(time_taken: float) -> str:
     """Return seconds in a unit that suits them."""
-    unit, name = next(u for u in [(1, "s"), (1e-3, "ms"), (1e-6, "µs")] if time_taken >= u[0] or u[0] == 1e-6)
+    unit, name = next(
+        u for u in [(1, "s"), (1e-3, "ms"), (1e-6, "µs")] if time_taken >= u[0] or u[0] == 1e-6
+    )
     value = time_taken / unit
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {name}"
 

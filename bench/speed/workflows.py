@@ -16,7 +16,9 @@ from robustelm.sklearn import RobustELMRegressor
 Comparison = tuple[str, float, str, float]  # our work and its seconds, the other's and its seconds
 
 
-def _grid_in_numpy(H: np.ndarray, y: np.ndarray, grid: dict[str, np.ndarray]) -> Iterator[np.ndarray]:
+def _grid_in_numpy(
+    H: np.ndarray, y: np.ndarray, grid: dict[str, np.ndarray]
+) -> Iterator[np.ndarray]:
     gram, right_side = H.T @ H, H.T @ y
     for ridge in 1 / grid["C"]:
         inverse = np.linalg.inv(gram + ridge * np.eye(len(gram)))
@@ -25,7 +27,9 @@ def _grid_in_numpy(H: np.ndarray, y: np.ndarray, grid: dict[str, np.ndarray]) ->
             coef = start
             for _ in range(20):
                 residuals = y - H @ coef
-                coef = coef + inverse @ (H.T @ (residuals * np.exp(-((residuals / sigma) ** 2))) - ridge * coef)
+                coef = coef + inverse @ (
+                    H.T @ (residuals * np.exp(-((residuals / sigma) ** 2))) - ridge * coef
+                )
             yield coef
 
 
@@ -49,7 +53,12 @@ def _search(quick: bool) -> Comparison:
     network = result.model.network
     np.testing.assert_allclose(result.scores.ravel(), theirs(), rtol=1e-3)
     work = "`search`: RESELM's 40 x 20 grid on concrete"
-    return work, seconds(ours), "a NumPy loop that shares H and factors once for each C", numpy_seconds(theirs)
+    return (
+        work,
+        seconds(ours),
+        "a NumPy loop that shares H and factors once for each C",
+        numpy_seconds(theirs),
+    )
 
 
 def _stream(quick: bool, method: relm.Method) -> Comparison:
@@ -74,7 +83,12 @@ def _stream(quick: bool, method: relm.Method) -> Comparison:
 
     network = ours().network
     work = f"`Stream.update` of one row, {type(method).__name__}, warm-up included"
-    return work, seconds(ours) / len(rows), "recursive least squares in NumPy", numpy_seconds(theirs) / 500
+    return (
+        work,
+        seconds(ours) / len(rows),
+        "recursive least squares in NumPy",
+        numpy_seconds(theirs) / 500,
+    )
 
 
 def _estimator() -> Comparison:

@@ -45,7 +45,12 @@ def solve_sums(
     estimate: Estimate, sums: Array, with_posterior: bool, threads: int, /
 ) -> tuple[Array, float, float, dict[str, Any]]: ...
 def summarise_residuals(
-    method: dict[str, Any], y: Array, residuals: Array, weights: Array | None, dtype: np.dtype[Any], /
+    method: dict[str, Any],
+    y: Array,
+    residuals: Array,
+    weights: Array | None,
+    dtype: np.dtype[Any],
+    /,
 ) -> tuple[float, float]: ...
 def search(
     data: tuple[CoreInputs, Array, Array | None],

@@ -87,7 +87,9 @@ class Data(NamedTuple):
         y = np.concatenate([part.y for part in parts])
         if all(part.weights is None for part in parts):
             return y, None
-        return y, np.concatenate([np.ones(p.rows) if p.weights is None else p.weights for p in parts])
+        return y, np.concatenate(
+            [np.ones(p.rows) if p.weights is None else p.weights for p in parts]
+        )
 
     @staticmethod
     def join(parts: Sequence[Data]) -> Data:

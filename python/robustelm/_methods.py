@@ -5,7 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from robustelm._rules import COUNT, FLAG, POSITIVE, POSITIVE_OR_INFINITE, SHARE, TOLERANCE, is_auto, one_of
+from robustelm._rules import (
+    COUNT,
+    FLAG,
+    POSITIVE,
+    POSITIVE_OR_INFINITE,
+    SHARE,
+    TOLERANCE,
+    is_auto,
+    one_of,
+)
 from robustelm._settings import Settings
 from robustelm._types import Automatic
 

@@ -39,8 +39,11 @@ def _by_rows(table: Any, name: str, dimensions: tuple[int, ...]) -> Any:
     if not is_dask_collection(table) or not hasattr(table, "ndim"):
         raise TypeError(f"{name} must be a Dask array or DataFrame; got {type(table).__name__}")
     if table.ndim not in dimensions:
-        raise ValueError(f"{name} must be {dimensions[-1]}-D at most; it is {table.ndim}-D"
-                         if table.ndim > dimensions[-1] else f"{name} must be 2-D, rows by columns")
+        raise ValueError(
+            f"{name} must be {dimensions[-1]}-D at most; it is {table.ndim}-D"
+            if table.ndim > dimensions[-1]
+            else f"{name} must be 2-D, rows by columns"
+        )
     if _is_frame(table) or table.ndim == 1 or table.numblocks[1] == 1:
         return table
     return table.rechunk({1: -1})
@@ -63,7 +66,9 @@ def _partitions(X: Any, table: Any, name: str) -> list[Any]:
         if sum(lengths) != sum(wanted):
             raise ValueError(f"{name} has {sum(lengths)} rows, but X has {sum(wanted)}")
         array = table.to_dask_array(lengths) if _is_frame(table) else table.copy()
-        table = (array.compute_chunk_sizes() if np.isnan(array.shape[0]) else array).rechunk({0: wanted})
+        table = (array.compute_chunk_sizes() if np.isnan(array.shape[0]) else array).rechunk(
+            {0: wanted}
+        )
     return list(np.ravel(table.to_delayed()) if not _is_frame(table) else table.to_delayed())
 
 

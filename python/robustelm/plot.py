@@ -116,7 +116,9 @@ def convergence(fit: Model | Solution, *, ax: Axes | None = None) -> Axes:
     """
     solution = fit.solution if isinstance(fit, Model) else fit
     ax = _axes(ax)
-    ax.plot(solution.objective, marker="." if solution.n_iter < 60 else "", label=solution.method._name)
+    ax.plot(
+        solution.objective, marker="." if solution.n_iter < 60 else "", label=solution.method._name
+    )
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="step", ylabel="objective")
     ax.legend()

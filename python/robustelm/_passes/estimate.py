@@ -133,7 +133,9 @@ class Estimate:
             weights=None,
             _evidence=evidence,
         )
-        return Model(self.network, intercept, solution, self.names, Posterior(**posterior), self.penalties)
+        return Model(
+            self.network, intercept, solution, self.names, Posterior(**posterior), self.penalties
+        )
 
     def sums_behind(self, posterior: Posterior, weight_unit: float) -> Array:
         """Return sums that this estimate solves, from the posterior of the model it is `of`.

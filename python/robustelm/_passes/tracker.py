@@ -40,7 +40,9 @@ class Tracker:
     suspect_rows: int = 0
 
     @classmethod
-    def of(cls, pilot: Model, rows: Data, intercept: bool, forget: float, window: int, threads: int) -> Tracker:
+    def of(
+        cls, pilot: Model, rows: Data, intercept: bool, forget: float, window: int, threads: int
+    ) -> Tracker:
         """Start from a model and the rows that it was fitted on."""
         estimate = Estimate.of(pilot, intercept)
         errors = estimate.errors(rows, threads)
@@ -51,7 +53,15 @@ class Tracker:
         return cls(estimate, sums, forget, window, threads, remembered, estimate.deviation, recent)
 
     @classmethod
-    def resuming(cls, model: Model, weight_unit: float, intercept: bool, forget: float, window: int, threads: int) -> Tracker:
+    def resuming(
+        cls,
+        model: Model,
+        weight_unit: float,
+        intercept: bool,
+        forget: float,
+        window: int,
+        threads: int,
+    ) -> Tracker:
         """Start from a model whose rows are gone, but whose residuals aren't."""
         estimate, residuals = Estimate.of(model, intercept), model.solution.residuals
         remembered = window

@@ -87,6 +87,9 @@ class ELMEstimator(BaseEstimator):
     @property
     def model_(self) -> Model:
         """The fitted `robustelm.Model`, which can be saved and served without scikit-learn."""
+        return self._model()
+
+    def _model(self) -> Model:
         check_is_fitted(self)
         return self._learner if isinstance(self._learner, Model) else self._learner.model
 
@@ -136,5 +139,5 @@ class ELMEstimator(BaseEstimator):
             and len(X)
         ):
             X = checked_inputs(self, X, reset=False)
-        model = learner if type(learner) is Model else self.model_
+        model = learner if type(learner) is Model else self._model()
         return model.predict(X, n_threads=self.n_threads)

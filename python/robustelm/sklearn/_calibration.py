@@ -15,6 +15,24 @@ _SHARPNESS_RANGE, _FIRST_SHARPNESS = (0.5, 100.0), 8.0
 _NOISE_RANGE, _FIRST_NOISE = (1e-4, 0.9), 0.1
 # The prior variance of a class's bias.
 _BIAS_VARIANCE = 4.0
+_STREAM_ROWS = 1_024
+
+
+class Scored(NamedTuple):
+    """Labelled rows, with the scores of a model that hadn't seen them."""
+
+    scores: Array  # (rows, classes)
+    labels: Array  # column numbers
+    weights: Array
+
+    def latest(self) -> Scored:
+        """Return the last rows that have any weight: as many as a stream is calibrated on."""
+        rows = np.flatnonzero(self.weights)[-_STREAM_ROWS:]
+        return Scored(*(values[rows] for values in self))
+
+    def followed_by(self, other: Scored) -> Scored:
+        """Return the latest of both."""
+        return Scored(*map(np.concatenate, zip(self, other, strict=True))).latest()
 
 
 class Calibration(NamedTuple):
@@ -27,15 +45,13 @@ class Calibration(NamedTuple):
     bias: Array  # (classes,)
     noise: float
     shares: Array  # (classes,)
+    cost: float  # minus the mean log-likelihood of the labels that it was fitted to
 
     @classmethod
-    def guess(cls, classes: int) -> Calibration:
-        """Return one that needs no rows."""
-        return cls(_FIRST_SHARPNESS, np.zeros(classes), _FIRST_NOISE, np.full(classes, 1 / classes))
-
-    @classmethod
-    def of(cls, scores: Array, labels: Array, weights: Array) -> Calibration:
-        """Fit to scores of shape (rows, classes) from a model that hasn't seen those rows."""
+    def of(cls, scored: Scored) -> Calibration:
+        """Find the most likely values."""
+        scores, labels, weights = scored
+        weights = weights / weights[weights > 0].mean()
         rows, classes = np.arange(len(labels)), scores.shape[1]
         total = weights.sum()
         shares = np.bincount(labels, weights, classes) / total
@@ -58,15 +74,16 @@ class Calibration(NamedTuple):
 
         start = np.r_[np.log(_FIRST_SHARPNESS), _FIRST_NOISE, np.zeros(classes)]
         bounds = [np.log(_SHARPNESS_RANGE), _NOISE_RANGE, *[(None, None)] * classes]
-        found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B").x
-        return cls(float(np.exp(found[0])), found[2:], float(found[1]), shares)
+        found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B")
+        return cls(float(np.exp(found.x[0])), found.x[2:], float(found.x[1]), shares, found.fun)
 
     def logits(self, scores: Array) -> Array:
         """Return the log-probabilities of the true class, up to a constant for each row."""
         return self.sharpness * scores + self.bias
 
-    def beliefs(self, scores: Array, labels: Array) -> Array:
+    def beliefs(self, scored: Scored) -> Array:
         """Return the probability that each label is its row's true class."""
+        scores, labels, _ = scored
         own = softmax(self.logits(scores), axis=1)[np.arange(len(labels)), labels]
         by_chance = self.noise * self.shares[labels] + 1e-300
         beliefs: Array = own * (1 - self.noise + by_chance) / ((1 - self.noise) * own + by_chance)

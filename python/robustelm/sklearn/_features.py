@@ -54,7 +54,9 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def fit(self, X: Table, y: Table = None) -> RandomFeatures:
         """Learn the scaling from X, of shape (n_rows, n_features), and draw the layers."""
-        options = Options.of(Ridge(), self.hidden, True, self.dtype, None, self.random_state, self.n_threads)
+        options = Options.of(
+            Ridge(), self.hidden, True, self.dtype, None, self.random_state, self.n_threads
+        )
         with all_or_nothing(self):
             X = checked_inputs(self, X, reset=True)
             data = Data.of(X, np.zeros(X.shape[0])).require_finite()
