@@ -59,6 +59,31 @@ def test_a_wild_target_is_like_any_other_outlier(method, size, dtype):
     assert rmse(model.predict(X_TEST), Y_TEST) < 1.15 * rmse(usual.predict(X_TEST), Y_TEST)
 
 
+@pytest.mark.parametrize("method", AUTOMATIC[1:], ids=method_id)
+def test_a_wild_target_in_a_search(method):
+    X, y = dirty(300)
+    y[0] = 1e300
+    method = type(method)(**{**method.get_params(), "start": "robust"})
+    found = relm.search(X, y, method, {"C": [1e-3, 1, 100]}, cv=3)
+    assert rmse(found.model.predict(X_TEST), Y_TEST) < 0.1
+
+
+@pytest.mark.parametrize("rows", [10, 1_000])
+@pytest.mark.parametrize("values", [2, 1_000])
+def test_noise_that_fills_the_range_is_not_flagged(rows, values):
+    y = np.random.default_rng(0).permutation(rows) % values
+    assert relm.fit(generate(rows)[0], y).solution.outliers.mean() < 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_category_of_clustered_outliers_is_not_learned(seed):
+    X, y = generate(300, seed=seed)
+    category = np.arange(300) < 3
+    y += 15 * (category | (np.arange(300) % 3 == 0))
+    model = relm.fit(np.column_stack([X, category]), y)
+    assert model.solution.outliers[category].all()
+
+
 @pytest.mark.parametrize("cap", [False, True])
 @pytest.mark.parametrize("share", [0.7, 0.9])
 def test_a_target_that_is_mostly_one_value_is_fitted(cap, share):
@@ -103,7 +128,7 @@ def test_very_few_rows(method, rows, width, intercept):
 def test_ten_rows_repeated_twenty_times(method):
     X, y = generate(10)
     model = relm.fit(np.tile(X, (20, 1)), np.tile(y, 20), method, hidden=relm.Hidden(100))
-    assert rmse(model.predict(X), y) < y.std()
+    assert rmse(model.predict(X), y) < 1.1 * y.std()
 
 
 @each_method

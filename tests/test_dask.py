@@ -71,7 +71,6 @@ def test_the_same_answer_when_a_worker_is_killed(on_cluster, tmp_path):
     before = set(on_cluster.run(os.getpid).values())
     fragile = inputs.map_blocks(read, meta=X[:0])
     model = robustelm.dask.fit(fragile, targets, relm.RESELM(), **OPTIONS)
-    on_cluster.wait_for_workers(2)
     assert len(before - set(on_cluster.run(os.getpid).values())) == 1
     np.testing.assert_array_equal(model.coef, expected.coef)
 

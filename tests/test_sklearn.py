@@ -26,10 +26,9 @@ COLUMNS = list("abcd")
 
 
 def exempt_checks(estimator):
-    method = getattr(estimator, "method", None)
-    if method is not None and not method._is_automatic():
+    if not isinstance(estimator, RobustELMClassifier):
         return {}
-    reason = "automatic tuning counts distinct rows, so a weight isn't the same as copies"
+    reason = "it tunes itself by leaving rows out, and one heavy row isn't the same as its copies"
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }

@@ -78,7 +78,7 @@ def test_there_is_a_model_from_the_first_row_on():
 def test_the_callers_buffers_may_be_reused():
     X, y = dirty(300)
     stream, row, target = relm.Stream(relm.Ridge(C=1), warmup=50), np.empty((1, 4)), np.empty(1)
-    for row[0], target[0] in zip(X, y, strict=True):  # noqa: B020
+    for row[0], target[0] in zip(X, y, strict=True):
         stream.update(row, target)
     expected = relm.Stream(relm.Ridge(C=1), warmup=50).update(X, y).model
     np.testing.assert_array_equal(stream.model.coef, expected.coef)

@@ -13,8 +13,6 @@ namespace {
 // Residuals this far below the targets' own spread are no longer a measure of the noise.
 constexpr double kInterpolatedShare = 1e-3;
 
-constexpr double kFurthestSquarable = 1e100;
-
 bool interpolates(const Problem& problem, const Solution& solution) {
   if ((solution.weights.array() > 0).count() > problem.features() + problem.intercept) return false;
   const Vector weights = solution.weights.cwiseProduct(problem.weights);
@@ -70,10 +68,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
                        : Network::identity(data.inputs.columns);
   const Design design(runtime, result.network, data.inputs, options.precision);
   const TargetScale scale = TargetScale::of(data.targets, options.intercept);
-  Matrix targets = scale.apply(data.targets);
-  // From a robust start a target this far out has the same pull as any further one, and a square.
-  if (method.robust_start)
-    targets = targets.cwiseMax(-kFurthestSquarable).cwiseMin(kFurthestSquarable);
+  const Matrix targets = scale.apply(data.targets, method.furthest_target());
   const Problem problem{design, targets, weights, options.intercept, scale.unit};
 
   const Tuned tuned = tune(problem, {method})[0];
@@ -86,9 +81,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   require_no_overflow(std::isfinite(solution.objective.back()));
   require_representable(result.coef, options.precision);
   result.interpolates = interpolates(problem, solution);
-  result.residuals = std::move(solution.fit.fitted);
-  if (method.robust_start) targets = scale.apply(data.targets);
-  result.residuals = (targets - result.residuals) * scale.unit;
+  result.residuals = scale.residuals(data.targets, std::move(solution.fit.fitted));
   result.weights = std::move(solution.weights);
   result.objective = Eigen::Map<const Vector>(solution.objective.data(), solution.steps() + 1);
   result.objective *= solution.objective_unit;

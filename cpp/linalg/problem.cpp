@@ -22,22 +22,29 @@ TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
   const Vector distances =
       (sample.rowwise() - scale.centre.transpose()).cwiseAbs().rowwise().maxCoeff();
   double spread = quantile(distances, {}, 0.5);
-  if (spread ==
-      0) {  // most targets are equal: the nearest other one is the least likely to be wrong
+  // Where most targets are equal, the nearest other one is the least likely to be wrong.
+  if (spread == 0) {
     const Eigen::ArrayXXd all = (y.rowwise() - scale.centre.transpose()).array().abs();
     spread = (all > 0).select(all, kInfinity).minCoeff();
     spread = std::min(spread, std::max(1.0, scale.centre.cwiseAbs().maxCoeff()));
   }
-  // No scaled target may overflow.
-  spread = std::clamp(std::max(spread, y.cwiseAbs().maxCoeff() * 1e-300), 1e-300, 1e300);
-  scale.unit = std::ldexp(1.0, std::ilogb(spread));
+  scale.unit = std::ldexp(1.0, std::ilogb(std::clamp(spread, 1e-300, 1e300)));
   return scale;
 }
 
-Matrix TargetScale::apply(const Eigen::Ref<const Matrix>& y) const {
+Matrix TargetScale::apply(const Eigen::Ref<const Matrix>& y, double limit) const {
   const double factor = 1 / unit;
-  if (y.cols() == 1) return (y.array() - centre[0]) * factor;
-  return (y.rowwise() - centre.transpose()) * factor;
+  if (y.cols() == 1) return ((y.array() - centre[0]) * factor).max(-limit).min(limit);
+  return ((y.rowwise() - centre.transpose()) * factor).cwiseMax(-limit).cwiseMin(limit);
+}
+
+Matrix TargetScale::residuals(const Eigen::Ref<const Matrix>& y, Matrix fitted) const {
+  if (y.cols() == 1) {
+    fitted = (y.array() - centre[0]) - fitted.array() * unit;
+  } else {
+    fitted = (y.rowwise() - centre.transpose()) - fitted * unit;
+  }
+  return fitted;
 }
 
 Matrix TargetScale::restore(const Matrix& coef) const {

@@ -15,7 +15,10 @@ struct TargetScale {
   // From the bulk of y, so that wrong targets of any size don't cost the others their digits.
   static TargetScale of(const Eigen::Ref<const Matrix>& y, bool intercept);
 
-  Matrix apply(const Eigen::Ref<const Matrix>& y) const;
+  // Scaled targets, pulled in to `limit`.
+  Matrix apply(const Eigen::Ref<const Matrix>& y, double limit = kInfinity) const;
+  // In y's units, from scaled fitted values.
+  Matrix residuals(const Eigen::Ref<const Matrix>& y, Matrix fitted) const;
   // Coefficients for scaled targets, as coefficients for y.
   Matrix restore(const Matrix& coef) const;
 };

@@ -51,13 +51,16 @@ GridScores search(const Runtime& runtime, const Data& data, const std::optional<
   const Network network = draw_network(runtime, *options.hidden, data.inputs, data.weights, random);
   const Design design(runtime, network, data.inputs, options.precision);
   const TargetScale scale = TargetScale::of(data.targets, options.intercept);
-  const Matrix targets = scale.apply(data.targets);
+  double furthest = 0;
+  for (const Method& method : grid) furthest = std::max(furthest, method.furthest_target());
+  const Matrix targets = scale.apply(data.targets, furthest);
   const Problem whole{design, targets, data.weights, options.intercept, scale.unit};
 
   std::optional<Design> validation_design;
-  if (validation)
+  if (validation) {
     validation_design.emplace(runtime, network, validation->inputs, options.precision);
-  const Matrix validation_targets = validation ? scale.apply(validation->targets) : Matrix();
+  }
+  const Matrix validation_targets = validation ? scale.apply(validation->targets, 1e300) : Matrix();
   const Problem judge = validation ? Problem{*validation_design, validation_targets,
                                              validation->weights, options.intercept, scale.unit}
                                    : whole;

@@ -27,6 +27,8 @@ struct Method {
   double tol = 0;
 
   double ridge() const { return 1 / C.value(); }
+  // From a robust start a target this far out has the pull of any further one, and has a square.
+  double furthest_target() const { return robust_start ? 1e100 : kInfinity; }
 };
 
 // In the problem's scaled units.

@@ -49,6 +49,7 @@ class LayerSearch {
   // Keeps the more useful half of the layer, adds nodes up to `width`, and fits again.
   void renew(Index width, bool choose, int steps) {
     sampler_.steer(network_, mixture_.last.fit.coef, mixture_.row_weights());
+    sampler_.screen(mixture_.last.left_out.values, mixture_.row_weights());
     std::vector<Index> order = ascending_order(-mixture_.last.relevance.head(nodes_.size()));
     order.resize(std::min(nodes_.size(), width) / 2);
     const Nodes kept = nodes_.take(order);

@@ -14,6 +14,8 @@ namespace {
 constexpr Index kProbeRows = 256, kRoomRows = 64;
 // The part of every draw that isn't steered, so that an input that was missed can still be found.
 constexpr double kUnsteeredShare = 0.02;
+// The part of the importance that goes to inputs found by screening, and how often by chance.
+constexpr double kScreenedShare = 0.25, kFalseAlarmShare = 0.05;
 // Below 1, so that the strongest inputs don't take every node.
 constexpr double kImportancePower = 0.75;
 // The deviation of a node's weighted sum over the rows, by family.
@@ -178,6 +180,26 @@ void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector
   gradients_ = gradients.normalized();
   importance_ = gradients_.colwise().squaredNorm().array() + kUnsteeredShare / inputs;
   importance_ /= importance_.sum();
+}
+
+void NodeSampler::screen(const Matrix& residuals, const Vector& row_weights) {
+  const Index inputs = standard_.cols();
+  const Vector weights = row_weights / row_weights.sum();
+  const Vector errors = residuals.col(random_.below(residuals.cols()));
+  const Vector pulls = weights.array() * (errors.array() - weights.dot(errors));
+  // Of each input, and of its size: covariances with the residuals, and their variances by chance.
+  Eigen::ArrayXd linear = Eigen::ArrayXd::Zero(inputs), bent = linear, chance = linear + 1e-300;
+  for (Index i = 0; i < pulls.size(); ++i) {
+    const auto z = standard_.row(i).transpose().array();
+    linear += pulls[i] * z;
+    bent += pulls[i] * z.abs();
+    chance += (pulls[i] * z).square();
+  }
+  // For an input of the usual shapes, a third of its variance is left in its size.
+  const Eigen::ArrayXd scores = (linear.square() + 3 * bent.square()) / chance;
+  const Eigen::ArrayXd excess = (scores - 2 * std::log(inputs / kFalseAlarmShare)).max(0.0);
+  if (!(excess.sum() > 0)) return;
+  importance_ = (1 - kScreenedShare) * importance_.array() + kScreenedShare * excess / excess.sum();
 }
 
 }  // namespace robustelm

@@ -35,6 +35,10 @@ class NodeSampler {
   // Takes the gradients of a network of one layer, with these coefficients.
   void steer(const Network& network, const Matrix& coef, const Vector& row_weights);
 
+  // Adds to the importance of any input that the residuals depend on. The gradients can't show one
+  // that the network has missed so far.
+  void screen(const Matrix& residuals, const Vector& row_weights);
+
   // The likely square of each scaled input's linear coefficient, up to a factor.
   Vector slope_variances() const { return importance_.cwiseQuotient(spreads_.cwiseAbs2()); }
 

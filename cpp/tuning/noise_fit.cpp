@@ -20,6 +20,8 @@ constexpr int kUpdatesBeforeShaping = 4;
 // The imaginary outliers that cover the whole range, and that favour neither side.
 constexpr double kSpanPriorRows = 100, kSidePriorRows = 30, kSidePriorShare = 0.02;
 constexpr double kLeastSpanShare = 0.6;
+// In scales of the noise. With less, noise that fills the targets' range would pass for outliers.
+constexpr double kLeastSpan = 8;
 
 // Measured: where outliers overlap the sound rows, they are credited with some of their tail.
 constexpr double kOverlapWidening = 0.6;
@@ -126,6 +128,8 @@ void NoiseFit::update_scales(const Vector& positions, const Vector& noises,
 void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) {
   const Vector doubts = weights_.array() * (1 - beliefs_.array());
   model_.share = std::min(kMostShare, (doubts.sum() + 0.5) / (weights_.sum() + 5));
+  const double least_span = kLeastSpan * model_.scales.mean();
+  model_.span = std::max(full_span_, least_span);
   if (!one_output_ || updates_ < kUpdatesBeforeShaping) return;
 
   // The span of the uniform distribution that has the same middle 80 % as their targets.
@@ -135,6 +139,7 @@ void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) 
   const double fitted =
       std::clamp((ends[1] - ends[0]) / 0.8, full_span_ * kLeastSpanShare, full_span_);
   model_.span = (near.sum() * fitted + kSpanPriorRows * full_span_) / (near.sum() + kSpanPriorRows);
+  model_.span = std::max(model_.span, least_span);
 
   // Targets replaced at random fall above the prediction as often as there is room for. Any more
   // than that were shifted up, and any fewer, down.

@@ -8,7 +8,8 @@
 namespace robustelm {
 namespace {
 
-constexpr int kPlainSteps = 8;
+constexpr int kMostPlainSteps = 10;
+constexpr double kSettledRidge = 0.15;
 // The mixture's ridge is sized by the mean square of heavy-tailed noise, which is on the high side.
 constexpr double kRidgeRelief = 2;
 // Dropping a real extreme costs more than keeping a mild outlier.
@@ -29,7 +30,11 @@ double plain_ridge(const Problem& problem, const Pilot& pilot, const Design& des
       pilot.sample.targets / std::max(pilot.sample.targets.cwiseAbs().maxCoeff(), 1.0);
   const Problem plain{design, targets, pilot.sample.weights, problem.intercept, 1};
   Prior prior = Prior::uniform(design);
-  for (int step = 0; step < kPlainSteps; ++step) fit_by_evidence(plain, plain.weights, prior);
+  for (int step = 0; step < kMostPlainSteps; ++step) {
+    const double before = prior.variances[0];
+    fit_by_evidence(plain, plain.weights, prior);
+    if (std::abs(std::log(prior.variances[0] / before)) < kSettledRidge) break;
+  }
   return prior.penalties()[0] / pilot.sample.weight_factor;
 }
 

@@ -38,8 +38,7 @@ TargetScale TargetFrame::scale() const {
 
 FramedTargets TargetFrame::apply(const Eigen::Ref<const Matrix>& y) const {
   const Vector plausible = (distances(y).array() <= kWildGap * reach).cast<double>();
-  return {scale().apply(y).cwiseMax(-kFurthestTarget).cwiseMin(kFurthestTarget), plausible,
-          plausible};
+  return {scale().apply(y, kFurthestTarget), plausible, plausible};
 }
 
 }  // namespace robustelm

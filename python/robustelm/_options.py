@@ -52,7 +52,10 @@ def as_method(method: Method | None) -> Method:
     if not isinstance(method, Method) or type(method) is Method:
         choices = ", ".join(f"{name}()" for name in METHODS)
         raise TypeError(f"method must be an object such as {choices}; got {method!r}")
-    return method._copy()
+    settings = vars(method).items()
+    return method._copy(
+        **{k: value.item() for k, value in settings if isinstance(value, np.generic)}
+    )
 
 
 class Options(NamedTuple):

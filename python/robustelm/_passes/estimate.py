@@ -19,6 +19,7 @@ from robustelm._solution import Solution
 from robustelm._types import Array
 
 PASS_METHODS = (Auto, Ridge, RESELM, SuBER, IRLS)
+_FURTHEST_CUT = 5  # deviations
 
 
 def require_pass_method(method: Method) -> None:
@@ -97,7 +98,10 @@ class Estimate:
     def calibrated(self, errors: Errors) -> Estimate:
         """Return the estimate with everything that weighs a row taken from these residuals."""
         noise = errors.judge().noise if isinstance(self.method, Auto) else None
-        return replace(self.summarised(errors), noise=noise)
+        summarised = self.summarised(errors)
+        # A spell with more outliers than SuBER drops would otherwise let them in for good.
+        cut = min(summarised.cut, _FURTHEST_CUT * summarised.deviation)
+        return replace(summarised, noise=noise, cut=cut if summarised.cut < np.inf else np.inf)
 
     def accumulate(self, data: Data, threads: int) -> tuple[Array, Array]:
         """Return the sums and the residuals of rows whose weights are positive."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
 
 from robustelm._types import Array
 
@@ -16,6 +18,8 @@ _NOISE_RANGE, _FIRST_NOISE = (1e-4, 0.9), 0.1
 # The prior variance of a class's bias.
 _BIAS_VARIANCE = 4.0
 _STREAM_ROWS = 1_024
+
+_thread_pools = cache(ThreadpoolController)
 
 
 class Scored(NamedTuple):
@@ -74,7 +78,9 @@ class Calibration(NamedTuple):
 
         start = np.r_[np.log(_FIRST_SHARPNESS), _FIRST_NOISE, np.zeros(classes)]
         bounds = [np.log(_SHARPNESS_RANGE), _NOISE_RANGE, *[(None, None)] * classes]
-        found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B")
+        # BLAS threads would take far longer to wake than these small products take.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B")
         return cls(float(np.exp(found.x[0])), found.x[2:], float(found.x[1]), shares, found.fun)
 
     def logits(self, scores: Array) -> Array:
