@@ -36,9 +36,8 @@ pipeline = make_pipeline(encoder, RobustELMRegressor()).fit(flats.drop(columns="
 flagged = pipeline[-1].outliers_
 suspects = flats.assign(expected=pipeline.predict(flats.drop(columns="rent")).round())[flagged]
 print(suspects.head(8))
-print(
-    f"{flagged.sum()} suspect rows, which include {np.sum(flagged & mistyped)} of the {mistyped.sum()} mistyped"
-)
+found = np.sum(flagged & mistyped)
+print(f"{flagged.sum()} suspect rows, which include {found} of the {mistyped.sum()} mistyped")
 
 # The file holds the last step only. It names the columns that the encoder made, in their order.
 path = sys.argv[1] if len(sys.argv) > 1 else "rent.relm"

@@ -14,6 +14,5 @@ row = [[flat[name] for name in model.feature_names]]
 low, high = model.predict_interval(row)
 print(f"Rent {model.predict(row)[0]:.0f}, and with 90 % from {low[0]:.0f} to {high[0]:.0f}")
 for asked in (1_020, 10_200):
-    print(
-        f"A rent of {asked} is wrong with probability {model.outlier_probability(row, [asked])[0]:.2f}"
-    )
+    doubt = model.outlier_probability(row, [asked])[0]
+    print(f"A rent of {asked} is wrong with probability {doubt:.2f}")

@@ -94,6 +94,6 @@ def test_partial_fit(after_fit):
         classifier.partial_fit(X[:1], labels[:1], classes=[0, 1, 2])
     for rows in np.split(np.arange(100, 2_000), 10):
         classifier.partial_fit(X[rows], labels[rows])
-    with pytest.raises(ValueError, match="the label .*7.*, which is not in"):
+    with pytest.raises(ValueError, match=r"the label .*7.*, which is not in"):
         classifier.partial_fit(X[:1], [7])
     assert classifier.score(X[2_000:], y[2_000:]) > 0.98

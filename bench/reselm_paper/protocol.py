@@ -42,15 +42,18 @@ class Trial:
 
     train: tuple[np.ndarray, np.ndarray]
     test: tuple[np.ndarray, np.ndarray]
+    wrong: np.ndarray
     unit: float
     seed: int
 
     @classmethod
     def of(cls, X: np.ndarray, y: np.ndarray, percent: int, seed: int, kind: str = "add") -> Trial:
         train, test = split(len(y), seed)
-        dirty, _ = corrupt(y[train], percent / 100, kind, seed)
+        dirty, wrong = corrupt(y[train], percent / 100, kind, seed)
         low, unit = dirty.min(), np.ptp(dirty)
-        return cls((X[train], (dirty - low) / unit), (X[test], (y[test] - low) / unit), unit, seed)
+        return cls(
+            (X[train], (dirty - low) / unit), (X[test], (y[test] - low) / unit), wrong, unit, seed
+        )
 
     def network(self, nodes: int = NODES) -> dict[str, Any]:
         """Return the options of `fit` and `search` that make the paper's network."""

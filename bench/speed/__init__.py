@@ -1,1 +1,1 @@
-"""Speed and memory. ``python -m bench.speed`` measures everything and writes the benchmarks page."""
+"""Speed and memory. docs/benchmarks.md has the results."""

@@ -81,7 +81,7 @@ def _status(field: str) -> int:
 
 
 def time_and_memory(call: Callable[[], Any]) -> tuple[float, int, Any]:
-    """Return one call's seconds, how many bytes it raised the peak by, and its result. Linux only."""
+    """Return one call's seconds, the bytes it raised the peak by, and its result. Linux only."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = _status("VmRSS"), time.perf_counter()
     result = call()

@@ -12,7 +12,7 @@ from robustelm._memory import Needs, require_memory
 from robustelm._methods import Method, Ridge, SuBER
 from robustelm._model import Model, split_coef
 from robustelm._network import Network
-from robustelm._noise import Evidence, Verdict
+from robustelm._noise import Evidence, TrainingRows, Verdict
 from robustelm._options import Options
 from robustelm._solution import Solution
 from robustelm._types import Array
@@ -43,7 +43,7 @@ def _evidence(
     present = None if data.weights is None else data.weights > 0
     if "verdict" in result:
         return Verdict.of(result["verdict"], present)
-    return Evidence(
+    return TrainingRows(
         result["factorisation"],
         positive.y.copy(),
         result["residuals"],

@@ -98,7 +98,7 @@ class Model:
 
     @cached_property
     def _loosened(self) -> Network:
-        """The network that leverages use, so that they go on growing where predictions level off."""
+        """The network for leverages, which should go on growing where predictions level off."""
         return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)
 
     def _inputs(self, X: Table) -> CoreInputs:

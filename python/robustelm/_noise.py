@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -53,8 +53,15 @@ class Verdict(NamedTuple):
         return cls(Noise(**fields["noise"]), outliers)
 
 
-class Evidence(NamedTuple):
+class Evidence(Protocol):
     """What a verdict can be reached from later, so that a fit doesn't pay for one unasked."""
+
+    def judge(self) -> Verdict:
+        """Fit the noise to the residuals."""
+
+
+class TrainingRows(NamedTuple):
+    """The evidence of a fit in memory."""
 
     factorisation: Factorisation
     y: Array  # (rows, outputs), of the rows that the core saw

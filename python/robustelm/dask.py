@@ -185,7 +185,7 @@ def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
         task = partial(_predict_frame, model, n_threads)
         return X.map_partitions(task, meta=task(X._meta))
     outputs = model.coef.shape[1:]
-    return dask.array.map_blocks(
+    return dask.array.map_blocks(  # type: ignore[no-untyped-call]
         partial(_predict, model, n_threads),
         X,
         chunks=(X.chunks[0], *((count,) for count in outputs)),

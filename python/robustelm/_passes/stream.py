@@ -13,7 +13,7 @@ from robustelm._methods import Method
 from robustelm._model import Model
 from robustelm._options import Options
 from robustelm._passes.estimate import require_pass_method
-from robustelm._passes.tracker import Tracker
+from robustelm._passes.tracker import Tracker, Tracking
 from robustelm._rules import COUNT, SHARE
 from robustelm._types import Automatic, Seed, Table
 
@@ -116,7 +116,7 @@ class Stream:
     def _resume(self, model: Model, mean_weight: float) -> Stream:
         """Continue from a model that was fitted with this stream's arguments."""
         unit = mean_weight if self._options.method._is_automatic() else 1
-        self._tracker = Tracker.resuming(model, unit, *self._tracking())
+        self._tracker = Tracker.resuming(model, unit, self._tracking())
         outputs = model.coef.shape[1:]
         empty = Data.of(np.empty((0, model.n_features), model.dtype), np.empty((0, *outputs)))
         self._first, self._model = empty._replace(names=model.feature_names), model
@@ -135,14 +135,14 @@ class Stream:
     def _wanted(self) -> int:
         return self._warmup if self._tracker is None else self._tracker.block_rows
 
-    def _tracking(self) -> tuple[bool, float, int, int]:
+    def _tracking(self) -> Tracking:
         window = max(self._warmup, _SHORTEST_WARMUP)
-        return self._options.intercept, self._forget, window, self._options.threads
+        return Tracking(self._options.intercept, self._forget, window, self._options.threads)
 
     def _tuned(self, rows: Data) -> Tracker:
         assert self._first is not None
         rows = rows._replace(flat=self._first.flat, names=self._first.names)
-        return Tracker.of(fit_in_memory(rows, self._options, final=False), rows, *self._tracking())
+        return Tracker.of(fit_in_memory(rows, self._options, final=False), rows, self._tracking())
 
     def _advanced(self, data: Data, harmless: bool) -> dict[str, Any]:
         """Return the state after a chunk, from a draft, so that an error leaves this one alone."""

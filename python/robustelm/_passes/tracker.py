@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,15 +24,22 @@ _MISTUNED = 0.25
 Block = tuple[Data, Array]  # rows, and their residuals when they arrived
 
 
+class Tracking(NamedTuple):
+    """What stays the same for a stream's whole life."""
+
+    intercept: bool
+    forget: float
+    window: int  # how many of the latest rows are kept
+    threads: int
+
+
 @dataclass(frozen=True, eq=False)
 class Tracker:
     """Immutable, so that a failed update can't leave it half changed."""
 
     estimate: Estimate
     sums: Array
-    forget: float
-    window: int  # how many of the latest rows are kept
-    threads: int
+    tracking: Tracking
     remembered: float  # the rows in the sums, as decayed
     tuned_deviation: float
     recent: tuple[Block, ...] = ()
@@ -40,38 +48,29 @@ class Tracker:
     suspect_rows: int = 0
 
     @classmethod
-    def of(
-        cls, pilot: Model, rows: Data, intercept: bool, forget: float, window: int, threads: int
-    ) -> Tracker:
+    def of(cls, pilot: Model, rows: Data, tracking: Tracking) -> Tracker:
         """Start from a model and the rows that it was fitted on."""
+        intercept, forget, _, threads = tracking
         estimate = Estimate.of(pilot, intercept)
         errors = estimate.errors(rows, threads)
         estimate = estimate.summarised(errors)
         sums = estimate.accumulate(_decayed(rows, forget), threads)[0]
         remembered = float(np.sum(forget ** np.arange(rows.rows)))
         recent = ((rows, errors.residuals),)
-        return cls(estimate, sums, forget, window, threads, remembered, estimate.deviation, recent)
+        return cls(estimate, sums, tracking, remembered, estimate.deviation, recent)
 
     @classmethod
-    def resuming(
-        cls,
-        model: Model,
-        weight_unit: float,
-        intercept: bool,
-        forget: float,
-        window: int,
-        threads: int,
-    ) -> Tracker:
+    def resuming(cls, model: Model, weight_unit: float, tracking: Tracking) -> Tracker:
         """Start from a model whose rows are gone, but whose residuals aren't."""
-        estimate, residuals = Estimate.of(model, intercept), model.solution.residuals
-        remembered = window
+        estimate, residuals = Estimate.of(model, tracking.intercept), model.solution.residuals
+        remembered = tracking.window
         if residuals is not None:
             remembered, residuals = len(residuals), residuals.reshape(len(residuals), -1)
             estimate = estimate.summarised(Errors(residuals, residuals, None, model.dtype))
         else:
             estimate = replace(estimate, cut=_FAR * estimate.deviation)
         sums = estimate.sums_behind(model._posterior, weight_unit)
-        return cls(estimate, sums, forget, window, threads, remembered, estimate.deviation)
+        return cls(estimate, sums, tracking, remembered, estimate.deviation)
 
     @property
     def block_rows(self) -> int:
@@ -80,11 +79,11 @@ class Tracker:
 
     @property
     def _watches_for_change(self) -> bool:
-        return self.forget < 1 and not isinstance(self.estimate.method, Ridge)
+        return self.tracking.forget < 1 and not isinstance(self.estimate.method, Ridge)
 
     def _latest(self, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
         rows = sum(len(residuals) for _, residuals in blocks)
-        while rows - len(blocks[0][1]) >= self.window:
+        while rows - len(blocks[0][1]) >= self.tracking.window:
             rows, blocks = rows - len(blocks[0][1]), blocks[1:]
         return blocks
 
@@ -95,19 +94,20 @@ class Tracker:
 
     def _is_suspect(self, residuals: Array) -> bool:
         far = np.hypot.reduce(np.abs(residuals), axis=1) > _FAR * self.estimate.deviation
-        return np.count_nonzero(far) > _SUSPECT_SHARE * len(far)
+        return int(np.count_nonzero(far)) > _SUSPECT_SHARE * len(far)
 
     def added(self, rows: Data) -> Tracker:
         """Weigh rows against the estimate, and add them to the sums or to the suspects."""
-        sums, residuals = self.estimate.accumulate(_decayed(rows, self.forget), self.threads)
+        _, forget, _, threads = self.tracking
+        sums, residuals = self.estimate.accumulate(_decayed(rows, forget), threads)
         block = (rows, residuals)
         if self._watches_for_change and self._is_suspect(residuals):
             suspects = self._latest((*self.suspects, block))
             return replace(self, suspects=suspects, suspect_rows=self.suspect_rows + rows.rows)
         # A run of suspects that ends was a burst of outliers: it is dropped, and costs no memory.
-        decay = self.forget**rows.rows
+        decay = forget**rows.rows
         sums += decay * self.sums
-        fresh = rows.rows if self.forget == 1 else (1 - decay) / (1 - self.forget)
+        fresh = rows.rows if forget == 1 else (1 - decay) / (1 - forget)
         return replace(
             self,
             sums=sums,
@@ -122,8 +122,8 @@ class Tracker:
         """Bring the coefficients up to date with the sums, and now and then the noise too."""
         if self.suspects:
             return self
-        estimate = self.estimate.solved(self.sums, self.threads)[0]
-        if self.uncalibrated < self.window // 2:
+        estimate = self.estimate.solved(self.sums, self.tracking.threads)[0]
+        if self.uncalibrated < self.tracking.window // 2:
             return replace(self, estimate=estimate)
         return replace(self, estimate=estimate.calibrated(self._errors()), uncalibrated=0)
 
@@ -132,7 +132,7 @@ class Tracker:
         if not self._watches_for_change:
             return []
         # After a half-life the suspects outweigh everything before them.
-        if self.suspect_rows > max(math.log(0.5, self.forget), 2 * _FEWEST_BLOCK_ROWS):
+        if self.suspect_rows > max(math.log(0.5, self.tracking.forget), 2 * _FEWEST_BLOCK_ROWS):
             return [data for data, _ in self.suspects]
         if self.estimate.deviation < _MISTUNED * self.tuned_deviation:
             return [data for data, _ in self.recent[len(self.recent) // 2 :]]
@@ -141,7 +141,7 @@ class Tracker:
     def model(self) -> Model:
         """Return the model that solves the sums."""
         errors = self._errors() if self.estimate.noise is None else None
-        return self.estimate.model(self.sums, errors, self.threads)
+        return self.estimate.model(self.sums, errors, self.tracking.threads)
 
 
 def _decayed(rows: Data, forget: float) -> Data:

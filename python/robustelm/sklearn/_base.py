@@ -58,7 +58,7 @@ def can_stream(estimator: ELMEstimator) -> bool:
     return estimator.method is None or isinstance(estimator.method, PASS_METHODS)
 
 
-class ELMEstimator(BaseEstimator):
+class ELMEstimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose predictions come from one `Model`, fitted at once or by a `Stream`."""
 
     def __init__(

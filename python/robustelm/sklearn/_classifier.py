@@ -59,7 +59,7 @@ def _left_out_scores(model: Model, data: Data, weights: Array, threads: int | No
     return left_out
 
 
-class RobustELMClassifier(ClassifierMixin, ELMEstimator):
+class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
     """Classification that tolerates wrong labels.
 
     It regresses on one-hot labels, and learns from the leave-one-out scores how they turn into
@@ -144,7 +144,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):
             self.outliers_: Array | None = doubted & (weights > 0)
         return self
 
-    @available_if(can_stream)
+    @available_if(can_stream)  # type: ignore[untyped-decorator]
     def partial_fit(
         self, X: Table, y: Table, classes: Table = None, sample_weight: Table = None
     ) -> RobustELMClassifier:

@@ -17,7 +17,7 @@ from robustelm._types import Seed, Table
 from robustelm.sklearn._base import all_or_nothing, checked_inputs, require_targets
 
 
-class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Drops the rows whose targets look wrong, then trains another regressor on the rest.
 
     Parameters

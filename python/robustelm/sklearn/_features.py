@@ -19,7 +19,7 @@ from robustelm._types import Array, Seed, Table
 from robustelm.sklearn._base import all_or_nothing, checked_inputs
 
 
-class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Scales the inputs and passes them through random hidden layers.
 
     The features are those of `robustelm.fit` with the same arguments and any method but `Auto`.

@@ -17,7 +17,7 @@ from robustelm.sklearn._base import (
 )
 
 
-class RobustELMRegressor(RegressorMixin, ELMEstimator):
+class RobustELMRegressor(RegressorMixin, ELMEstimator):  # type: ignore[misc]
     """Non-linear regression that tolerates wrong targets: `robustelm.fit` as an estimator.
 
     Parameters
@@ -46,7 +46,7 @@ class RobustELMRegressor(RegressorMixin, ELMEstimator):
             self._fit_model(checked_inputs(self, X, reset=True), y, sample_weight)
         return self
 
-    @available_if(can_stream)
+    @available_if(can_stream)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Table, y: Table, sample_weight: Table = None) -> RobustELMRegressor:
         """Learn from more rows, through a `robustelm.Stream`. After `fit`, it continues from it."""
         require_targets(self, y)
