@@ -67,7 +67,7 @@ std::pair<double, double> neighbours_at(const Vector& values, Index place) {
     }
     if (below <= place && place + 1 < below + between) return select(order, between, place - below);
   }
-  order = values;
+  std::copy_n(values.data(), size, order.data());
   return select(order, size, place);
 }
 
