@@ -49,8 +49,9 @@ void measure_limits(const Runtime& runtime) {
       Line sums[kStreams] = {0.0, 0.0, 0.0, 0.0};
       for (const double *at = memory.data() + task * kValues, *end = at + kLength; at < end;
            at += 8) {
-        ROBUSTELM_UNROLL for (Index i = 0; i < kStreams; ++i) sums[i] =
-            sums[i] + Line::load(at + i * kLength);
+        ROBUSTELM_UNROLL for (Index i = 0; i < kStreams; ++i) {
+          sums[i] = sums[i] + Line::load(at + i * kLength);
+        }
       }
       results[task] = (sums[0] + sums[1] + sums[2] + sums[3]).sum();
     });
@@ -81,8 +82,9 @@ void measure_phases(const Runtime& runtime, Index rows, Index columns, Index nod
                        stride);
     });
   });
-  for (int thread = 0; thread < threads; ++thread)
+  for (int thread = 0; thread < threads; ++thread) {
     std::fill_n(cached[thread], kBlockRows * stride, 0.5);
+  }
   // A sigmoid is 12 multiplications or FMAs, each of which takes the place of 2 flops.
   report("activation", 24 * values, 0, [&] {
     runtime.run(threads, blocks.count(), [&](Index block, int thread) {

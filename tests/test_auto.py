@@ -111,6 +111,15 @@ def test_half_the_rows_looking_wrong_gives_a_warning(method):
         relm.fit(*dirty(2_000, share=0.52), method)
 
 
+@pytest.mark.parametrize("method", AUTOMATIC[:3], ids=method_id)
+@pytest.mark.parametrize("shift", [3, 10, 1_000])
+@pytest.mark.parametrize("share", [0.48, 0.5])
+def test_two_populations_give_a_warning(method, shift, share):
+    X, y = generate(1_000)
+    with pytest.warns(relm.AssumptionWarning, match="of the rows look wrong"):
+        relm.fit(X, y + shift * (np.arange(1_000) < 1_000 * share), method)
+
+
 @pytest.mark.parametrize(
     "hidden",
     [

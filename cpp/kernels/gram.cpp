@@ -7,8 +7,7 @@
 namespace robustelm {
 namespace {
 
-// The rows that a tile sums at a time. In float32, moving its sums to the total costs twice as
-// much.
+// The rows that a tile sums at a time: more in float32, whose sums cost more to move to the total.
 template <class T>
 constexpr Index kSliceRows = kGramDepth * sizeof(float) / sizeof(T);
 
@@ -104,11 +103,16 @@ auto upper_row(Matrix& gram, Index row) {
   return gram.row(row).tail(gram.cols() - row / kLanes<float> * kLanes<float>);
 }
 
+Matrix uninitialised_gram(Index columns) {
+  Matrix gram(round_up(columns, kTileRows), padded<float>(columns));
+  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
+  return gram;
+}
+
 }  // namespace
 
 Matrix zero_gram(Index columns) {
-  Matrix gram(round_up(columns, kTileRows), padded<float>(columns));
-  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
+  Matrix gram = uninitialised_gram(columns);
   gram.setZero();
   return gram;
 }
@@ -128,11 +132,10 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
   const Blocks waves{parts.count(), static_cast<Index>(sums.size())}, bands{columns, 16};
   for (Index wave = 0; wave < waves.count(); ++wave) {
     const auto sum_part = [&](const Runtime& team, Index place) {
-      Matrix& sum = sums[place];
-      sum.resize(gram.rows(), gram.cols());
-      if (wave == 0) advise_huge_pages(sum.data(), sum.size() * sizeof(double));
-      for (Index row = 0; row < sum.rows(); ++row) upper_row(sum, row).setZero();
       const Index part = waves.begin(wave) + place;
+      Matrix& sum = part == 0 ? gram : sums[place];
+      if (sum.size() == 0) sum = uninitialised_gram(columns);
+      for (Index row = 0; part > 0 && row < sum.rows(); ++row) upper_row(sum, row).setZero();
       add_part(team, parts.begin(part), parts.length(part), columns, write, sign, sum);
     };
     const int count = static_cast<int>(waves.length(wave));
@@ -143,8 +146,9 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
     }
     const auto merge_band = [&](Index band, int) {
       for (Index row = bands.begin(band), end = row + bands.length(band); row < end; ++row) {
-        for (int place = 0; place < count; ++place)
+        for (int place = wave == 0; place < count; ++place) {
           upper_row(gram, row) += upper_row(sums[place], row);
+        }
       }
     };
     runtime.run(runtime.threads_for(bands.count(), 4.0 * count * gram.size()), bands.count(),

@@ -51,7 +51,11 @@ void Inputs::copy(Index row, Index first, Index width, double* out) const {
       return;
     }
     source += row * row_stride + first * column_stride;
-    for (Index j = 0; j < width; ++j) out[j] = source[j * column_stride];
+    if (column_stride == 1) {  // apart, so that it vectorises
+      for (Index j = 0; j < width; ++j) out[j] = source[j];
+    } else {
+      for (Index j = 0; j < width; ++j) out[j] = source[j * column_stride];
+    }
   });
 }
 

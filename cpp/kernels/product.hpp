@@ -14,8 +14,7 @@ constexpr Index padded(Index columns) {
   return round_up(columns, kLanes<T>);
 }
 
-// The rows that one task multiplies at a time: enough to reuse each panel, few enough for the
-// cache.
+// The rows that a task multiplies at a time: enough to reuse each panel, few enough for the cache.
 inline constexpr Index kBlockRows = 32;
 
 template <class T>

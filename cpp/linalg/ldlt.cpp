@@ -134,8 +134,9 @@ void Ldlt::solve_in_place(double* x) const {
     double* part = x + first;
     ROBUSTELM_UNROLL for (Index i = kWidth - 1; i >= 0; --i) {
       double value = part[i];
-      ROBUSTELM_UNROLL for (Index k = kWidth - 1; k > i; --k) value -=
-          block[i * kWidth + k] * part[k];
+      ROBUSTELM_UNROLL for (Index k = kWidth - 1; k > i; --k) {
+        value -= block[i * kWidth + k] * part[k];
+      }
       part[i] = value * reciprocals_[first + i];
     }
     const PanelRow solved = PanelRow::load(part);

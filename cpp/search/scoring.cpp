@@ -57,8 +57,9 @@ Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring sc
       const Index first = groups.begin(group);
       const Matrix norms =
           held_out_norms(judge, folds, first, groups.length(group), weights.size());
-      for (Index s = 0; s < norms.rows(); ++s)
+      for (Index s = 0; s < norms.rows(); ++s) {
         result[first + s] = of_norms(norms.row(s).transpose());
+      }
     });
     return result;
   };

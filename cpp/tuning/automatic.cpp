@@ -7,8 +7,7 @@
 namespace robustelm {
 namespace {
 
-// With more inputs, direct links would cost far more than the layer does. They also make a sparse
-// X dense.
+// With more inputs, direct links cost far more than the layer does, and make a sparse X dense.
 constexpr Index kMostDirectInputs = 1024, kMostSparseDirectInputs = 256;
 constexpr double kTrialScales[] = {1, 0.4, 2.5};
 constexpr int kStepsOnAllRows = 1;

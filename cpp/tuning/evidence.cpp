@@ -25,8 +25,9 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
                       Prior& prior) {
   const Vector squares = slopes(result.fit.coef).colwise().squaredNorm();
   Vector costs = Vector::Zero(prior.variances.size());
-  for (Index j = 0; j < squares.size(); ++j)
+  for (Index j = 0; j < squares.size(); ++j) {
     costs[prior.groups[j]] += result.penalties[j] * squares[j];
+  }
   const double loss = weights.dot((problem.targets - result.fit.fitted).rowwise().squaredNorm());
   const double freedom = result.freedom.sum();
   const double noise = loss / std::max(weights.sum() - freedom - problem.intercept, 1.0);

@@ -135,7 +135,7 @@ void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) 
   // The span of the uniform distribution that has the same middle 80 % as their targets.
   const Vector near = doubts.cwiseProduct(plausible_);
   const Vector ends =
-      ordered_quantiles(first_output_, target_order_, near, Eigen::Vector2d(0.1, 0.9));
+      ordered_quantiles(first_output_, target_order_, near, Vector::LinSpaced(2, 0.1, 0.9));
   const double fitted =
       std::clamp((ends[1] - ends[0]) / 0.8, full_span_ * kLeastSpanShare, full_span_);
   model_.span = (near.sum() * fitted + kSpanPriorRows * full_span_) / (near.sum() + kSpanPriorRows);

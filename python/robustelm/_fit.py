@@ -8,19 +8,15 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._data import Data
+from robustelm._diagnosis import warn_about, warn_unconverged
 from robustelm._memory import Needs, require_memory
-from robustelm._methods import Method, Ridge, SuBER
+from robustelm._methods import SuBER
 from robustelm._model import Model, split_coef
 from robustelm._network import Network
 from robustelm._noise import Evidence, TrainingRows, Verdict
 from robustelm._options import Options
 from robustelm._solution import Solution
 from robustelm._types import Array
-from robustelm._warnings import AssumptionWarning, ConvergenceWarning, InterpolationWarning, warn
-
-# Above this share of clear outliers, "most rows are sound" is in doubt.
-_DOUBTFUL_SHARE = 0.45
-_LEAST_ROWS_TO_DOUBT = 50
 
 
 def _with_deleted_rows(result: dict[str, Any], data: Data, options: Options) -> None:
@@ -53,32 +49,6 @@ def _evidence(
     )
 
 
-def warn_unconverged(method: Method) -> None:
-    """Report that a method reached ``max_iter``, unless ``tol=0`` asked for just that."""
-    if getattr(method, "tol", None) != 0:
-        limit = f"max_iter={method.max_iter}" if hasattr(method, "max_iter") else "its last step"
-        warn(
-            f"{method._name} reached {limit} before it converged; the model is usable",
-            ConvergenceWarning,
-        )
-
-
-def _warn_about(result: dict[str, Any], options: Options, rows: int) -> None:
-    if (share := result["outlier_share"]) > _DOUBTFUL_SHARE and rows >= _LEAST_ROWS_TO_DOUBT:
-        warn(
-            f"about {share:.0%} of the rows look wrong, but {options.method._name} assumes that "
-            "clearly more than half are sound, so it may have followed the wrong ones; look for "
-            "two populations in the data, or for a missing input that would tell them apart",
-            AssumptionWarning,
-        )
-    if result["interpolates"] and not isinstance(options.method, Ridge):
-        warn(
-            f"{options.method._name} interpolates the rows that it kept, wrong ones included; "
-            "use a lower C or fewer nodes",
-            InterpolationWarning,
-        )
-
-
 def fit_in_memory(data: Data, options: Options, final: bool = True) -> Model:
     """Fit checked rows with one call to the core. One that isn't `final` needn't converge."""
     positive = data.require_rows().positive()
@@ -90,11 +60,11 @@ def fit_in_memory(data: Data, options: Options, final: bool = True) -> Model:
         "use fewer nodes or rows",
     )
     result = _native.core.fit(*positive.for_core(), options)
+    method = options.method
+    warn_about(result, method, positive.y)
     evidence = _evidence(result, data, positive, options)
     if positive is not data:
         _with_deleted_rows(result, data, options)
-    _warn_about(result, options, positive.rows)
-    method = options.method
     if final and not result["converged"]:
         warn_unconverged(method)
 

@@ -6,7 +6,7 @@ docs/saving.md specifies it. To change it, raise FORMAT and migrate older states
 from __future__ import annotations
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,10 +28,8 @@ FORMAT = 1
 
 def _method_to_json(method: Method) -> dict[str, Any]:
     def plain(value: Any) -> Any:
-        if isinstance(value, (bool, np.bool_)):
-            return bool(value)
-        if isinstance(value, Integral):
-            return int(value)
+        if isinstance(value, int):
+            return value
         if isinstance(value, Real):
             return float(value) if math.isfinite(value) else "inf"  # JSON has no infinity
         return value

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robustelm._fit import fit_in_memory, warn_unconverged
+from robustelm._diagnosis import warn_unconverged
+from robustelm._fit import fit_in_memory
 from robustelm._methods import Ridge
 from robustelm._model import Model
 from robustelm._options import Options
