@@ -11,10 +11,14 @@ namespace {
 // New rows may go this share of a column's range beyond its ends; but not past a long tail, at this
 // many deviations, where few rows hold the fit in place.
 constexpr double kMargin = 0.25, kLongTail = 4;
+// A column with this share of its rows at one value is like a rare category.
+constexpr double kUsualShare = 0.95;
 
 double spread_of(const Vector& column, const Vector& weights) {
   const double least = column.minCoeff(), greatest = column.maxCoeff();
-  if ((column.array() == least || column.array() == greatest).all()) return (greatest - least) / 2;
+  const bool two_valued = (column.array() == least || column.array() == greatest).all();
+  const Index usual = (column.array() == quantile(column, {}, 0.5)).count();
+  if (two_valued || usual >= kUsualShare * column.size()) return (greatest - least) / 2;
   const double mean = weights.dot(column) / weights.sum();
   return std::sqrt(weights.dot((column.array() - mean).square().matrix()) / weights.sum());
 }

@@ -6,8 +6,8 @@
 
 namespace robustelm {
 
-// The size of a telling change in each column: its deviation, or half the step of a column with
-// two values, since a rare category is no further from the others than a common one.
+// The size of a telling change in each column: its deviation, or half the range of a category,
+// since a rare category is no further from the others than a common one.
 Vector column_spreads(const Matrix& columns, const Vector& weights);
 
 // Standardises the bulk of each column, and clips a little beyond its ends.

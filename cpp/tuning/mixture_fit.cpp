@@ -26,7 +26,7 @@ void MixtureFit::start_from(const Design& design, const Matrix& coef) {
 }
 
 Vector MixtureFit::row_weights() const {
-  if (noise_.trust().size() == 0) return weights_->cwiseProduct(targets_->starting);
+  if (noise_.trust().size() == 0) return weights_->cwiseProduct(targets_->admitted);
   const Vector weights = weights_->cwiseProduct(noise_.trust());
   return weights * (std::max(weights_->dot(noise_.beliefs()), 1.0) / weights.sum());
 }
@@ -34,7 +34,7 @@ Vector MixtureFit::row_weights() const {
 void MixtureFit::step(const Design& design) {
   const bool first = noise_.trust().size() == 0;
   const Vector weights = row_weights();
-  used_trust_ = first ? targets_->starting : noise_.trust();
+  used_trust_ = first ? targets_->admitted : noise_.trust();
   used_factor_ = weights.sum() / weights_->dot(used_trust_);
   last = {};  // frees the old factor first
   last = fit_by_evidence(problem(design), weights, prior);

@@ -48,7 +48,8 @@ NoiseFit::NoiseFit(const FramedTargets& targets, const Vector& weights, Precisio
                    NoiseModel start)
     : weights_(weights),
       plausible_(targets.plausible),
-      scale_weights_(weights.cwiseProduct(plausible_)),
+      admitted_(targets.admitted),
+      scale_weights_(weights.cwiseProduct(admitted_)),
       first_output_(targets.values.col(0)),
       least_scale_(precision == Precision::float32 ? 1e-5 : 1e-8),
       one_output_(targets.values.cols() == 1),
@@ -84,7 +85,7 @@ void NoiseFit::update(const Residuals& residuals) {
     trust_ = model_.student_weights(sizes, spreads);
     const Vector sound = model_.sound_densities(trust_, spreads);
     densities_ = sound + model_.outlier_densities(sizes);
-    beliefs_ = sound.cwiseQuotient(densities_).cwiseProduct(plausible_);
+    beliefs_ = sound.cwiseQuotient(densities_).cwiseProduct(admitted_);
     update_scales(positions, noises, scale_weights_.cwiseProduct(beliefs_).cwiseProduct(trust_));
     update_outliers(residuals, sizes);
   }

@@ -30,7 +30,7 @@ class NoiseFit {
   void update_scales(const Vector& positions, const Vector& noises, const Vector& evidence);
   void update_outliers(const Residuals& residuals, const Vector& sizes);
 
-  Vector weights_, plausible_;
+  Vector weights_, plausible_, admitted_;
   Vector scale_weights_;  // each row's say in the scale
   Vector first_output_;
   std::vector<Index> target_order_;

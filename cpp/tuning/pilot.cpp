@@ -41,12 +41,12 @@ void Pilot::admit_predictable_targets(const Network& network) {
   }
   targets = frame.apply(sample.targets);
 
-  // A first fit that saw a cluster of outliers would learn it for any rare category whose few rows
+  // A fit that saw a cluster of outliers would learn it for any rare category whose few rows
   // are all in it, and those would then vouch for each other.
   const Vector cluster =
       (distances.array() > bulk_reach(distances, kClusterGap)).select(targets.plausible, 0.0);
   if (cluster.mean() >= kLeastClusterShare && !is_predictable(cluster, targets.plausible)) {
-    targets.starting -= cluster;
+    targets.admitted -= cluster;
   }
 }
 

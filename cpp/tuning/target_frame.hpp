@@ -9,7 +9,7 @@ namespace robustelm {
 struct FramedTargets {
   Matrix values;     // wild ones are pulled in, to where they are still wild but can be squared
   Vector plausible;  // 0 for a wild row, else 1
-  Vector starting;   // the same for the first fit, which may leave out more
+  Vector admitted;   // 0 also for a row in a cluster of outliers
 };
 
 struct TargetFrame {

@@ -32,7 +32,7 @@ def _lies_between_two_halves(y: Array, residuals: Array) -> bool:
     return bool(
         abs(np.mean(residuals > 0) - 0.5) < 0.1
         and np.mean(sizes <= _NEAR * np.median(sizes)) < _HOLLOW_SHARE
-        and np.unique(y, return_counts=True)[1].max() < len(y) / 4  # as a 0/1 target would
+        and len(np.unique(y)) >= _LEAST_ROWS_TO_DOUBT  # a 0/1 target has no rows in between either
     )
 
 
