@@ -16,6 +16,8 @@ constexpr Index kProbeRows = 256, kRoomRows = 64;
 constexpr double kUnsteeredShare = 0.02;
 // The part of the importance that goes to inputs found by screening, and how often by chance.
 constexpr double kScreenedShare = 0.25, kFalseAlarmShare = 0.05;
+// The variance, in half ranges, of a category that has one row in twenty.
+constexpr double kCommonVariance = 0.2;
 // Below 1, so that the strongest inputs don't take every node.
 constexpr double kImportancePower = 0.75;
 // The deviation of a node's weighted sum over the rows, by family.
@@ -103,6 +105,8 @@ NodeSampler::NodeSampler(const Sample& sample, const Scaling& scaling, double ga
   spreads_ = (spreads_.array() > 0).select(spreads_, 1.0);
   centre_ = standard_.transpose() * sample.weights / sample.weights.sum();
   standard_ = (standard_.rowwise() - centre_.transpose()) * spreads_.cwiseInverse().asDiagonal();
+  const Eigen::ArrayXd squares = standard_.colwise().squaredNorm() / sample.rows();
+  activity_ = (squares / kCommonVariance).min(1.0).max(1e-6);
 }
 
 // One row for each node.
@@ -110,7 +114,7 @@ Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<In
   const Index count = static_cast<Index>(families.size()), inputs = standard_.cols();
   const Index probes = gradients_.rows();
   const double unsteered = probes > 0 ? std::sqrt(kUnsteeredShare / inputs) : 1;
-  const Lottery by_importance(importance_.array().pow(kImportancePower));
+  const Lottery by_importance(importance_.array().pow(kImportancePower) * activity_.array());
   Matrix directions = Matrix::Zero(count, inputs), mixes = Matrix::Zero(count, probes);
   for (Index node = 0; node < count; ++node) {
     runtime.poll();
@@ -122,6 +126,7 @@ Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<In
       continue;
     }
     for (double& weight : directions.row(node)) weight = unsteered * random_.normal();
+    directions.row(node).array() *= activity_.transpose().array().sqrt();
     const double blur = families[node] == kOneGradient ? kGradientBlur : 1;
     // A sum of many uniform numbers is as normal as a sum of normal ones, and cheaper.
     for (double& mix : mixes.row(node)) mix = blur * std::sqrt(12.0) * (random_.uniform() - 0.5);

@@ -51,6 +51,7 @@ class NodeSampler {
   Matrix standard_;          // the sample's scaled inputs, less the centre, over the spreads
   Matrix gradients_;         // by the standard inputs, at some rows; their squares add up to 1
   Vector importance_;        // each input's part of those squares
+  Vector activity_;          // below 1 for a rare category, which few rows could teach a node about
 };
 
 }  // namespace robustelm
