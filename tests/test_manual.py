@@ -31,7 +31,7 @@ warnings.simplefilter("error", relm.RobustELMWarning)
 
 @pytest.mark.parametrize("page", [name for name, blocks in CODE.items() if blocks])
 def test_a_pages_code_runs(page, tmp_path):
-    code = f"import sys; sys.path.append({str(ROOT)!r})\n{PRELUDE}{''.join(CODE[page])}"
+    code = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{PRELUDE}{''.join(CODE[page])}"
     assert run_python(f"{code}\nprint('done')", cwd=tmp_path).endswith("done")
 
 

@@ -81,7 +81,8 @@ def thread_count():
     return relm.build_info()["threads"]
 
 
-def test_the_thread_count_follows_threadpoolctl_and_joblib():
+def test_the_thread_count_follows_threadpoolctl_and_joblib(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # joblib would pass it on
     with threadpool_limits(1):
         assert thread_count() == 1
     workers = joblib.Parallel(n_jobs=max(2, joblib.cpu_count()), return_as="list")

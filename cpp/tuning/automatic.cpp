@@ -60,9 +60,10 @@ AutomaticFit conclude(Search& choice, const MixtureFit& mixture, const TargetSca
   result.residuals = (mixture.last.fit.fitted * -scale.unit).rowwise() - scale.centre.transpose();
   result.penalties = mixture.last.penalties / (weight_factor * mixture.used_factor());
   result.trust = mixture.used_trust();
-  result.beliefs = mixture.noise().beliefs();
+  const NoiseFit noise = mixture.noise().sharpened(mixture.last.left_out);
+  result.beliefs = noise.beliefs();
   result.objective = Eigen::Map<const Vector>(mixture.objective.data(), mixture.objective.size());
-  result.noise = mixture.noise().calibrated(mixture.last.left_out, choice.optimism).restored(scale);
+  result.noise = noise.calibrated(mixture.last.left_out, choice.optimism).restored(scale);
   result.rejected_share = mixture.noise().rejected_share();
   result.posterior = mixture.last.posterior;
   return result;

@@ -23,6 +23,10 @@ constexpr double kLeastSpanShare = 0.6;
 // In scales of the noise. With less, noise that fills the targets' range would pass for outliers.
 constexpr double kLeastSpan = 8;
 
+// Student's t with these degrees of freedom needs this factor on the scale to fit normal noise.
+constexpr double kLightTail = 6, kLightScale = 1.2;
+constexpr double kClearGain = 2, kClearGainPerRow = 0.01;
+
 // Measured: where outliers overlap the sound rows, they are credited with some of their tail.
 constexpr double kOverlapWidening = 0.6;
 
@@ -91,6 +95,16 @@ void NoiseFit::update(const Residuals& residuals) {
   }
   trust_ = trust_of(beliefs_, trust_);
   ++updates_;
+}
+
+NoiseFit NoiseFit::sharpened(const Residuals& residuals) const {
+  if (model_.tail >= kLightTail || !one_output_) return *this;
+  NoiseFit light = *this;
+  light.model_.tail = kLightTail;
+  light.model_.scales *= kLightScale;
+  light.update(residuals);
+  const double gain = light.log_likelihood() - log_likelihood();
+  return gain > kClearGain + kClearGainPerRow * weights_.sum() ? light : *this;
 }
 
 // Spreads the scales over the range of the predictions, and gives them their first values.
@@ -194,8 +208,9 @@ Verdict judge_residuals(const Eigen::Ref<const Matrix>& y,
   const TargetScale scale = frame.scale();
   const Residuals scaled{(residuals / scale.unit).cwiseMax(-1e6).cwiseMin(1e6),
                          scale.apply(fitted).col(0), Vector::Zero(y.rows())};
-  NoiseFit noise(frame.apply(y), weights / weights.mean(), precision);
-  for (int update = 0; update < kUpdatesToSettle; ++update) noise.update(scaled);
+  NoiseFit heavy(frame.apply(y), weights / weights.mean(), precision);
+  for (int update = 0; update < kUpdatesToSettle; ++update) heavy.update(scaled);
+  const NoiseFit noise = heavy.sharpened(scaled);
   const double leverage = std::min(freedom / (weights.size() * (1 - noise.model().share)), 0.9);
   return {noise.calibrated(scaled, 1 / std::sqrt(1 - leverage)).restored(scale), noise.beliefs()};
 }

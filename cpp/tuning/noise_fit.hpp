@@ -14,6 +14,10 @@ class NoiseFit {
 
   void update(const Residuals& residuals);
 
+  // Heavy tails are safe to fit with, but hide moderate outliers. So for the verdict, this gives
+  // the same fit with lighter ones if the residuals clearly favour that.
+  NoiseFit sharpened(const Residuals& residuals) const;
+
   // Each row's probability of being sound.
   const Vector& beliefs() const { return beliefs_; }
   const Vector& trust() const { return trust_; }

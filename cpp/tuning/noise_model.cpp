@@ -51,7 +51,8 @@ Vector NoiseModel::sound_densities(const Vector& student_weights, const Vector& 
   const double peak =
       std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
   const Vector falls = student_weights.unaryExpr([&](double weight) {
-    return tail == 2 ? weight * std::sqrt(weight) : std::pow(weight, (tail + 1) / 2);
+    if (tail != 2 && tail != 6) return std::pow(weight, (tail + 1) / 2);  // many times slower
+    return (tail == 2 ? weight : weight * weight * weight) * std::sqrt(weight);
   });
   return (1 - share) * peak * falls.cwiseQuotient(spreads);
 }

@@ -20,7 +20,7 @@ SURELY_AVAILABLE = 64 * 2**20
 
 
 def _sample_rows(rows: int, columns: int) -> int:
-    return min(rows, max(8192, rows // 8), 16384, max(1024, 2**22 // columns))
+    return min(rows, max(8192, rows // 8), 16384, max(1024, 2**22 // max(columns, 1)))
 
 
 def _widest_automatic_layer(rows: int) -> int:
