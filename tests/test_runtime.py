@@ -161,3 +161,18 @@ def test_an_unusable_instruction_set_is_refused():
 def test_import_changes_no_environment_variable():
     code = "import os; before = dict(os.environ); import robustelm; print(os.environ == before)"
     assert run_python(code) == "True"
+
+
+@pytest.mark.parametrize("order", ["robustelm, lightgbm, sklearn", "sklearn, lightgbm, robustelm"])
+def test_other_libraries_openmp_can_come_first_or_last(order):
+    code = f"""
+        import {order}
+        import numpy as np
+        from sklearn.ensemble import HistGradientBoostingRegressor
+        X = np.random.default_rng(0).normal(size=(3_000, 5))
+        serial = robustelm.fit(X, X[:, 0] ** 2, n_threads=1).coef
+        for other in (lightgbm.LGBMRegressor(verbose=-1), HistGradientBoostingRegressor()):
+            other.fit(X, X[:, 0])
+            print((robustelm.fit(X, X[:, 0] ** 2, n_threads=2).coef == serial).all())
+    """
+    assert run_python(code).split() == ["True", "True"]

@@ -161,6 +161,20 @@ def test_a_bad_chunk_leaves_the_stream_as_it_was(seen, rows, spoil, message):
     assert stream.model.feature_names == tuple("abcd")
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_single_rows_of_several_outputs_among_bad_ones(dtype):
+    X, y = dirty(150)
+    X, y = np.asfortranarray(X, dtype), np.column_stack([y, X[:, 0]])
+    stream, whole = (relm.Stream(relm.Ridge(C=1), warmup=60, hidden=LAYER) for _ in range(2))
+    for row in range(150):
+        stream.update(X[row : row + 1], y[row : row + 1])
+        with pytest.raises(ValueError, match="NaN at row 0"):
+            stream.update(X[:1] * np.nan, y[:1])
+        with pytest.raises(ValueError, match="y has 2 rows"):
+            stream.update(X[:1], y[0])
+    np.testing.assert_array_equal(stream.model.coef, whole.update(X, y).model.coef)
+
+
 @pytest.mark.parametrize("method", AUTOMATIC, ids=method_id)
 def test_a_wild_target_is_just_an_outlier(method):
     X, y = dirty(2_000)

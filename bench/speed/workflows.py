@@ -62,7 +62,7 @@ def _search(quick: bool) -> Comparison:
 
 
 def _stream(quick: bool, method: relm.Method) -> Comparison:
-    X, y = Shape(6_000 if quick else 30_000, 20, 200).data()
+    X, y = Shape(6_000 if quick else 100_000, 20, 200).data()
     rows = [(X[i : i + 1], y[i : i + 1]) for i in range(len(y))]
     hidden = relm.Hidden(200, "sigmoid", direct=False)
 
@@ -82,7 +82,7 @@ def _stream(quick: bool, method: relm.Method) -> Comparison:
             inverse -= np.dot(gain[:, None], spread[None], out=scratch)
 
     network = ours().network
-    work = f"`Stream.update` of one row, {type(method).__name__}, warm-up included"
+    work = f"`Stream.update` of one row, {type(method).__name__}, mean of {len(rows):,}"
     return (
         work,
         seconds(ours) / len(rows),

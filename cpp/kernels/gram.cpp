@@ -8,8 +8,12 @@ namespace robustelm {
 namespace {
 
 // The rows that a tile sums at a time: more in float32, whose sums cost more to move to the total.
+// A wide total is out of cache, so processors with room for longer slices visit it less often.
 template <class T>
-constexpr Index kSliceRows = kGramDepth * sizeof(float) / sizeof(T);
+constexpr Index slice_rows(Index columns) {
+  if (sizeof(T) == sizeof(float)) return kGramDepth;
+  return kVectorBytes == 64 && columns > 512 ? 384 : 128;
+}
 
 // A multiple of every panel's width.
 constexpr Index kBandColumns = 192, kBandsPerThread = 4;
@@ -64,10 +68,10 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
   const Index strips = ceil_div(columns, kPanel<T>), width = strips * kPanel<T>;
   const int threads = runtime.threads_for(strips, 1.0 * rows * width * width);
   const bool shared = threads > 1;
+  const Index depth = slice_rows<T>(columns);
   const Index band_strips = shared ? ceil_div(strips, kBandsPerThread * threads) : strips;
   const Blocks bands{columns, std::min(band_strips * kPanel<T>, kBandColumns)};
-  const Blocks rounds{rows,
-                      round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, kSliceRows<T>)};
+  const Blocks rounds{rows, round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, depth)};
   // The odd cache line keeps the panels from competing for the same cache sets.
   const Index panel_stride = rounds.length(0) * kPanel<T> + kCacheLine / sizeof(T);
   const Buffer<T> storage(strips * panel_stride);
@@ -75,7 +79,7 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
   std::fill_n(packed.at(0, width - kPanel<T>), panel_stride, T(0));
 
   for (Index round = 0; round < rounds.count(); ++round) {
-    const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, kSliceRows<T>};
+    const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, depth};
     const double flops = 1.0 * blocks.rows * width * width;
     runtime.run(runtime.threads_for(blocks.count(), flops), blocks.count(), [&](Index block, int) {
       write(first + rounds.begin(round) + blocks.begin(block), blocks.length(block),

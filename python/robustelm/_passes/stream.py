@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
+from robustelm._arrays import FLOAT32, FLOAT64
 from robustelm._data import Data
 from robustelm._fit import fit_in_memory
 from robustelm._hidden import Hidden
@@ -20,8 +22,8 @@ from robustelm._types import Automatic, Seed, Table
 _SHORTEST_WARMUP, _LONGEST_WARMUP = 512, 4_096
 # During the warm-up, automatic settings are chosen again only when the rows have grown this much.
 _RETUNING_GROWTH = 1.25
-# Squares that add up to less than this can't overflow any sum, even in float32.
-_HARMLESS_SQUARES = 1e24
+# Values whose norm is below this can't overflow any sum, even in float32.
+_HARMLESS_SIZE = 1e12
 
 
 class Stream:
@@ -68,7 +70,10 @@ class Stream:
         self._first: Data | None = None  # with no rows: the columns that every chunk must have
         self._tracker: Tracker | None = None  # None during a warm-up
         self._held: list[Data] = []  # rows that don't fill a block yet
+        self._plain_rows = bytearray()  # the latest of them, if they came one at a time
+        self._plain_form: tuple[Any, ...] | None = None  # the shapes and types of such a row
         self._held_rows = self._rows = 0
+        self._wanted = self._warmup  # the number of held rows that fills a block
         self._model: Model | None = None
         self._provisional: tuple[int, Tracker] | None = None
 
@@ -81,6 +86,7 @@ class Stream:
     def model(self) -> Model:
         """The fit to all rows so far. It stays as it is when more arrive."""
         if self._model is None:
+            self._gather()
             if self._tracker is None and not self._held:
                 raise ValueError("the stream has no rows yet; call update(X, y) first")
             self._model = self._with_held_rows(self._held).model()
@@ -95,16 +101,44 @@ class Stream:
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), optional
         """
+        if sample_weight is None and self._is_plain_row(X, y):
+            self._plain_rows += X.tobytes() + y.tobytes()
+            self._held_rows += 1
+            self._rows += 1
+            self._model = None
+            return self
         return self._update(Data.of(X, y, sample_weight))
 
+    def _is_plain_row(self, X: Table, y: Table) -> bool:
+        """Return whether one row can just be kept. The usual checks cost more than learning it."""
+        return (
+            type(X) is type(y) is np.ndarray
+            and (X.shape, X.dtype, y.size, y.dtype) == self._plain_form
+            and y.shape[:1] == (1,)
+            and y.ndim < 3
+            and self._held_rows + 1 < self._wanted
+            and math.hypot(*X.tolist()[0], *y.ravel().tolist()) < _HARMLESS_SIZE
+        )
+
+    def _gather(self) -> None:
+        """Move the plain rows to the held ones."""
+        if self._plain_rows:
+            assert self._first is not None
+            X, y = self._first.X, self._first.y
+            fields = [("X", X.dtype, X.shape[1:]), ("y", y.dtype, y.shape[1:])]
+            rows = np.frombuffer(self._plain_rows, fields)
+            self._held.append(self._first._replace(X=rows["X"].copy(), y=rows["y"].copy()))
+            self._plain_rows = bytearray()
+
     def _update(self, data: Data) -> Stream:
+        self._gather()
         if self._first is not None:
             data.require_like(self._first)
         harmless = self._is_harmless(data)
         data = (data if harmless else data.require_finite()).positive()
         if data.rows == 0:
             return self
-        if self._first is not None and harmless and self._held_rows + data.rows < self._wanted():
+        if self._first is not None and harmless and self._held_rows + data.rows < self._wanted:
             self._held.append(data.copy())
             self._held_rows += data.rows
         else:
@@ -117,11 +151,18 @@ class Stream:
         """Continue from a model that was fitted with this stream's arguments."""
         unit = mean_weight if self._options.method._is_automatic() else 1
         self._tracker = Tracker.resuming(model, unit, self._tracking())
+        self._wanted = self._tracker.block_rows
         outputs = model.coef.shape[1:]
         empty = Data.of(np.empty((0, model.n_features), model.dtype), np.empty((0, *outputs)))
-        self._first, self._model = empty._replace(names=model.feature_names), model
-        self._options = self._options.for_inputs(empty.X)
+        self._begin(empty._replace(names=model.feature_names))
+        self._model = model
         return self
+
+    def _begin(self, data: Data) -> None:
+        self._first = data.take(slice(0)).copy()
+        self._options = self._options.for_inputs(data.X)
+        if type(data.X) is np.ndarray and data.X.dtype in (FLOAT32, FLOAT64):
+            self._plain_form = (1, data.X.shape[1]), data.X.dtype, data.y.shape[1], FLOAT64
 
     @staticmethod
     def _is_harmless(data: Data) -> bool:
@@ -130,10 +171,7 @@ class Stream:
         squares = float(np.vdot(data.X, data.X)) + float(np.vdot(data.y, data.y))
         if data.weights is not None:
             squares += float(np.vdot(data.weights, data.weights))
-        return squares < _HARMLESS_SQUARES
-
-    def _wanted(self) -> int:
-        return self._warmup if self._tracker is None else self._tracker.block_rows
+        return squares < _HARMLESS_SIZE**2
 
     def _tracking(self) -> Tracking:
         window = max(self._warmup, _SHORTEST_WARMUP)
@@ -149,18 +187,17 @@ class Stream:
         draft = object.__new__(Stream)
         vars(draft).update(vars(self), _held=list(self._held))
         if draft._first is None:
-            draft._first = data.take(slice(0)).copy()
-            draft._options = draft._options.for_inputs(data.X)
+            draft._begin(data)
         start = 0
         while start < data.rows:
-            stop = min(data.rows, start + max(draft._wanted() - draft._held_rows, 1))
+            stop = min(data.rows, start + max(draft._wanted - draft._held_rows, 1))
             draft._held.append(data.take(slice(start, stop)).copy())
             draft._held_rows += stop - start
             start = stop
-            if draft._held_rows >= draft._wanted():
+            if draft._held_rows >= draft._wanted:
                 draft._absorb_held_rows()
         # Values that overflow must fail now, not in the later call that would fill their block.
-        if not harmless and draft._held and data.largest() > _HARMLESS_SQUARES**0.5:
+        if not harmless and draft._held and data.largest() > _HARMLESS_SIZE:
             draft._with_held_rows(draft._held).model()
         return vars(draft)
 
@@ -170,6 +207,7 @@ class Stream:
         self._held = tracker.rows_of_a_change()
         self._held_rows = sum(part.rows for part in self._held)
         self._tracker, self._provisional = None if self._held else tracker, None
+        self._wanted = self._warmup if self._held else tracker.block_rows
 
     def _with_held_rows(self, held: list[Data]) -> Tracker:
         if self._tracker is not None:
