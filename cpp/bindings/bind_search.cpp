@@ -5,7 +5,7 @@ namespace robustelm::bindings {
 namespace {
 
 std::vector<Index> to_rows(py::handle object, Index count) {
-  const auto array = object.cast<py::array_t<Index, py::array::c_style | py::array::forcecast>>();
+  const auto array = object.cast<py::array_t<Index, kPlainArray>>();
   std::vector<Index> rows(array.data(), array.data() + array.size());
   require(!rows.empty() && std::all_of(rows.begin(), rows.end(),
                                        [&](Index row) { return row >= 0 && row < count; }),

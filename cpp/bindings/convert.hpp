@@ -11,12 +11,15 @@ namespace robustelm::bindings {
 
 namespace py = pybind11;
 
-using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+// Arrays that were unpickled in place, as Dask's are, can be misaligned; those are copied.
+inline constexpr int kPlainArray = py::array::c_style | py::array::forcecast |
+                                   static_cast<int>(py::detail::npy_api::NPY_ARRAY_ALIGNED_);
+using Doubles = py::array_t<double, kPlainArray>;
 
 void require(bool condition, const char* message);
 
-// Views, valid while the argument lives. X is an array, or a tuple (values, row starts, column ids,
-// columns).
+// Views, valid while the argument lives. X is an array, or a sparse matrix as the tuple
+// (values, row starts, column ids, columns).
 Inputs to_inputs(py::handle X);
 Eigen::Map<const Matrix> view_matrix(const Doubles& array);
 Data to_data(py::handle X, const Doubles& y, py::handle weights);
