@@ -20,7 +20,7 @@ def _robustelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
 def _hpelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
     import hpelm
 
-    model = hpelm.ELM(X.shape[1], 1, norm=1 / C, accelerator="basic", tprint=10**6)
+    model = hpelm.ELM(X.shape[1], 1, norm=1 / C, tprint=10**6)
     model.add_neurons(nodes, "sigm")
     model.train(X, y[:, None], "r")
     return model
@@ -68,11 +68,11 @@ def measure(report: Report) -> str:
     rows = []
     for package in PACKAGES:
         try:
-            name = f"{package} {metadata.version(package)}"
+            version = relm.__version__ if package == "robustelm" else metadata.version(package)
         except metadata.PackageNotFoundError:
             rows.append([f"{package} (not installed)", *[""] * (len(shapes) + 1)])
         else:
-            rows.append([name, *in_new_process(_cells, package, shapes)])
+            rows.append([f"{package} {version}", *in_new_process(_cells, package, shapes)])
     return markdown_table(
         ["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows
     )

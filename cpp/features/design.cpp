@@ -55,9 +55,9 @@ Design::Design(const Runtime& runtime, const Network& network, const Inputs& inp
     storage_ = Buffer<std::byte>(rows_ * stride_ * sizeof(T));
     T* features = reinterpret_cast<T*>(storage_.data());
 
-    const Blocks blocks{rows_, kBlockRows};
+    const Blocks blocks{rows_, projector.block_rows(kBlockRows)};
     const int threads = runtime.threads_for(blocks.count(), projector.flops_per_row() * rows_);
-    const PerThread<double> scratch(threads, projector.scratch_size(std::min(rows_, kBlockRows)));
+    const PerThread<double> scratch(threads, projector.scratch_size(blocks.length(0)));
     runtime.run(threads, blocks.count(), [&](Index block, int thread) {
       projector.project(inputs, blocks.begin(block), blocks.length(block),
                         features + blocks.begin(block) * stride_, scratch[thread]);

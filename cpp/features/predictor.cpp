@@ -38,7 +38,7 @@ template <class T>
 void Predictor<T>::for_each_block(const Runtime& runtime, const Inputs& inputs,
                                   BlockUser use) const {
   if (inputs.rows == 0) return;
-  const Blocks blocks{inputs.rows, std::min(inputs.rows, kPredictionRows)};
+  const Blocks blocks{inputs.rows, std::min(inputs.rows, projector_.block_rows(kPredictionRows))};
   const int threads = runtime.threads_for(blocks.count(), flops_per_row() * inputs.rows);
   const Index block_size = blocks.size * projector_.stride();
   const PerThread<double> space(threads, block_size + projector_.scratch_size(blocks.size));

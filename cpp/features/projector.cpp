@@ -5,6 +5,9 @@ namespace {
 
 // What scaling an input or activating a node costs, in the time of a product's flops.
 constexpr double kFlopsPerValue = 30;
+// With more inputs than this, a long block of them would itself be too large.
+constexpr std::size_t kCachedWeightBytes = 512 << 10;
+constexpr Index kMostBlockedInputs = 8192;
 
 }  // namespace
 
@@ -19,6 +22,8 @@ Projector<T>::Projector(const Network& network)
   for (const Layer& layer : network.layers) {
     if (!layers_.empty()) inner_stride_ = std::max(inner_stride_, padded<T>(layer.weights.rows()));
     layers_.emplace_back(layer.weights, layer.bias);
+    large_weights_ |= layer.weights.size() * sizeof(T) > kCachedWeightBytes &&
+                      layer.weights.rows() <= kMostBlockedInputs;
     flops_per_row_ += 2.0 * layer.weights.size() + kFlopsPerValue * layer.bias.size();
   }
 }

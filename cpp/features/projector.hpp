@@ -16,6 +16,9 @@ class Projector {
   Index stride() const { return padded<T>(features_); }
   double flops_per_row() const { return flops_per_row_; }
 
+  // The rows to project at a time. Weights too large for the cache need more to repay each read.
+  Index block_rows(Index usual) const { return large_weights_ ? 3 * kBlockRows : usual; }
+
   // The scratch space, in doubles, that projecting `rows` rows at a time needs.
   Index scratch_size(Index rows) const;
 
@@ -28,6 +31,7 @@ class Projector {
   Index inputs_, nodes_, features_;
   Index inner_stride_ = 0;  // of the widest layer before the last
   double flops_per_row_;
+  bool large_weights_ = false;
 };
 
 }  // namespace robustelm

@@ -15,9 +15,13 @@ struct Scaling {
 
   template <class T>
   void apply(const double* row, T* out) const {
-    for (Index j = 0; j < offset.size(); ++j) {
-      out[j] =
-          static_cast<T>(std::min(std::max((row[j] - offset[j]) * factor[j], low[j]), high[j]));
+    const double *offsets = offset.data(), *factors = factor.data();
+    const double *lows = low.data(), *highs = high.data();
+    const Index columns = offset.size();
+    _Pragma("omp simd") for (Index j = 0; j < columns; ++j) {
+      const double scaled = (row[j] - offsets[j]) * factors[j], least = lows[j], most = highs[j];
+      const double raised = scaled < least ? least : scaled;
+      out[j] = static_cast<T>(most < raised ? most : raised);
     }
   }
 };

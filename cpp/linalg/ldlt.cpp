@@ -11,6 +11,8 @@ namespace {
 constexpr Index kWidth = kPanel<double>;
 // The rows eliminated between two meetings of the threads; a multiple of every panel width.
 constexpr Index kEliminated = 96;
+// Moving a smaller matrix between the threads' caches costs more than sharing it gains.
+constexpr Index kLargestUnshared = 256;
 
 using PanelRow = Batch<double, kTileVectors>;
 
@@ -83,7 +85,8 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
   const auto each_panel = [&](Index from, double flops, const auto& body) {
     const Index count = (padded_size_ - from) / kWidth;
     const auto task = [&](Index index, int) { body(padded_size_ - (index + 1) * kWidth); };
-    runtime.run(runtime.threads_for(count, flops), count, task, Schedule::in_order);
+    const int threads = size > kLargestUnshared ? runtime.threads_for(count, flops) : 1;
+    runtime.run(threads, count, task, Schedule::in_order);
   };
 
   each_panel(0, 8.0 * size * size, [&](Index first) {
