@@ -1,7 +1,10 @@
 """The ELM packages that a user would otherwise install, each in a process of its own."""
 
+import io
+import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -17,10 +20,10 @@ def _robustelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
     return relm.fit(X, y, relm.Ridge(C=C), hidden=relm.Hidden(nodes))
 
 
-def _hpelm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
+def _hpelm(X: np.ndarray, y: np.ndarray, nodes: int, accelerator: str | None = None) -> Any:
     import hpelm
 
-    model = hpelm.ELM(X.shape[1], 1, norm=1 / C, tprint=10**6)
+    model = hpelm.ELM(X.shape[1], 1, norm=1 / C, accelerator=accelerator, tprint=10**6)
     model.add_neurons(nodes, "sigm")
     model.train(X, y[:, None], "r")
     return model
@@ -41,6 +44,7 @@ def _pyoselm(X: np.ndarray, y: np.ndarray, nodes: int) -> Any:
 PACKAGES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
     "robustelm": _robustelm,
     "hpelm": _hpelm,
+    "hpelm, basic solver": partial(_hpelm, accelerator="basic"),
     "scikit-elm": _scikit_elm,
     "pyoselm": _pyoselm,
 }
@@ -48,6 +52,7 @@ PACKAGES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
 
 def _cells(package: str, shapes: list[Shape]) -> list[str]:
     warnings.simplefilter("ignore")
+    sys.stdout = io.StringIO()  # hpelm prints at every fit
     cells = []
     for shape in shapes:
         X, y = generate(shape.rows, shape.inputs)
@@ -67,12 +72,18 @@ def measure(report: Report) -> str:
     shapes = [Shape(500, 13, 200), *([] if report.quick else [TALL])]
     rows = []
     for package in PACKAGES:
+        name = package.split(",")[0]
         try:
-            version = relm.__version__ if package == "robustelm" else metadata.version(package)
+            version = relm.__version__ if package == "robustelm" else metadata.version(name)
         except metadata.PackageNotFoundError:
             rows.append([f"{package} (not installed)", *[""] * (len(shapes) + 1)])
         else:
-            rows.append([f"{package} {version}", *in_new_process(_cells, package, shapes)])
+            rows.append(
+                [
+                    package.replace(name, f"{name} {version}"),
+                    *in_new_process(_cells, package, shapes),
+                ]
+            )
     return markdown_table(
         ["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows
     )
