@@ -65,17 +65,14 @@ def reselm_iterates(H: np.ndarray, y: np.ndarray, C: float, sigma: float) -> Ite
     """Yield the start, and then each step of RESELM's Algorithm 1."""
     inverse = np.linalg.inv(_system(H, C))
     primal = len(H) >= H.shape[1]
-    coef = inverse @ (H.T @ y) if primal else H.T @ (inverse @ y)
+    unknowns = inverse @ (H.T @ y if primal else y)
     while True:
+        coef = unknowns if primal else H.T @ unknowns
         yield coef
-        fitted = H @ coef
-        residuals = y - fitted
+        residuals = y - H @ coef
         pull = (residuals.T * np.exp(-((norms(residuals) / sigma) ** 2))).T
-        # The primal step is taken as a correction, so that the inverse's rounding doesn't add up.
-        if primal:
-            coef = coef + inverse @ (H.T @ pull - coef / C)
-        else:
-            coef = H.T @ (inverse @ (fitted + pull))
+        # The step is taken as a correction, so that the inverse's rounding doesn't add up.
+        unknowns = unknowns + inverse @ ((H.T @ pull if primal else pull) - unknowns / C)
 
 
 def reselm(H: np.ndarray, y: np.ndarray, C: float, sigma: float, steps: int) -> np.ndarray:
