@@ -83,6 +83,10 @@ class Calibration(NamedTuple):
             found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B")
         return cls(float(np.exp(found.x[0])), found.x[2:], float(found.x[1]), shares, found.fun)
 
+    def favouring(self, factors: Array) -> Calibration:
+        """Return the calibration with each class's probability multiplied by its factor."""
+        return self._replace(bias=self.bias + np.log(np.maximum(factors, 1e-300)))
+
     def logits(self, scores: Array) -> Array:
         """Return the log-probabilities of the true class, up to a constant for each row."""
         return self.sharpness * scores + self.bias

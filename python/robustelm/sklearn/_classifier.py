@@ -123,7 +123,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             y = self._checked_labels(y, X)
             self._set_classes(y)
             data, labels, weights = self._encoded(X, y, sample_weight)
-            method = Ridge() if self.method is None else self.method
+            method = self._method()
 
             def run(method: Method, hidden: Hidden | None, beliefs: Array | float) -> _Round:
                 believed = weights * np.maximum(beliefs, _LEAST_BELIEF)
@@ -139,7 +139,8 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
                 ridge = last.model.solution.method if count else method
                 last = run(ridge, last.hidden, last.calibration.beliefs(last.scored))
             self._learner, self._recent = last.model, last.scored.latest()
-            self._calibrate(last.calibration, np.bincount(labels, weights, len(self.classes_)))
+            self._counts = np.bincount(labels, weights, len(self.classes_))
+            self._calibration = last.calibration.favouring(self._class_factors())
             doubted = last.calibration.beliefs(last.scored) < 0.5
             self.outliers_: Array | None = doubted & (weights > 0)
         return self
@@ -162,19 +163,17 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
                 raise ValueError(f"classes is {classes!r}, but was {self.classes_!r} at first")
             data, labels, weights = self._encoded(X, self._checked_labels(y, X), sample_weight)
-            counts = np.bincount(labels, weights, len(self.classes_)) + (
-                0 if first else self._counts
-            )
-            self._class_factors(counts)  # a bad class_weight must fail before the stream changes
+            counts = np.bincount(labels, weights, len(self.classes_))
+            self._counts = counts if first else self._counts + counts
+            factors = self._class_factors()  # it must fail, if at all, before the stream changes
             unseen = None if first else self._scores(X)
-            method = Ridge() if self.method is None else self.method
-            self._update(X, data.y, weights, method=method, hidden=self._layers()[0])
+            self._update(X, data.y, weights, method=self._method(), hidden=self._layers()[0])
             if unseen is None:
                 scores = _left_out_scores(self._model(), data, weights, self.n_threads)
                 self._recent = Scored(scores, labels, weights).latest()
             else:
                 self._recent = self._recent.followed_by(Scored(unseen, labels, weights))
-            self._calibrate(Calibration.of(self._recent), counts)
+            self._calibration = Calibration.of(self._recent).favouring(factors)
             self.outliers_ = None
         return self
 
@@ -206,6 +205,9 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         scores = self._scores(X)
         return self._calibration.logits(scores)
 
+    def _method(self) -> Method:
+        return Ridge() if self.method is None else self.method
+
     def _layers(self) -> tuple[Hidden | None, ...]:
         return (
             _LAYERS if self.hidden is None and not isinstance(self.method, Auto) else (self.hidden,)
@@ -232,8 +234,9 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         data = Data.of(X, labels[:, None] == np.arange(len(self.classes_)), sample_weight)
         return data, labels, np.ones(data.rows) if data.weights is None else data.weights
 
-    def _class_factors(self, counts: Array) -> Array:
+    def _class_factors(self) -> Array:
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            counts = self._counts
             return np.where(counts > 0, counts.max() / np.maximum(counts, 1e-300), 1)
         factors: Array = compute_class_weight(
             self.class_weight, classes=self.classes_, y=self.classes_
@@ -243,10 +246,3 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
                 f"class_weight must be finite, not negative and not all 0; got {self.class_weight}"
             )
         return factors
-
-    def _calibrate(self, calibration: Calibration, counts: Array) -> None:
-        shift = np.log(np.maximum(self._class_factors(counts), 1e-300))
-        self._calibration, self._counts = (
-            calibration._replace(bias=calibration.bias + shift),
-            counts,
-        )
