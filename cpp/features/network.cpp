@@ -11,14 +11,21 @@ constexpr double kDefaultGain = 1;
 Layer draw_layer(Random& random, Index inputs, Index nodes, std::optional<Init> init,
                  double scale) {
   if (!init) scale *= kDefaultGain / std::sqrt(static_cast<double>(inputs));
-  const bool uniform = init == Init::uniform;
   Layer layer{Matrix(inputs, nodes), Vector(nodes)};
-  // Node by node, so that a wider layer from the same seed extends a narrower one.
-  for (Index node = 0; node < nodes; ++node) {
-    for (Index input = 0; input < inputs; ++input) {
-      layer.weights(input, node) = scale * (uniform ? 2 * random.uniform() - 1 : random.normal());
+  // Node by node, each one's weights and then its bias, so that a wider layer from the same seed
+  // extends a narrower one. A group of nodes fills whole cache lines of the weights.
+  const Blocks groups{nodes, 8};
+  for (Index group = 0; group < groups.count(); ++group) {
+    Matrix drawn(groups.length(group), inputs + 1);
+    if (init == Init::uniform) {
+      std::generate_n(drawn.data(), drawn.size(), [&] { return random.uniform(); });
+      drawn.leftCols(inputs) = 2 * drawn.leftCols(inputs).array() - 1;
+    } else {
+      random.fill_normal(drawn.data(), drawn.size());
     }
-    layer.bias[node] = uniform ? random.uniform() : random.normal();
+    layer.weights.middleCols(groups.begin(group), drawn.rows()) =
+        scale * drawn.leftCols(inputs).transpose();
+    layer.bias.segment(groups.begin(group), drawn.rows()) = drawn.col(inputs);
   }
   return layer;
 }

@@ -28,22 +28,42 @@ class Random {
   // In [0, count).
   Index below(Index count) { return static_cast<Index>(bits() % count); }
 
-  // Marsaglia's polar method, which makes two at a time.
   double normal() {
-    if (std::exchange(has_spare_, false)) return spare_;
-    double x, y, radius;
-    do {
-      x = 2 * uniform() - 1;
-      y = 2 * uniform() - 1;
-      radius = x * x + y * y;
-    } while (radius >= 1 || radius == 0);
-    const double factor = std::sqrt(-2 * std::log(radius) / radius);
-    spare_ = y * factor;
+    double value;
+    fill_normal(&value, 1);
+    return value;
+  }
+
+  // What `count` calls of `normal` give, but faster.
+  void fill_normal(double* out, Index count) {
+    if (count > 0 && std::exchange(has_spare_, false)) *out++ = spare_, --count;
+    fill_pairs(out, count / 2);
+    if (count % 2 == 0) return;
+    double pair[2];
+    fill_pairs(pair, 1);
+    out[count - 1] = pair[0];
+    spare_ = pair[1];
     has_spare_ = true;
-    return x * factor;
   }
 
  private:
+  // Marsaglia's polar method. A point outside the unit circle is overwritten, not branched on.
+  void fill_pairs(double* out, Index pairs) {
+    const auto radius = [](const double* at) { return at[0] * at[0] + at[1] * at[1]; };
+    const double* end = out + 2 * pairs;
+    for (double* at = out; at < end;) {
+      at[0] = 2 * uniform() - 1;
+      at[1] = 2 * uniform() - 1;
+      const double squared = radius(at);
+      at += 2 * ((squared < 1) & (squared > 0));
+    }
+    for (double* at = out; at < end; at += 2) {
+      const double factor = std::sqrt(-2 * std::log(radius(at)) / radius(at));
+      at[0] *= factor;
+      at[1] *= factor;
+    }
+  }
+
   std::uint64_t state_;
   double spare_ = 0;
   bool has_spare_ = false;
