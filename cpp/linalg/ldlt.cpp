@@ -26,10 +26,13 @@ double* Ldlt::panel(Index first_column) const {
   return panels_.data() + panel_offset(first_column);
 }
 
+// Row 0 of one column of R. Its rows are kWidth apart.
+const double* Ldlt::column(Index j) const { return panel(j / kWidth * kWidth) + j % kWidth; }
+
 // Forward substitution with R' on rows begin to end of one panel of right-hand sides.
 void Ldlt::substitute(double* columns, Index begin, Index end) const {
   for (Index top = begin; top < end; top += kTileRows) {
-    const double* above = panel(top / kWidth * kWidth) + top % kWidth;
+    const double* above = column(top);
     Tile<double> tile;
     tile.add_products(top - begin, above + begin * kWidth, 1, kWidth, columns + begin * kWidth);
     ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
@@ -47,7 +50,7 @@ void Ldlt::substitute(double* columns, Index begin, Index end) const {
 void Ldlt::update(Index first_column, Index begin, Index end) {
   double* columns = panel(first_column);
   for (Index top = end; top < first_column + kWidth; top += kTileRows) {
-    const double* above = panel(top / kWidth * kWidth) + top % kWidth;
+    const double* above = column(top);
     Tile<double> tile;
     tile.add_products(end - begin, above + begin * kWidth, 1, kWidth, columns + begin * kWidth);
     ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
@@ -116,35 +119,58 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
   return true;
 }
 
+// Both triangles are solved a register's worth of unknowns at a time, so that all but the tiny
+// blocks on the diagonal are vector arithmetic.
 void Ldlt::solve_in_place(double* x) const {
-  for (Index first = 0; first < padded_size_; first += kWidth) {  // R'z = b
-    const double *columns = panel(first), *block = columns + first * kWidth;
+  using Lanes = Batch<double>;
+  constexpr Index kStep = kLanes<double>;
+  const Index size = round_up(size_, kStep);
+
+  for (Index first = 0; first < size; first += kWidth) {  // R'z = b
+    const double* columns = panel(first);
     PanelRow even = PanelRow::load(x + first), odd = 0.0;
     for (Index k = 0; k < first; k += 2) {
       even = even - PanelRow::load(columns + k * kWidth) * x[k];
       odd = odd - PanelRow::load(columns + (k + 1) * kWidth) * x[k + 1];
     }
-    double* part = x + first;
-    (even + odd).store(part);
-    ROBUSTELM_UNROLL for (Index i = 0; i < kWidth; ++i) {
-      double value = part[i];
-      ROBUSTELM_UNROLL for (Index k = 0; k < i; ++k) value -= block[k * kWidth + i] * part[k];
-      part[i] = value * reciprocals_[first + i];
+    (even + odd).store(x + first);
+    ROBUSTELM_UNROLL for (Index offset = 0; offset < kWidth; offset += kStep) {
+      const Index top = first + offset;
+      const double* block = columns + top * kWidth + offset;
+      double solved[kStep];
+      ROBUSTELM_UNROLL for (Index i = 0; i < kStep; ++i) {
+        double value = x[top + i];
+        ROBUSTELM_UNROLL for (Index k = 0; k < i; ++k) value -= block[k * kWidth + i] * solved[k];
+        x[top + i] = solved[i] = value * reciprocals_[top + i];
+      }
+      ROBUSTELM_UNROLL for (Index j = kStep; offset + j < kWidth; j += kStep) {
+        Lanes rest = Lanes::load(x + top + j);
+        ROBUSTELM_UNROLL for (Index k = 0; k < kStep; ++k) {
+          rest = rest - Lanes::load(block + k * kWidth + j) * solved[k];
+        }
+        rest.store(x + top + j);
+      }
     }
   }
-  for (Index first = padded_size_ - kWidth; first >= 0; first -= kWidth) {  // R x = z
-    const double *columns = panel(first), *block = columns + first * kWidth;
-    double* part = x + first;
-    ROBUSTELM_UNROLL for (Index i = kWidth - 1; i >= 0; --i) {
-      double value = part[i];
-      ROBUSTELM_UNROLL for (Index k = kWidth - 1; k > i; --k) {
-        value -= block[i * kWidth + k] * part[k];
+
+  for (Index top = size - kStep; top >= 0; top -= kStep) {  // R x = z
+    Lanes sums[kStep];
+    ROBUSTELM_UNROLL for (Index i = 0; i < kStep; ++i) sums[i] = 0.0;
+    for (Index j = size - kStep; j > top; j -= kStep) {
+      const double* block = column(j) + top * kWidth;
+      const Lanes known = Lanes::load(x + j);
+      ROBUSTELM_UNROLL for (Index i = 0; i < kStep; ++i) {
+        sums[i] = sums[i] + Lanes::load(block + i * kWidth) * known;
       }
-      part[i] = value * reciprocals_[first + i];
     }
-    const PanelRow solved = PanelRow::load(part);
-    for (Index k = first - 1; k >= 0; --k) {
-      x[k] -= (PanelRow::load(columns + k * kWidth) * solved).sum();
+    const double* block = column(top) + top * kWidth;
+    double solved[kStep];
+    ROBUSTELM_UNROLL for (Index i = kStep - 1; i >= 0; --i) {
+      double value = x[top + i] - sums[i].sum();
+      ROBUSTELM_UNROLL for (Index k = kStep - 1; k > i; --k) {
+        value -= block[i * kWidth + k] * solved[k];
+      }
+      x[top + i] = solved[i] = value * reciprocals_[top + i];
     }
   }
 }

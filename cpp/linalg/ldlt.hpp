@@ -32,6 +32,7 @@ class Ldlt {
 
  private:
   double* panel(Index first_column) const;
+  const double* column(Index j) const;
   void substitute(double* columns, Index begin, Index end) const;
   bool factor_diagonal(Index first_column, Index begin);
   void update(Index first_column, Index begin, Index end);
