@@ -6,7 +6,6 @@ namespace {
 // What scaling an input or activating a node costs, in the time of a product's flops.
 constexpr double kFlopsPerValue = 30;
 // With more inputs than this, a long block of them would itself be too large.
-constexpr std::size_t kCachedWeightBytes = 512 << 10;
 constexpr Index kMostBlockedInputs = 8192;
 
 }  // namespace
@@ -22,8 +21,7 @@ Projector<T>::Projector(const Network& network)
   for (const Layer& layer : network.layers) {
     if (!layers_.empty()) inner_stride_ = std::max(inner_stride_, padded<T>(layer.weights.rows()));
     layers_.emplace_back(layer.weights, layer.bias);
-    large_weights_ |= layer.weights.size() * sizeof(T) > kCachedWeightBytes &&
-                      layer.weights.rows() <= kMostBlockedInputs;
+    large_weights_ |= !layers_.back().cached() && layer.weights.rows() <= kMostBlockedInputs;
     flops_per_row_ += 2.0 * layer.weights.size() + kFlopsPerValue * layer.bias.size();
   }
 }
@@ -34,12 +32,15 @@ Index Projector<T>::scratch_size(Index rows) const {
 }
 
 template <class T>
-void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* out,
-                           double* scratch) const {
+void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* out, double* scratch,
+                           Index fetch_ahead) const {
   T* scaled = reinterpret_cast<T*>(scratch + inputs_);
   for (Index i = 0; i < count; ++i) {
-    inputs.read(begin + i, scratch);
-    scaling_.apply(scratch, scaled + i * inputs_);
+    const float* single = inputs.in_place<float>(begin + i);
+    const bool finite = single
+                            ? scaling_.apply(single, scaled + i * inputs_)
+                            : scaling_.apply(inputs.read(begin + i, scratch), scaled + i * inputs_);
+    if (!finite) inputs.require_finite();
   }
 
   // Inner layers take turns in two buffers.
@@ -52,10 +53,13 @@ void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* ou
     T* target = last ? out : inner + depth % 2 * count * inner_stride_;
     const Index target_stride = last ? stride() : width;
     layers_[depth].multiply(source, source_stride, count, target, target_stride);
+    const Index ahead = last ? fetch_ahead : 0;
     if (target_stride == width) {
-      activate(activation_, target, count * width);
+      activate(activation_, target, count * width, ahead);
     } else {
-      for (Index i = 0; i < count; ++i) activate(activation_, target + i * target_stride, width);
+      for (Index i = 0; i < count; ++i) {
+        activate(activation_, target + i * target_stride, width, ahead);
+      }
     }
     source = target;
     source_stride = target_stride;

@@ -22,7 +22,9 @@ class Projector {
   // The scratch space, in doubles, that projecting `rows` rows at a time needs.
   Index scratch_size(Index rows) const;
 
-  void project(const Inputs& inputs, Index begin, Index count, T* out, double* scratch) const;
+  // The output `fetch_ahead` values further on is brought into the cache meanwhile.
+  void project(const Inputs& inputs, Index begin, Index count, T* out, double* scratch,
+               Index fetch_ahead = 0) const;
 
  private:
   Scaling scaling_;

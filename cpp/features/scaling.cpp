@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/selection.hpp"
+#include "kernels/simd.hpp"
 
 namespace robustelm {
 namespace {
@@ -12,33 +13,49 @@ struct ColumnSummary {
   Vector mean, deviation, least, greatest;
 };
 
+// The rows of a part's summary.
+enum { kSum, kSquares, kLeast, kGreatest, kParts };
+
+// Several rows at a time spare loads and stores of the summary, and get more of the bandwidth.
+constexpr int kRowsTogether = 4;
+
+template <int Rows>
+void add_to_summary(const double* const* rows, const double* weights, const double* origin,
+                    const double* reciprocal, Matrix& part) {
+  double *sums = &part(kSum, 0), *all_squares = &part(kSquares, 0);
+  double *leasts = &part(kLeast, 0), *greatests = &part(kGreatest, 0);
+  const Index columns = part.cols();
+  _Pragma("omp simd") for (Index j = 0; j < columns; ++j) {
+    double sum = sums[j], squares = all_squares[j], least = leasts[j], greatest = greatests[j];
+    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
+      const double x = rows[i][j], step = (x - origin[j]) * reciprocal[j];
+      sum += weights[i] * step;
+      squares += weights[i] * step * step;
+      least = x < least ? x : least;
+      greatest = x > greatest ? x : greatest;
+    }
+    sums[j] = sum, all_squares[j] = squares, leasts[j] = least, greatests[j] = greatest;
+  }
+}
+
 // Sums (x - origin) / unit and its square. An origin among the data keeps the variance's digits.
 ColumnSummary summarise(const Runtime& runtime, const Inputs& inputs, const Vector& weights,
                         const Vector& origin, const Vector& unit) {
-  enum { kSum, kSquares, kLeast, kGreatest, kRow, kParts };
   const Index columns = inputs.columns;
   const Vector reciprocal = unit.cwiseInverse();
   const Blocks slabs = slabs_of(inputs.rows, 256);
   std::vector<Matrix> parts(slabs.count());
   const int threads = runtime.threads_for(slabs.count(), 32.0 * inputs.rows * columns);
-  runtime.run(threads, slabs.count(), [&](Index slab, int) {
+  const PerThread<double> scratch(threads, kRowsTogether * columns);
+  runtime.run(threads, slabs.count(), [&](Index slab, int thread) {
     Matrix part = Matrix::Zero(kParts, columns);
     part.row(kLeast) = part.row(kGreatest) = origin.transpose();
-    double* __restrict sum = &part(kSum, 0);
-    double* __restrict squares = &part(kSquares, 0);
-    double* __restrict least = &part(kLeast, 0);
-    double* __restrict greatest = &part(kGreatest, 0);
-    double* row = &part(kRow, 0);
-    for (Index i = slabs.begin(slab), end = i + slabs.length(slab); i < end; ++i) {
-      inputs.read(i, row);
-      const double weight = weights[i];
-      _Pragma("omp simd") for (Index j = 0; j < columns; ++j) {
-        const double x = row[j], step = (x - origin[j]) * reciprocal[j];
-        sum[j] += weight * step;
-        squares[j] += weight * step * step;
-        least[j] = x < least[j] ? x : least[j];
-        greatest[j] = x > greatest[j] ? x : greatest[j];
-      }
+    for (Index i = slabs.begin(slab), end = i + slabs.length(slab); i < end; i += kRowsTogether) {
+      with_constant<kRowsTogether>(end - i, [&](auto count) {
+        const double* rows[kRowsTogether];
+        for (int k = 0; k < count; ++k) rows[k] = inputs.read(i + k, scratch[thread] + k * columns);
+        add_to_summary<count>(rows, &weights[i], origin.data(), reciprocal.data(), part);
+      });
     }
     parts[slab] = std::move(part);
   });
@@ -49,6 +66,8 @@ ColumnSummary summarise(const Runtime& runtime, const Inputs& inputs, const Vect
     total.row(kLeast) = total.row(kLeast).cwiseMin(parts[slab].row(kLeast));
     total.row(kGreatest) = total.row(kGreatest).cwiseMax(parts[slab].row(kGreatest));
   }
+  // NaN and infinity reach the sums, so they need no test on the way.
+  if (!total.row(kSum).allFinite()) inputs.require_finite();
   total.topRows(2) /= weights.sum();
   const Vector shift = total.row(kSum), squares = total.row(kSquares);
   return {origin + shift.cwiseProduct(unit),
@@ -60,7 +79,7 @@ ColumnSummary summarise(const Runtime& runtime, const Inputs& inputs, const Vect
   Index heaviest;
   weights.maxCoeff(&heaviest);
   Vector origin(inputs.columns);
-  inputs.read(heaviest, origin.data());
+  inputs.copy(heaviest, 0, inputs.columns, origin.data());
   const Vector ones = Vector::Ones(inputs.columns);
   const ColumnSummary summary = summarise(runtime, inputs, weights, origin, ones);
 

@@ -13,16 +13,20 @@ struct Scaling {
 
   static Scaling identity(Index columns);
 
-  template <class T>
-  void apply(const double* row, T* out) const {
+  // False if the row holds NaN or infinity.
+  template <class Source, class T>
+  bool apply(const Source* row, T* out) const {
     const double *offsets = offset.data(), *factors = factor.data();
     const double *lows = low.data(), *highs = high.data();
     const Index columns = offset.size();
-    _Pragma("omp simd") for (Index j = 0; j < columns; ++j) {
+    double zero = 0;
+    _Pragma("omp simd reduction(+ : zero)") for (Index j = 0; j < columns; ++j) {
+      zero += row[j] * 0.0;
       const double scaled = (row[j] - offsets[j]) * factors[j], least = lows[j], most = highs[j];
       const double raised = scaled < least ? least : scaled;
       out[j] = static_cast<T>(most < raised ? most : raised);
     }
+    return zero == 0;
   }
 };
 

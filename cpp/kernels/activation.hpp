@@ -9,8 +9,9 @@ enum class Activation { sigmoid, tanh, relu, leaky_relu };
 
 inline constexpr double kLeakySlope = 0.1;
 
-// In place. `count` is a multiple of kLanes<T>.
+// In place. `count` is a multiple of kLanes<T>. It leaves memory idle, so it fetches what lies
+// `fetch_ahead` values further on, for the caller to write next.
 template <class T>
-void activate(Activation activation, T* values, Index count);
+void activate(Activation activation, T* values, Index count, Index fetch_ahead = 0);
 
 }  // namespace robustelm

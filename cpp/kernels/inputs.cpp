@@ -59,12 +59,9 @@ void Inputs::copy(Index row, Index first, Index width, double* out) const {
   });
 }
 
-void Inputs::read(Index row, double* out) const {
-  copy(row, 0, columns, out);
-  if (!all_finite(out, columns)) require_finite();
-}
-
 void Inputs::require_finite() const {
+  const double* first = in_place<double>(0);
+  if (first && row_stride == columns && all_finite(first, rows * columns)) return;
   Vector row(columns);
   for (Index i = 0; i < rows; ++i) {
     copy(i, 0, columns, row.data());

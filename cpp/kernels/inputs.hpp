@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "runtime/runtime.hpp"
 
@@ -25,8 +26,20 @@ struct Inputs {
   // Copies `width` values of one row, from column `first` on.
   void copy(Index row, Index first, Index width, double* out) const;
 
-  // Copies a whole row. If it holds NaN or infinity, throws as `require_finite` does.
-  void read(Index row, double* out) const;
+  // The caller's own row if it is consecutive values of type T, else null.
+  template <class T>
+  const T* in_place(Index row) const {
+    const bool same = (precision == Precision::float32) == std::is_same_v<T, float>;
+    if (!same || column_stride != 1 || row_starts) return nullptr;
+    return static_cast<const T*>(values) + row * row_stride;
+  }
+
+  // A whole row in float64, in place or copied to `scratch`. It may hold NaN or infinity.
+  const double* read(Index row, double* scratch) const {
+    if (const double* own = in_place<double>(row)) return own;
+    copy(row, 0, columns, scratch);
+    return scratch;
+  }
 
   // Throws std::invalid_argument that names the first NaN or infinity.
   void require_finite() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/lookahead.hpp"
 #include "kernels/tile.hpp"
 
 namespace robustelm {
@@ -13,12 +14,12 @@ constexpr Index kProductDepth = 192;
 // out = start + a * panel. A `start_stride` of 0 repeats one row.
 template <class T, int Vectors>
 void multiply_panel(const T* a, Index a_stride, Index count, const T* panel, Index depth,
-                    const T* start, Index start_stride, T* out, Index out_stride) {
+                    const T* start, Index start_stride, T* out, Index out_stride, Lookahead ahead) {
   Index i = 0;
   const auto multiply_tiles = [&](auto rows) {
     for (; i + rows <= count; i += rows) {
       Tile<T, decltype(rows)::value, Vectors> tile(start + i * start_stride, start_stride);
-      tile.add_products(depth, a + i * a_stride, a_stride, 1, panel);
+      tile.add_products(depth, a + i * a_stride, a_stride, 1, panel, [&](Index) { ahead.step(); });
       tile.store(out + i * out_stride, out_stride);
     }
   };
@@ -56,10 +57,14 @@ void PackedMatrix<T>::multiply(const T* a, Index a_stride, Index count, T* out,
       const Index depth = std::min(kProductDepth, depths_[first / kPanel<T>] - k);
       if (k > 0 && depth <= 0) continue;
       const T* bias = panels_.data() + first * (rows_ + 1);
+      // The panel to the right, or the first panel's next rows.
+      const T* next = first + kPanel<T> < columns_ ? bias + (rows_ + 1 + k) * kPanel<T>
+                                                   : panels_.data() + (k + depth) * kPanel<T>;
+      const Lookahead ahead(next, cached() ? 0 : (depth + 1) * kPanel<T> * sizeof(T));
       with_constant<kTileVectors>(ceil_div(columns_ - first, kLanes<T>), [&](auto vectors) {
         multiply_panel<T, vectors>(a + k, a_stride, count, bias + (k + 1) * kPanel<T>, depth,
                                    k == 0 ? bias : out + first, k == 0 ? 0 : out_stride,
-                                   out + first, out_stride);
+                                   out + first, out_stride, ahead);
       });
     }
   }

@@ -27,6 +27,9 @@ class PackedMatrix {
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }
 
+  // Whether it can stay in the second-level cache from one block of rows to the next.
+  bool cached() const { return rows_ * columns_ * sizeof(T) <= 512 << 10; }
+
   // out = a * matrix + bias, for `count` rows. Writes padded<T>(columns()) values a row. A row's
   // result doesn't depend on the rows beside it.
   void multiply(const T* a, Index a_stride, Index count, T* out, Index out_stride) const;

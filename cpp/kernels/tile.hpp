@@ -29,6 +29,20 @@ struct Tile {
     }
   }
 
+  // The same, but calls `fetch` with 0, 1, 2... between stretches, to ask for a little memory.
+  template <class Fetch>
+  ROBUSTELM_INLINE void add_products(Index depth, const T* a, Index a_row, Index a_step,
+                                     const T* panel, const Fetch& fetch) {
+    constexpr Index kStretch = 16;
+    for (Index pause = 0; depth >= kStretch; depth -= kStretch) {
+      fetch(pause++);
+      add_products(kStretch, a, a_row, a_step, panel);
+      a += kStretch * a_step;
+      panel += kStretch * kPanel<T>;
+    }
+    add_products(depth, a, a_row, a_step, panel);
+  }
+
   ROBUSTELM_INLINE void store(T* target, Index stride) const {
     ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) rows[i].store(target + i * stride);
   }

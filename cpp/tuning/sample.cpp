@@ -63,10 +63,10 @@ Sample draw_sample(const Runtime& runtime, const Inputs& inputs,
                    const Eigen::Ref<const Matrix>& targets, const Vector& weights, Random& random) {
   const std::vector<Index> chosen = choose_rows(inputs, random);
   const Index count = static_cast<Index>(chosen.size());
-  if (count < inputs.rows) inputs.require_finite();
+  inputs.require_finite();
   Matrix X(count, inputs.columns), y(count, targets.cols());
   for (Index i = 0; i < count; ++i) {
-    inputs.read(chosen[i], &X(i, 0));
+    inputs.copy(chosen[i], 0, inputs.columns, &X(i, 0));
     y.row(i) = targets.row(chosen[i]);
   }
   runtime.poll();
