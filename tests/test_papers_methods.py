@@ -49,6 +49,18 @@ def test_predictions_match_the_reference_step_for_step(name, rows, C):
     np.testing.assert_allclose(solution.objective, objective, rtol=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore::robustelm.ConvergenceWarning")
+@pytest.mark.parametrize("nodes", [1, 7, 33, 90])
+@pytest.mark.parametrize("rows", [251, 17_003])
+def test_narrow_layers_match_the_reference(rows, nodes):
+    X, y = generate(rows)
+    H = relm.fit(X, y, relm.Ridge(C=1), hidden=relm.Hidden(nodes)).transform(X)
+    y = corrupt(y, 0.25)[0]
+    expected = next(islice(elm.reselm_iterates(H, y, 8, 0.5), 5, None))
+    solution = relm.solve(H, y, relm.RESELM(C=8, sigma=0.5, accelerate=False, max_iter=5, tol=0))
+    assert np.abs(y - solution.residuals - H @ expected).max() < 1e-8
+
+
 @pytest.mark.parametrize("accelerate", [False, True])
 @pytest.mark.parametrize("rows", [None, 120], ids=["primal", "dual"])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

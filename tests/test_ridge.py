@@ -39,6 +39,17 @@ def test_matches_scikit_learn(rows, nodes, intercept, outputs):
     assert model.solution.objective == pytest.approx([(np.sum(model.coef**2) + 30 * loss) / 2])
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-10), (np.float32, 1e-4)])
+def test_every_remainder_of_a_tile(dtype, tolerance):
+    rng = np.random.default_rng(0)
+    # The widest panel has 48 columns. Each size is tried as the primal's side and as the dual's.
+    for shape in [(150, size) for size in range(1, 100)] + [(size, 150) for size in range(2, 100)]:
+        H, y = rng.normal(size=shape).astype(dtype), rng.normal(size=shape[0])
+        exact = H.astype(float)
+        expected = linalg.solve(exact.T @ exact + np.eye(shape[1]), exact.T @ y)
+        assert_close(relm.solve(H, y, relm.Ridge(C=1)).coef, expected, tolerance)
+
+
 @pytest.mark.parametrize(
     "name", ["norris", "pontius", "longley", "wampler1", "wampler2", "wampler3", "wampler4"]
 )

@@ -8,41 +8,68 @@ namespace {
 
 constexpr Index kRoughMeanRows = 32;
 
+// When float64 is summed in float32, rounds to a multiple of 2^-63, so that no product is
+// subnormal: those are a hundred times slower.
+template <class T, class Stored, class Value>
+ROBUSTELM_INLINE Value flushed(const Value& value) {
+  if constexpr (sizeof(T) < sizeof(Stored)) return (value + 0x1p-10) - 0x1p-10;
+  return value;
+}
+
 // Writes sqrt(w) [h - shift, 1, target] for the Gram kernel, from features of type Stored.
 template <class T, class Stored>
 void add_moments_in(const Design& design, const WeightedRows& rows, const Vector& exact_shift,
                     const Matrix& targets, double sign, Matrix& moments) {
-  using PanelRow = Batch<T, kTileVectors>;
-  const Index columns = design.columns(), whole = columns / kPanel<T> * kPanel<T>;
-  const Eigen::Matrix<T, Eigen::Dynamic, 1> shift = exact_shift.cast<T>();
+  using Wider = std::common_type_t<T, Stored>;  // the shift is taken off before any rounding
+  constexpr Index kStep = kLanes<Wider>;
+  const Index columns = design.columns();
+  // Whole registers are written, since H's padding is zero; the last columns then overwrite some.
+  Eigen::Matrix<Wider, Eigen::Dynamic, 1> shift(padded<Wider>(columns));
+  shift.setZero().head(columns) = exact_shift.cast<Wider>();
   const auto write = [&](Index begin, Index count, PackedRows<T> packed) {
+    const Index end = shift.size(), head = std::min(packed.panel_end(0), end);
     for (Index i = 0; i < count; ++i) {
       const Index row = rows.rows[begin + i];
       const Stored* features = design.row<Stored>(row);
+      const Wider* shifts = shift.data();
       const double exact_root = std::sqrt(rows.weights[begin + i]);
-      const T root = static_cast<T>(exact_root);
-      T* out = packed.at(i, 0);
-      for (Index j = 0; j < whole; j += kPanel<T>, out += packed.panel_stride) {
-        ((PanelRow::load(features + j) - PanelRow::load(&shift[j])) * root).store(out);
+      const Wider root = static_cast<Wider>(exact_root);
+      const auto put = [&](auto batch, Index j, T* out) {
+        using Values = decltype(batch);
+        flushed<T, Stored>((Values::load(features + j) - Values::load(shifts + j)) * root)
+            .store(out);
+      };
+      Index j = 0;
+      for (; j < head; j += kStep) put(Batch<Wider>(), j, packed.at(i, 0) + j);
+      T* out = packed.data + packed.panel_stride + i * kPanel<T>;
+      for (; j + kPanel<T> <= end; j += kPanel<T>, out += packed.panel_stride) {
+        put(Batch<Wider, kPanel<T> / kStep>(), j, out);
       }
-      for (Index j = whole; j < columns; ++j) out[j - whole] = (features[j] - shift[j]) * root;
-      *packed.at(i, columns) = root;
+      for (; j < end; j += kStep, out += kStep) put(Batch<Wider>(), j, out);
+      *packed.at(i, columns) = flushed<T, Stored>(root);
       for (Index k = 0; k < targets.cols(); ++k) {
-        *packed.at(i, columns + 1 + k) = static_cast<T>(exact_root * targets(row, k));
+        *packed.at(i, columns + 1 + k) =
+            static_cast<T>(flushed<T, Stored>(exact_root * targets(row, k)));
       }
     }
   };
-  add_gram<T>(design.runtime(), rows.size(), columns + 1 + targets.cols(), write, sign, moments);
+  const RowAddresses source{design.row<Stored>(0), design.stride() * Index{sizeof(Stored)},
+                            rows.rows.data()};
+  add_gram<T>(design.runtime(), rows.size(), columns + 1 + targets.cols(), write, sign, moments,
+              source);
 }
 
 }  // namespace
 
-WeightedRows::WeightedRows(const Vector& all) {
-  rows.reserve(all.size());
-  weights.reserve(all.size());
+WeightedRows::WeightedRows(const Vector& all) : rows(all.size()), weights(all.size()) {
+  Index count = 0;
   for (Index i = 0; i < all.size(); ++i) {
-    if (all[i] > 0) add(i, all[i]);
+    rows[count] = i;
+    weights[count] = all[i];
+    count += all[i] > 0;
   }
+  rows.resize(count);
+  weights.resize(count);
 }
 
 Design::Design(const Runtime& runtime, const Network& network, const Inputs& inputs,
@@ -60,7 +87,8 @@ Design::Design(const Runtime& runtime, const Network& network, const Inputs& inp
     const PerThread<double> scratch(threads, projector.scratch_size(blocks.length(0)));
     runtime.run(threads, blocks.count(), [&](Index block, int thread) {
       projector.project(inputs, blocks.begin(block), blocks.length(block),
-                        features + blocks.begin(block) * stride_, scratch[thread]);
+                        features + blocks.begin(block) * stride_, scratch[thread],
+                        blocks.size * stride_);
     });
   });
 }
@@ -93,10 +121,18 @@ Vector Design::rough_mean(const Vector& weights) const {
   const double share = weights.sum() / kRoughMeanRows;
   Matrix origin, sum = Matrix::Zero(1, columns_);
   double until_next = share / 2;
-  for (Index i = 0; i < rows_ && share > 0; ++i) {
-    for (until_next -= weights[i]; until_next < 0; until_next += share) {
-      if (origin.size() == 0) origin = block(i, 1);
-      sum += block(i, 1) - origin;
+  const Blocks runs{rows_, kBlockRows};
+  for (Index run = 0; run < runs.count() && share > 0; ++run) {
+    const Index begin = runs.begin(run), count = runs.length(run);
+    if (const double passed = weights.segment(begin, count).sum(); passed <= until_next) {
+      until_next -= passed;
+      continue;
+    }
+    for (Index i = begin; i < begin + count; ++i) {
+      for (until_next -= weights[i]; until_next < 0; until_next += share) {
+        if (origin.size() == 0) origin = block(i, 1);
+        sum += block(i, 1) - origin;
+      }
     }
   }
   if (origin.size() == 0) return Vector::Zero(columns_);
@@ -107,10 +143,11 @@ Vector Design::rough_mean(const Vector& weights) const {
 void Design::add_moments(const WeightedRows& rows, const Vector& shift, const Matrix& targets,
                          double sign, Precision arithmetic, Matrix& moments) const {
   if (rows.size() == 0) return;
-  const auto add = precision_ == Precision::float64   ? add_moments_in<double, double>
-                   : arithmetic == Precision::float64 ? add_moments_in<double, float>
-                                                      : add_moments_in<float, float>;
-  add(*this, rows, shift, targets, sign, moments);
+  with_scalar(arithmetic, [&](auto sum) {
+    with_scalar(precision_, [&](auto stored) {
+      add_moments_in<decltype(sum), decltype(stored)>(*this, rows, shift, targets, sign, moments);
+    });
+  });
 }
 
 }  // namespace robustelm

@@ -11,7 +11,7 @@
 namespace robustelm {
 
 // The most rows that `sweep` hands to its callback at a time.
-inline constexpr Index kSweepRows = 16;
+inline constexpr Index kSweepRows = 8;
 
 // Some of the rows, each with a positive weight.
 struct WeightedRows {
@@ -61,8 +61,9 @@ class Design {
   // [H 1] coef', as rows x outputs.
   Matrix fitted(const Matrix& coef) const;
 
-  // One read of H that fills `fitted`, sets `gradient` to pull' [H 1], and returns the loss.
-  double sweep(const Matrix& coef, Pull pull, Matrix& fitted, Matrix& gradient) const;
+  // One read of H that fills `fitted` and `pull`, sets `gradient` to pull' [H 1], and returns the
+  // loss.
+  double sweep(const Matrix& coef, Pull fill, Matrix& fitted, Matrix& pull, Matrix& gradient) const;
 
   // Adds sign * (sum of w a a') to `moments`, a zero_gram, where a = [h - shift, 1, target].
   // `shift` is rounded to the design's precision, as `rough_mean` gives it.

@@ -15,13 +15,26 @@ constexpr int kBytesPerStep = kRowGroup * kVectorBytes;
 // A value of H read from cache takes as long as this many of a product's flops.
 constexpr double kFlopsPerRead = 6;
 
+// Enough to repay handing the slab's own sums to another thread.
+constexpr Index kFewestSlabRows = 256;
+
+// A smaller block is done before the next has come from memory, and has too few rows to overlap.
+constexpr Index kLeastBlockBytes = 6 << 10;
+
+Index block_rows(Index row_bytes) {
+  Index rows = kSweepRows;
+  while (rows * row_bytes < kLeastBlockBytes && rows < kGramDepth) rows *= 2;
+  return rows;
+}
+
 template <class T>
 class Sweeper {
  public:
   Sweeper(const Design& design, const Matrix& coef, bool backwards)
       : design_(design),
         backwards_(backwards),
-        slabs_(slabs_of(design.rows(), 4 * kSweepRows)),
+        slabs_(slabs_of(design.rows(), kFewestSlabRows)),
+        block_rows_(block_rows(design.stride() * sizeof(T))),
         intercepts_(coef.col(design.columns())),
         coef_(Array<T>::Zero(coef.rows(), design.stride())) {
     coef_.leftCols(design.columns()) = coef.leftCols(design.columns()).cast<T>();
@@ -35,11 +48,10 @@ class Sweeper {
     });
   }
 
-  double sweep(Design::Pull pull, Matrix& fitted, Matrix& gradient) const {
+  double sweep(Design::Pull fill, Matrix& fitted, Matrix& pull, Matrix& gradient) const {
     const Index outputs = coef_.rows(), stride = design_.stride(), columns = design_.columns();
     const int thread_count = threads(2);
     const PerThread<T> recent_sums(thread_count, outputs * stride);
-    const PerThread<double> pulls(thread_count, outputs * kSweepRows);
     // A row for each slab: its gradient, then its loss.
     Matrix partial(slabs_.count(), round_up(outputs * (columns + 1) + 1, 8));
 
@@ -52,8 +64,10 @@ class Sweeper {
       double loss = 0;
       for_each_block<kBytesPerStep / 2>(slab, [&](Index begin, Index count, auto& ahead) {
         fit_block(begin, count, fitted, ahead);
-        double* block_pull = pulls[thread];
-        loss += pull(begin, count, &fitted(begin, 0), block_pull);
+        for (Index i = begin; i < begin + count; i += kSweepRows) {
+          loss += fill(i, std::min(kSweepRows, begin + count - i), &fitted(i, 0), &pull(i, 0));
+        }
+        const double* block_pull = &pull(begin, 0);
         for (Index k = 0; k < outputs; ++k) {
           add_rows(design_.row<T>(begin), stride, count, block_pull + k, outputs, &recent(k, 0),
                    ahead);
@@ -98,10 +112,9 @@ class Sweeper {
   template <int Bytes, class Body>
   void for_each_block(Index slab, const Body& body) const {
     const Index end = slabs_.begin(slab) + slabs_.length(slab);
-    for (Index begin = slabs_.begin(slab); begin < end; begin += kSweepRows) {
-      const Index count = std::min(kSweepRows, end - begin);
-      Prefetcher<Bytes> ahead{reinterpret_cast<std::uintptr_t>(design_.row<T>(begin + count)),
-                              count * design_.stride() * sizeof(T) / 2};
+    for (Index begin = slabs_.begin(slab); begin < end; begin += block_rows_) {
+      const Index count = std::min(block_rows_, end - begin);
+      Prefetcher<Bytes> ahead(design_.row<T>(begin + count), count * design_.stride() * sizeof(T));
       body(begin, count, ahead);
     }
   }
@@ -117,6 +130,7 @@ class Sweeper {
   const Design& design_;
   bool backwards_;
   Blocks slabs_;
+  Index block_rows_;
   Vector intercepts_;
   Array<T> coef_;
 };
@@ -130,10 +144,12 @@ Matrix Design::fitted(const Matrix& coef) const {
   return values;
 }
 
-double Design::sweep(const Matrix& coef, Pull pull, Matrix& fitted, Matrix& gradient) const {
+double Design::sweep(const Matrix& coef, Pull fill, Matrix& fitted, Matrix& pull,
+                     Matrix& gradient) const {
   fitted.resize(rows_, coef.rows());
+  pull.resize(rows_, coef.rows());
   return with_scalar(precision_, [&](auto zero) {
-    return Sweeper<decltype(zero)>(*this, coef, ++passes_ % 2).sweep(pull, fitted, gradient);
+    return Sweeper<decltype(zero)>(*this, coef, ++passes_ % 2).sweep(fill, fitted, pull, gradient);
   });
 }
 

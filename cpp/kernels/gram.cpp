@@ -7,16 +7,18 @@
 namespace robustelm {
 namespace {
 
-// The rows that a tile sums at a time: more in float32, whose sums cost more to move to the total.
-// A wide total is out of cache, so processors with room for longer slices visit it less often.
+// The rows that a tile sums at a time. More where moving its sums to the total is dear: from
+// float32, or to a matrix that is too large for the second-level cache.
 template <class T>
-constexpr Index slice_rows(Index columns) {
-  if (sizeof(T) == sizeof(float)) return kGramDepth;
-  return kVectorBytes == 64 && columns > 512 ? 384 : 128;
+Index slice_rows(Index columns) {
+  return sizeof(T) == sizeof(float) ? kGramDepth : columns > 512 ? 192 : 128;
 }
 
+// A larger slice's source would push the slice itself out of the cache.
+constexpr Index kMostFetchedBytes = 512 << 10;
+
 // A multiple of every panel's width.
-constexpr Index kBandColumns = 192, kBandsPerThread = 4;
+constexpr Index kBandColumns = 240, kBandsPerThread = 4;
 
 // Threads that share packed rows meet after about this much of them.
 constexpr Index kSharedBytes = 1 << 20;
@@ -27,15 +29,17 @@ constexpr Index kFewestPartRows = 128, kMostPartRows = 4096;
 constexpr Index kSmallMatricesBytes = 32 << 20, kFewThreads = 4, kMostPrivateColumns = 2048;
 
 template <class T, int Vectors>
-void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, Index stride) {
+void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, Index stride,
+              Lookahead& ahead) {
   using Sums = Batch<double, Vectors * sizeof(double) / sizeof(T)>;
-  ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
-    ROBUSTELM_UNROLL for (Index j = 0; j < Sums::kSize + 7; j += 8) {
-      __builtin_prefetch(sums + i * stride + j, 1);
-    }
-  }
   Tile<T, kTileRows, Vectors> tile;
-  tile.add_products(depth, a, 1, kPanel<T>, b);
+  tile.add_products(depth, a, 1, kPanel<T>, b, [&](Index pause) {
+    ahead.step();
+    if (pause >= kTileRows) return;
+    const double* row = sums + pause * stride;
+    ROBUSTELM_UNROLL for (Index j = 0; j < Sums::kSize; j += 8) __builtin_prefetch(row + j, 1);
+    if (kVectorBytes < kCacheLine) __builtin_prefetch(row + Sums::kSize - 1, 1);
+  });
   T products[kTileRows * Sums::kSize];
   tile.store(products, Sums::kSize);
   ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
@@ -48,14 +52,14 @@ void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, In
 // panels stay in the second-level cache while each other panel passes by once.
 template <class T>
 void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index bottom,
-              Index columns, double sign, Matrix& gram) {
-  for (Index left = top; left < columns; left += kPanel<T>) {
-    const Index right = std::min(left + kPanel<T>, columns);
+              Index columns, double sign, Matrix& gram, Lookahead& ahead) {
+  for (Index left = top, right; left < columns; left = right) {
+    right = std::min(packed.panel_end(left), columns);
     for (Index i = top; i < std::min(bottom, right); i += kTileRows) {
       const Index j = std::max(left, i / kLanes<T> * kLanes<T>);
       with_constant<kTileVectors>(ceil_div(right - j, kLanes<T>), [&](auto vectors) {
         add_tile<T, vectors>(depth, packed.at(begin, i), packed.at(begin, j), sign, &gram(i, j),
-                             gram.cols());
+                             gram.cols(), ahead);
       });
     }
   }
@@ -64,31 +68,38 @@ void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
 // Threads share the packed rows and split the result, so each entry is summed in one order.
 template <class T>
 void add_part(const Runtime& runtime, Index first, Index rows, Index columns, RowWriter<T> write,
-              double sign, Matrix& gram) {
+              const RowAddresses& source, double sign, Matrix& gram) {
   const Index strips = ceil_div(columns, kPanel<T>), width = strips * kPanel<T>;
   const int threads = runtime.threads_for(strips, 1.0 * rows * width * width);
   const bool shared = threads > 1;
   const Index depth = slice_rows<T>(columns);
   const Index band_strips = shared ? ceil_div(strips, kBandsPerThread * threads) : strips;
-  const Blocks bands{columns, std::min(band_strips * kPanel<T>, kBandColumns)};
+  // Neither a register nor a tile's rows may straddle two panels.
+  const Index indent = width - round_up(columns, std::max<Index>(kLanes<T>, kTileRows));
+  const Blocks bands{indent + columns, std::min(band_strips * kPanel<T>, kBandColumns)};
   const Blocks rounds{rows, round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, depth)};
   // The odd cache line keeps the panels from competing for the same cache sets.
   const Index panel_stride = rounds.length(0) * kPanel<T> + kCacheLine / sizeof(T);
   const Buffer<T> storage(strips * panel_stride);
-  const PackedRows<T> packed{storage.data(), panel_stride};
-  std::fill_n(packed.at(0, width - kPanel<T>), panel_stride, T(0));
+  const PackedRows<T> packed{storage.data(), panel_stride, indent};
+  std::fill_n(packed.data + (strips - 1) * panel_stride, panel_stride, T(0));
 
+  const bool fetch = !shared && source.ids && depth * source.bytes <= kMostFetchedBytes;
   for (Index round = 0; round < rounds.count(); ++round) {
     const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, depth};
     const double flops = 1.0 * blocks.rows * width * width;
     runtime.run(runtime.threads_for(blocks.count(), flops), blocks.count(), [&](Index block, int) {
       write(first + rounds.begin(round) + blocks.begin(block), blocks.length(block),
-            {packed.at(blocks.begin(block), 0), panel_stride});
+            {packed.data + blocks.begin(block) * kPanel<T>, panel_stride, indent});
     });
+    const Index next = first + rounds.begin(round) + blocks.rows;
+    Lookahead ahead =
+        fetch ? Lookahead(source, next, std::min(depth, first + rows - next)) : Lookahead();
     const auto add = [&](Index band, int) {
+      const Index top = bands.begin(band) - indent, bottom = top + bands.length(band);
       for (Index slice = 0; slice < slices.count(); ++slice) {
-        add_band(packed, slices.begin(slice), slices.length(slice), bands.begin(band),
-                 bands.begin(band) + bands.length(band), columns, sign, gram);
+        add_band(packed, slices.begin(slice), slices.length(slice), std::max<Index>(top, 0), bottom,
+                 columns, sign, gram, ahead);
       }
     };
     runtime.run(runtime.threads_for(bands.count(), flops), bands.count(), add, Schedule::in_order);
@@ -125,9 +136,9 @@ Matrix zero_gram(Index columns) {
 // which keeps their caches apart, or share one, which saves memory, the bits are the same.
 template <class T>
 void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> write, double sign,
-              Matrix& gram) {
+              Matrix& gram, const RowAddresses& source) {
   const Blocks parts = parts_of(rows);
-  if (parts.count() == 1) return add_part(runtime, 0, rows, columns, write, sign, gram);
+  if (parts.count() == 1) return add_part(runtime, 0, rows, columns, write, source, sign, gram);
 
   const int threads = runtime.threads_for(rows, 1.0 * rows * gram.size());
   const bool affordable = threads * gram.size() * Index{sizeof(double)} <= kSmallMatricesBytes ||
@@ -140,7 +151,7 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
       Matrix& sum = part == 0 ? gram : sums[place];
       if (sum.size() == 0) sum = uninitialised_gram(columns);
       for (Index row = 0; part > 0 && row < sum.rows(); ++row) upper_row(sum, row).setZero();
-      add_part(team, parts.begin(part), parts.length(part), columns, write, sign, sum);
+      add_part(team, parts.begin(part), parts.length(part), columns, write, source, sign, sum);
     };
     const int count = static_cast<int>(waves.length(wave));
     if (count == 1) {
@@ -160,7 +171,9 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
   }
 }
 
-template void add_gram(const Runtime&, Index, Index, RowWriter<float>, double, Matrix&);
-template void add_gram(const Runtime&, Index, Index, RowWriter<double>, double, Matrix&);
+template void add_gram(const Runtime&, Index, Index, RowWriter<float>, double, Matrix&,
+                       const RowAddresses&);
+template void add_gram(const Runtime&, Index, Index, RowWriter<double>, double, Matrix&,
+                       const RowAddresses&);
 
 }  // namespace robustelm

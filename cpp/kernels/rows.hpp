@@ -9,58 +9,95 @@ namespace robustelm {
 inline constexpr int kRowGroup = 8;
 
 // Walks through memory that is needed next, at the pace of the arithmetic on what is in cache. It
-// takes both halves at once, because two streams get more of the bandwidth than one.
+// takes its quarters in turn, because four streams get more of the bandwidth than one.
 template <int BytesPerStep>
-struct Prefetcher {
-  std::uintptr_t next = 0, half = 0;
+class Prefetcher {
+ public:
+  Prefetcher(const void* start = nullptr, Index bytes = 0) {
+    for (int i = 0; i < kStreams; ++i) {
+      next_[i] = reinterpret_cast<std::uintptr_t>(start) + i * bytes / kStreams;
+    }
+  }
 
   ROBUSTELM_INLINE void step() {
-    ROBUSTELM_UNROLL for (int byte = 0; byte < BytesPerStep / 2; byte += kCacheLine) {
-      __builtin_prefetch(reinterpret_cast<const void*>(next + byte), 0, 2);
-      __builtin_prefetch(reinterpret_cast<const void*>(next + byte + half), 0, 2);
+    ROBUSTELM_UNROLL for (int byte = 0; byte < BytesPerStep; byte += kCacheLine) {
+      const std::uintptr_t line = next_[0];
+      __builtin_prefetch(reinterpret_cast<const void*>(line));
+      ROBUSTELM_UNROLL for (int i = 1; i < kStreams; ++i) next_[i - 1] = next_[i];
+      next_[kStreams - 1] = line + kCacheLine;
     }
-    next += BytesPerStep / 2;
   }
+
+ private:
+  static constexpr int kStreams = 4;
+  std::uintptr_t next_[kStreams];
 };
 
+// The two kernels need every integer register for their addresses. Inlined, they would spill them.
+
 // out[i * out_stride] = row i . vector + offset. A row's result doesn't depend on its neighbours.
-template <int Rows = kRowGroup, class T, class Out, class Ahead>
-ROBUSTELM_INLINE void dot_rows(const T* rows, Index stride, Index count, const T* vector,
-                               double offset, Out* out, Index out_stride, Ahead& ahead) {
-  for (; count >= Rows; count -= Rows, rows += Rows * stride, out += Rows * out_stride) {
-    Batch<T> sums[Rows];
-    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) sums[i] = T(0);
-    for (Index j = 0; j < stride; j += kLanes<T>) {
-      ahead.step();
-      const auto factor = Batch<T>::load(vector + j);
-      ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
-        sums[i] = sums[i] + Batch<T>::load(rows + i * stride + j) * factor;
-      }
-    }
+template <int Rows, class T, class Out, class Ahead>
+ROBUSTELM_APART void dot_group(const T* rows, Index stride, const T* vector, double offset,
+                               Out* out, Index out_stride, Ahead& callers) {
+  Ahead ahead = callers;
+  Batch<T> sums[Rows];
+  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) sums[i] = T(0);
+  for (Index j = 0; j < stride; j += kLanes<T>) {
+    ahead.step();
+    const auto factor = Batch<T>::load(vector + j);
     ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
-      out[i * out_stride] = static_cast<Out>(sums[i].sum() + offset);
+      sums[i] = sums[i] + Batch<T>::load(rows + i * stride + j) * factor;
     }
   }
-  if constexpr (Rows > 1) dot_rows<1>(rows, stride, count, vector, offset, out, out_stride, ahead);
+  callers = ahead;
+  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
+    out[i * out_stride] = static_cast<Out>(sums[i].sum() + offset);
+  }
 }
 
 // sums += the sum over i of factors[i * factor_stride] * row i.
-template <int Rows = kRowGroup, class T, class Ahead>
+template <int Rows, class T, class Ahead>
+ROBUSTELM_APART void add_group(const T* rows, Index stride, const double* factors,
+                               Index factor_stride, T* sums, Ahead& callers) {
+  Ahead ahead = callers;
+  Batch<T> factor[Rows];
+  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) factor[i] = T(factors[i * factor_stride]);
+  for (Index j = 0; j < stride; j += kLanes<T>) {
+    ahead.step();
+    Batch<T> halves[2] = {Batch<T>::load(sums + j), Batch<T>::load(rows + j) * factor[0]};
+    ROBUSTELM_UNROLL for (int i = 1; i < Rows; ++i) {
+      halves[i % 2] = halves[i % 2] + Batch<T>::load(rows + i * stride + j) * factor[i];
+    }
+    (halves[0] + halves[1]).store(sums + j);
+  }
+  callers = ahead;
+}
+
+// Calls `body` with a group's size, as a constant, and its first row: whole groups, then single
+// rows.
+template <class Body>
+ROBUSTELM_INLINE void for_each_group(Index count, const Body& body) {
+  Index i = 0;
+  for (; i + kRowGroup <= count; i += kRowGroup) body(std::integral_constant<int, kRowGroup>{}, i);
+  for (; i < count; ++i) body(std::integral_constant<int, 1>{}, i);
+}
+
+template <class T, class Out, class Ahead>
+ROBUSTELM_INLINE void dot_rows(const T* rows, Index stride, Index count, const T* vector,
+                               double offset, Out* out, Index out_stride, Ahead& ahead) {
+  for_each_group(count, [&](auto size, Index i) {
+    dot_group<size>(rows + i * stride, stride, vector, offset, out + i * out_stride, out_stride,
+                    ahead);
+  });
+}
+
+template <class T, class Ahead>
 ROBUSTELM_INLINE void add_rows(const T* rows, Index stride, Index count, const double* factors,
                                Index factor_stride, T* sums, Ahead& ahead) {
-  for (; count >= Rows; count -= Rows, rows += Rows * stride, factors += Rows * factor_stride) {
-    Batch<T> factor[Rows];
-    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) factor[i] = T(factors[i * factor_stride]);
-    for (Index j = 0; j < stride; j += kLanes<T>) {
-      ahead.step();
-      Batch<T> halves[2] = {Batch<T>::load(sums + j), Batch<T>::load(rows + j) * factor[0]};
-      ROBUSTELM_UNROLL for (int i = 1; i < Rows; ++i) {
-        halves[i % 2] = halves[i % 2] + Batch<T>::load(rows + i * stride + j) * factor[i];
-      }
-      (halves[0] + halves[1]).store(sums + j);
-    }
-  }
-  if constexpr (Rows > 1) add_rows<1>(rows, stride, count, factors, factor_stride, sums, ahead);
+  for_each_group(count, [&](auto size, Index i) {
+    add_group<size>(rows + i * stride, stride, factors + i * factor_stride, factor_stride, sums,
+                    ahead);
+  });
 }
 
 }  // namespace robustelm

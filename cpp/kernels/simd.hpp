@@ -8,6 +8,7 @@
 #include "runtime/types.hpp"
 
 #define ROBUSTELM_INLINE inline __attribute__((always_inline))
+#define ROBUSTELM_APART __attribute__((noinline))
 #define ROBUSTELM_UNROLL _Pragma("GCC unroll 16")
 
 namespace robustelm {
@@ -64,9 +65,12 @@ struct Batch {
     return result;
   }
 
-  ROBUSTELM_INLINE void store(T* target) const {
-    typedef T Stored __attribute__((vector_size(kVectorBytes), aligned(1)));
-    ROBUSTELM_UNROLL for (int i = 0; i < N; ++i) * (Stored*)(target + i * kLanes<T>) = values[i];
+  template <class Target>
+  ROBUSTELM_INLINE void store(Target* target) const {
+    typedef Target Stored __attribute__((vector_size(kLanes<T> * sizeof(Target)), aligned(1)));
+    ROBUSTELM_UNROLL for (int i = 0; i < N; ++i) {
+      *(Stored*)(target + i * kLanes<T>) = __builtin_convertvector(values[i], Stored);
+    }
   }
 
   // Halves are added to each other, which keeps the chain short.

@@ -10,6 +10,13 @@ namespace {
 // Enough rows for the order of magnitude, which is all that the scale is for.
 constexpr Index kScaleRows = 101;
 
+// Eigen walks a view row by row, even if a row is one value. Through `flat` it vectorises.
+bool is_one_run(const Eigen::Ref<const Matrix>& y) { return y.cols() == 1 && y.outerStride() == 1; }
+
+auto flat(const Eigen::Ref<const Matrix>& y) {
+  return Eigen::Map<const Matrix>(y.data(), y.rows(), 1).array();
+}
+
 }  // namespace
 
 TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
@@ -34,13 +41,13 @@ TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
 
 Matrix TargetScale::apply(const Eigen::Ref<const Matrix>& y, double limit) const {
   const double factor = 1 / unit;
-  if (y.cols() == 1) return ((y.array() - centre[0]) * factor).max(-limit).min(limit);
+  if (is_one_run(y)) return ((flat(y) - centre[0]) * factor).max(-limit).min(limit);
   return ((y.rowwise() - centre.transpose()) * factor).cwiseMax(-limit).cwiseMin(limit);
 }
 
 Matrix TargetScale::residuals(const Eigen::Ref<const Matrix>& y, Matrix fitted) const {
-  if (y.cols() == 1) {
-    fitted = (y.array() - centre[0]) - fitted.array() * unit;
+  if (is_one_run(y)) {
+    fitted = (flat(y) - centre[0]) - fitted.array() * unit;
   } else {
     fitted = (y.rowwise() - centre.transpose()) - fitted * unit;
   }

@@ -49,17 +49,8 @@ struct Evaluation {
   Matrix gradient;      // pull' [H 1], the direction in which the loss falls
   double loss = 0;      // weighted sum
 
-  // `fill` is a Design::Pull.
-  template <class Fill>
-  void sweep(const Design& design, const Matrix& coef, const Fill& fill) {
-    const Index outputs = coef.rows();
-    pull.resize(design.rows(), outputs);
-    const auto fill_and_keep = [&](Index begin, Index count, const double* values, double* out) {
-      const double part = fill(begin, count, values, out);
-      std::copy_n(out, count * outputs, &pull(begin, 0));
-      return part;
-    };
-    loss = design.sweep(coef, fill_and_keep, fitted, gradient);
+  void sweep(const Design& design, const Matrix& coef, Design::Pull fill) {
+    loss = design.sweep(coef, fill, fitted, pull, gradient);
   }
 };
 
