@@ -10,6 +10,8 @@ struct ErrorLimits {
   double refine_above, refuse_above;
 };
 constexpr ErrorLimits kFloat32Limits{1e-3, 0.1}, kFloat64Limits{1e-8, 1e-4};
+// Float32 sums of float64 features. Leverages can't be refined, so these are refused sooner.
+constexpr ErrorLimits kMixedLimits{0, 1e-2};
 
 // Updates may shrink a moment to this share of its peak. Below it, what is left is mostly the
 // rounding error of what was subtracted.
@@ -28,12 +30,15 @@ class PrimalForm final : public Form {
     if (!equations_->factor(problem_.runtime(), moments_, penalties, problem_.intercept)) {
       return false;
     }
-    const ErrorLimits limits = arithmetic_ == Precision::float32 ? kFloat32Limits : kFloat64Limits;
+    const Precision stored = problem_.design.precision();
+    const ErrorLimits limits = arithmetic_ == Precision::float64 ? kFloat64Limits
+                               : stored == Precision::float32    ? kFloat32Limits
+                                                                 : kMixedLimits;
     const double error = equations_->error(gram_rounding(arithmetic_, features, problem_.rows()),
                                            peaks_.head(features), penalties, limits.refine_above);
     // A gradient from float32 features is no more exact than moments summed in float64.
-    needs_refinement_ = arithmetic_ == problem_.design.precision() &&
-                        (error > limits.refine_above || penalties.minCoeff() == 0);
+    const bool refinable = stored == Precision::float64 || arithmetic_ == Precision::float32;
+    needs_refinement_ = refinable && (error >= limits.refine_above || penalties.minCoeff() == 0);
     return error <= limits.refuse_above;
   }
 

@@ -2,12 +2,27 @@
 
 #include <stdexcept>
 
+#include "kernels/selection.hpp"
+
 namespace robustelm {
 namespace {
 
 constexpr int kMostRefinements = 5;
 // Refinement stops at a step of this share of the coefficients.
-constexpr double kRefinedFloat32 = 1e-3, kRefinedFloat64 = 1e-13;
+constexpr double kRefinedFloat32 = 1e-3, kRefinedMixed = 1e-10, kRefinedFloat64 = 1e-13;
+
+// Summing in float32 saves a row half of features^2 flops, which must repay about three passes.
+constexpr Index kFewestMixedFeatures = 384, kMixedFeaturesPerOutput = 128;
+// It is first tried on one row in every few, of which there must be two for each feature.
+constexpr Index kLeastProbeSpacing = 8, kMostProbeSpacing = 16, kProbeRowsPerFeature = 2;
+
+// For each output, and also for its slopes alone, since any of them may be dwarfed by the others.
+bool is_negligible(const Matrix& change, const Matrix& coef, double share) {
+  const auto holds = [&](const Matrix& small, const Matrix& large) {
+    return (row_norms(small).array() <= share * row_norms(large).array()).all();
+  };
+  return holds(change, coef) && holds(slopes(change), slopes(coef));
+}
 
 }  // namespace
 
@@ -22,6 +37,22 @@ void RidgeSystem::use(Kind kind) {
 
 void RidgeSystem::sum_in_float64() {
   if (kind_ == Kind::primal_float32) use(Kind::primal_float64);
+}
+
+void RidgeSystem::factor_for_refined_fit(double ridge) {
+  const Index rows = problem_.rows(), features = problem_.features();
+  const Index spacing = std::min(rows / (kProbeRowsPerFeature * features), kMostProbeSpacing);
+  if (problem_.design.precision() == Precision::float64 && ridge > 0 &&
+      spacing >= kLeastProbeSpacing &&
+      features >= kFewestMixedFeatures + kMixedFeaturesPerOutput * problem_.outputs()) {
+    // The probe's sums are kept, and the other rows are added to them.
+    Vector probe = Vector::Zero(rows);
+    for (Index i = 0; i < rows; i += spacing) probe[i] = problem_.weights[i];
+    const double share = probe.sum() / problem_.weights.sum();
+    use(Kind::primal_float32);
+    if (!form_->factor(probe, Vector::Constant(features, ridge * share))) sum_in_float64();
+  }
+  factor(problem_.weights, ridge);
 }
 
 void RidgeSystem::factor(const Vector& weights, double ridge) {
@@ -78,14 +109,16 @@ bool RidgeSystem::refine(LinearFit& fit) const {
     }
     return 0.0;
   };
-  const double enough = kind_ == Kind::primal_float32 ? kRefinedFloat32 : kRefinedFloat64;
+  const double enough = kind_ != Kind::primal_float32                       ? kRefinedFloat64
+                        : problem_.design.precision() == Precision::float32 ? kRefinedFloat32
+                                                                            : kRefinedMixed;
   Evaluation at;
   double previous = kInfinity;
   for (int round = 0;; ++round) {
     at.sweep(problem_.design, fit.coef, squared_loss);
     const Matrix change = step(fit.coef, at);
     const double size = change.norm();
-    const bool small = size <= enough * fit.coef.norm();
+    const bool small = is_negligible(change, fit.coef, enough);
     if (small || round == kMostRefinements || !(size < previous / 2)) {
       fit.fitted = std::move(at.fitted);
       return small;

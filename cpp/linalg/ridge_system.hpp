@@ -23,6 +23,11 @@ class RidgeSystem {
   // With a ridge for each feature.
   void factor(const Vector& weights, const Vector& penalties);
 
+  // `factor` with the problem's weights, for a caller that needs only `fit` and the posterior.
+  // Many float64 features are then summed in float32 if they are well conditioned: `fit` refines
+  // the solution to float64's accuracy, and leverages keep about five digits.
+  void factor_for_refined_fit(double ridge);
+
   // From the next `factor` on, float32 features are summed in float64: half the speed, but nearby
   // weights then give nearby solutions.
   void sum_in_float64();

@@ -5,7 +5,7 @@ namespace robustelm {
 
 Solution solve_ridge(const Problem& problem, const Method& method) {
   RidgeSystem system(problem);
-  system.factor(problem.weights, method.ridge());
+  system.factor_for_refined_fit(method.ridge());
   Solution solution;
   solution.fit = system.fit();
   const double loss =

@@ -1,0 +1,71 @@
+"""Ridge on many float64 features, which sums in float32 where it can refine the result."""
+
+import numpy as np
+import pytest
+from scipy import linalg
+
+import robustelm as relm
+from reference.data import generate
+from tests.helpers import assert_close
+
+pytestmark = pytest.mark.usefixtures("each_isa")
+
+ROWS, FEATURES, C = 10_301, 641, 64.0
+
+
+def exact(H, y, C, weights=1.0):
+    system = (H.T * weights) @ H + np.eye(H.shape[1]) / C
+    return linalg.cho_solve(linalg.cho_factor(system), (H.T * weights) @ y)
+
+
+@pytest.fixture
+def problem():
+    rng = np.random.default_rng(0)
+    H = rng.normal(size=(ROWS, FEATURES))
+    return H, H[:, :5].sum(1) + rng.normal(size=ROWS)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "least", "most"), [(60, 1e-9, 1e-4), (4, 0, 1e-7)], ids=["float32", "float64"]
+)
+def test_coefficients_are_exact_and_leverages_keep_four_digits(inputs, least, most):
+    X, y = generate(ROWS, inputs)
+    weights = np.random.default_rng(1).uniform(0.1, 3, ROWS)
+    options = {"hidden": relm.Hidden(FEATURES), "sample_weight": weights}
+    model = relm.fit(X, y, relm.Ridge(C=C), **options)
+    H = model.transform(X)
+    H -= np.average(H, 0, weights)
+    assert_close(model.coef, exact(H, y - np.average(y, 0, weights), C, weights), 1e-8)
+    assert_close(model.solution.residuals, y - model.predict(X), 1e-11)
+
+    system = (H.T * weights) @ H + np.eye(FEATURES) / C
+    expected = np.sum(H[:200] * np.linalg.solve(system, H[:200].T).T, 1) + 1 / weights.sum()
+    actual = relm._native.core.leverages(model.network, model._posterior, X[:200], 0)
+    # The lower bound shows that the float32 sums were used, and so that this file tests them.
+    assert least <= np.abs(actual / expected - 1).max() <= most
+
+    serial = relm.fit(X, y, relm.Ridge(C=C), n_threads=1, **options)
+    np.testing.assert_array_equal(serial.coef, model.coef)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e-19, 1e-16, 1e25])
+def test_features_beyond_the_range_of_float32(problem, unit):
+    H, y = problem
+    coef = relm.solve(H * unit, y, relm.Ridge(C=C / unit**2)).coef
+    assert_close(coef * unit, exact(H, y, C), 1e-10)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e-60, 1e60])
+def test_each_output_is_exact_whatever_the_others_size(problem, unit):
+    H, y = problem
+    coef = relm.solve(H, np.column_stack([y, y[::-1] * unit]), relm.Ridge(C=C)).coef
+    assert_close(coef[:, 0], exact(H, y, C), 1e-10)
+    assert_close(coef[:, 1] / unit, exact(H, y[::-1], C), 1e-10)
+
+
+def test_a_row_that_spoils_the_condition_and_that_the_probe_misses(problem):
+    H, y = problem
+    H[1] *= 1e4
+    stacked = np.vstack([H, np.eye(FEATURES) / np.sqrt(C)])
+    expected = linalg.lstsq(stacked, np.append(y, np.zeros(FEATURES)), lapack_driver="gelsy")[0]
+    assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, expected, 1e-8)
