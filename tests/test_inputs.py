@@ -142,6 +142,17 @@ def test_the_first_nan_is_named_whichever_thread_finds_one():
         relm.solve(X, y, RIDGE, sample_weight=np.arange(20_000) % 2)
 
 
+@pytest.mark.parametrize("step", [1, 3, -2])
+def test_a_lone_column_may_have_any_strides(step):
+    X, y = generate(300)
+    column, targets = X[:, 0].copy()[::step, None], y[::step]
+    expected = relm.fit(column.copy(), targets.copy(), RIDGE).predict(column.copy())
+    np.testing.assert_array_equal(relm.fit(column, targets, RIDGE).predict(column), expected)
+    targets[-1] = np.inf
+    with pytest.raises(ValueError, match=f"y contains infinity at row {len(targets) - 1},"):
+        relm.fit(column, targets, RIDGE)
+
+
 def test_a_prediction_that_overflows_is_refused():
     X, y = generate(30)
     model = relm.fit(X / 100, y, RIDGE, hidden=relm.Hidden(5, "relu", direct=True))

@@ -32,7 +32,7 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
   Fit result = without_gil(
       settings.attr("threads").cast<int>(),
       [&](const Runtime& runtime) { return fit(runtime, data, options); },
-      gram_flops(data.inputs, options));
+      shareable_flops(data.inputs, options));
   py::dict fields;
   fields["network"] = to_dict(std::move(result.network));
   fields["chosen"] = to_dict(result.method);

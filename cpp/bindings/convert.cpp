@@ -100,13 +100,16 @@ void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
-double gram_flops(const Inputs& inputs, const FitOptions& options) {
+double shareable_flops(const Inputs& inputs, const FitOptions& options) {
   double width = inputs.columns;
   if (options.hidden) {
     if (options.hidden->widths.empty()) width += kDefaultWidth;
     for (const Index nodes : options.hidden->widths) width += nodes;
   }
-  return inputs.rows * width * (width + 30);
+  const double rows = inputs.rows;
+  if (options.method.algorithm == Algorithm::automatic) return rows * width * (width + 30);
+  // Few rows are solved in the dual form, and about half of a small fit is serial.
+  return rows * width * (std::min(rows, width) + 30) / 2;
 }
 
 void check_signals() {
@@ -125,8 +128,10 @@ Inputs to_inputs(py::handle X) {
   if (py::isinstance<py::tuple>(X)) return to_sparse_inputs(py::reinterpret_borrow<py::tuple>(X));
   const py::array array = borrow_array(X, 2);
   const Index size = array.itemsize();
+  // NumPy may give a lone column any stride.
+  const Index column_stride = array.shape(1) == 1 ? 1 : array.strides(1) / size;
   return {array.data(),   to_precision(array.dtype()), array.shape(0),
-          array.shape(1), array.strides(0) / size,     array.strides(1) / size};
+          array.shape(1), array.strides(0) / size,     column_stride};
 }
 
 Eigen::Map<const Matrix> view_matrix(const Doubles& array) {

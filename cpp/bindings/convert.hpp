@@ -62,7 +62,7 @@ auto without_gil(int threads, const Work& work, double flops = kInfinity) {
   }
 }
 
-// The rough cost of one Gram matrix of the features that `options` ask for.
-double gram_flops(const Inputs& inputs, const FitOptions& options);
+// Roughly the work that threads can share in one solve of the fit that `options` ask for.
+double shareable_flops(const Inputs& inputs, const FitOptions& options);
 
 }  // namespace robustelm::bindings
