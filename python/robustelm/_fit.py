@@ -49,11 +49,13 @@ def _evidence(
     )
 
 
-def fit_in_memory(data: Data, options: Options, final: bool = True) -> Model:
+def fit_in_memory(
+    data: Data, options: Options, final: bool = True, needs: Needs | None = None
+) -> Model:
     """Fit checked rows with one call to the core. One that isn't `final` needn't converge."""
     positive = data.require_rows().positive()
     options = options.for_inputs(data.X)
-    needs = Needs.of(options, positive.rows, data.X.shape[1], data.y.shape[1])
+    needs = needs or Needs.of(options, positive.rows, data.X.shape[1], data.y.shape[1])
     require_memory(
         needs.total(positive.rows),
         f"fitting {positive.rows:,} rows with {needs.features:,} features",

@@ -215,7 +215,7 @@ class Model:
         """
         from robustelm._archive import write_archive
 
-        write_archive(path, *to_state(self, per_row=False))
+        write_archive(path, *to_state(self, for_pickle=False))
 
     def to_onnx(self) -> ModelProto:
         """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
@@ -230,7 +230,7 @@ class Model:
         return to_onnx(self)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return to_state(self, per_row=True)
+        return to_state(self, for_pickle=True)
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, Array]]) -> None:
         vars(self).update(from_state(*state))

@@ -45,7 +45,7 @@ def _method_from_json(entry: dict[str, Any]) -> Method:
     return METHODS[entry["name"]](**settings)
 
 
-def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Array]]:
+def to_state(model: Model, for_pickle: bool) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return the header and the arrays, with or without those that only a pickle keeps."""
     network, solution, posterior = model.network, model.solution, model._posterior
     noise, outliers = solution._verdict
@@ -72,11 +72,11 @@ def to_state(model: Model, per_row: bool) -> tuple[dict[str, Any], dict[str, Arr
         **{f"posterior_{name}": np.asarray(value) for name, value in vars(posterior).items()},
         **{f"noise_{name}": np.asarray(value) for name, value in vars(noise).items()},
     }
-    if per_row and solution.residuals is not None and solution.weights is not None:
+    if for_pickle and solution.residuals is not None and solution.weights is not None:
         arrays.update(row_residuals=solution.residuals, row_weights=solution.weights)
-    if per_row and outliers is not None:
+    if for_pickle and outliers is not None:
         arrays.update(row_outliers=outliers)
-    if per_row and model._penalties is not None:
+    if for_pickle and model._penalties is not None:
         arrays.update(penalties=model._penalties)
     return header, arrays
 

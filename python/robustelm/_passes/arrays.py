@@ -40,7 +40,7 @@ def fit_arrays(X: Table, y: Table, sample_weight: Table, options: Options) -> Mo
     # Passes save nothing where the rows aren't what takes the memory.
     if rows <= needs.features or needs.total(rows) <= _budget(X, needs.total(rows), options):
         data = Data.of(matrix, targets, sample_weight)._replace(names=names)
-        return fit_in_memory(data, options)
+        return fit_in_memory(data, options, needs=needs)
     if not isinstance(options.method, PASS_METHODS):
         raise MemoryError(
             f"{options.method._name} needs all {rows:,} rows in memory, about "
