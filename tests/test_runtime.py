@@ -10,6 +10,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import robustelm as relm
+from robustelm._memory import Needs
+from robustelm._options import Options
 from tests.helpers import GIVEN, dirty, method_id, run_python
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
@@ -64,7 +66,8 @@ def test_python_threads_get_the_serial_results():
 
 
 @linux_only
-def test_a_forked_child_can_fit_with_threads():
+@pytest.mark.parametrize("first", ["", "import sklearn"])
+def test_a_forked_child_can_fit_with_threads(first):
     code = """
 def fitted():
     return relm.fit(X, y, relm.Ridge(C=1), n_threads=3).coef.tobytes()
@@ -74,7 +77,8 @@ if os.fork() == 0:
     os._exit(fitted() != before)
 print(os.wait()[1], fitted() == before)
 """
-    assert run_python(SETUP + code) == "0 True"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
+    assert run_python(first + SETUP + code, env=env) == "0 True"
 
 
 def thread_count():
@@ -92,6 +96,7 @@ def test_the_thread_count_follows_threadpoolctl_and_joblib(monkeypatch):
 
 @linux_only
 @pytest.mark.skipif(joblib.cpu_count() < 2 or not relm.build_info()["openmp"], reason="one thread")
+@pytest.mark.skipif("Clang" in relm.build_info()["compiler"], reason="libomp reads the mask once")
 def test_threads_start_only_for_large_work_and_follow_the_affinity():
     code = """
 def extra_threads(rows):
@@ -145,6 +150,15 @@ except MemoryError as error:
     message = run_python(SETUP + code, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
     assert f"{nodes:,} features needs about" in message
     assert "GB" in message
+
+
+@pytest.mark.parametrize("method", [relm.Auto(), relm.Ridge(C=1)], ids=method_id)
+@pytest.mark.parametrize("rows", [100, 2_000, 12_000])
+def test_the_memory_estimate_knows_the_cores_widths(method, rows):
+    X = np.random.default_rng(0).uniform(-1, 1, (rows, 6))
+    y = np.sin(3 * X).prod(axis=1) + X[:, 0]  # hard and noiseless, so Auto takes its widest layer
+    needs = Needs.of(Options.of(method).for_inputs(X), *X.shape, outputs=1)
+    assert 0.5 * needs.features <= len(relm.fit(X, y, method).coef) <= needs.features
 
 
 @pytest.mark.parametrize("isa", relm.build_info()["available_isas"])

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -17,6 +18,8 @@ namespace robustelm {
 namespace {
 
 constexpr double kNoQuota = std::numeric_limits<int>::max();
+
+bool pool_lost = false;  // in a forked child that must stay on one thread
 
 // cgroup v2 keeps "quota period" in one file, v1 in two; no limit reads "max" or -1.
 double quota_in(const std::string& folder) {
@@ -52,16 +55,18 @@ int read_quota() {
 
 int available_threads() {
   static const int quota = read_quota();
-  if (omp_in_parallel()) return 1;
+  if (pool_lost || omp_in_parallel()) return 1;
   return std::max(1, std::min({omp_get_max_threads(), omp_get_num_procs(), quota}));
 }
 
-bool has_openmp() { return true; }
+bool has_openmp() { return !pool_lost; }
 
+// A child inherits the runtime's record of its pool but not the threads, and would wait for ever.
 void guard_fork() {
-  // A child inherits libgomp's record of its pool but not the threads, and would wait for them
-  // for ever; so the pool is released before each fork. LLVM's runtime has handlers of its own.
-#if !defined(_WIN32) && !defined(KMP_VERSION_MAJOR)
+#if !defined(_WIN32) && defined(KMP_VERSION_MAJOR)
+  // LLVM's runtime recovers by itself, unless this variable stops it. scikit-learn sets it.
+  pthread_atfork(nullptr, nullptr, [] { pool_lost |= std::getenv("KMP_INIT_AT_FORK") != nullptr; });
+#elif !defined(_WIN32)
   pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
 }

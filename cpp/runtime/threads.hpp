@@ -6,6 +6,7 @@ namespace robustelm {
 // The least of OpenMP's current limit, the affinity mask and the cgroup's CPU quota.
 int available_threads();
 
+// False in a build without it, and in a forked child that can't use it.
 bool has_openmp();
 
 // Call once, when the module loads.
