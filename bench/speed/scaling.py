@@ -1,49 +1,74 @@
 """How time and memory change with the precision, the threads and the rows."""
 
 import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
 import robustelm as relm
 from bench.report import Report, markdown_table
-from bench.speed.timing import METHODS, TALL, WIDE, Shape, in_new_process, seconds, time_and_memory
+from bench.speed.timing import (
+    METHODS,
+    TALL,
+    WIDE,
+    Shape,
+    in_new_process,
+    relative_times,
+    time_and_memory,
+)
+
+
+@contextmanager
+def _steps_are_capped() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", relm.ConvergenceWarning)
+        yield
 
 
 def _fit(X: np.ndarray, y: np.ndarray, work: str, nodes: int, threads: int | None = None) -> None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", relm.ConvergenceWarning)
-        relm.fit(X, y, METHODS[work], hidden=relm.Hidden(nodes), n_threads=threads)
+    relm.fit(X, y, METHODS[work], hidden=relm.Hidden(nodes), n_threads=threads)
+
+
+def _gains(shape: Shape, work: str, turns: int) -> tuple[float, float, float]:
+    """Return the gains from float32, from a second thread, and from a second fit beside it."""
+    X, y = shape.data()
+    serial = partial(_fit, X, y, work, shape.nodes, 1)
+    calls = [partial(_fit, x, y, work, shape.nodes, 2) for x in (X, X.astype(np.float32))]
+    with ThreadPoolExecutor(1) as pool:
+
+        def side_by_side() -> None:
+            other = pool.submit(serial)
+            serial()
+            other.result()
+
+        _, in_float32, alone, pair = relative_times([*calls, serial, side_by_side], turns)
+    return 1 / in_float32, alone, 2 * alone / pair
 
 
 def precision_and_threads(report: Report) -> str:
-    shapes = [Shape(50, 5, 20), Shape(500, 13, 200), *([] if report.quick else [TALL, WIDE])]
+    small, large = [Shape(50, 5, 20), Shape(100, 5, 400), Shape(500, 13, 200)], [TALL, WIDE]
     rows = []
-    for shape in shapes:
-        X, y = shape.data()
-        single, gains = X.astype(np.float32), []
-        for work in METHODS:
-            # Taken in turns, so that a slow spell of the machine falls on all three.
-            calls = [
-                partial(_fit, x, y, work, shape.nodes, n) for x, n in [(X, 2), (single, 2), (X, 1)]
-            ]
-            times = [
-                [seconds(call, 0.1) for call in calls] for _ in range(1 if report.quick else 3)
-            ]
-            base, in_float32, serial = np.min(times, axis=0)
-            gains.append((base / in_float32, serial / base))
-        rows.append(
-            [shape, *(" / ".join(f"{g:.2f}" for g in kind) for kind in zip(*gains, strict=True))]
-        )
-    return markdown_table(
-        ["Rows x inputs x nodes", "float32 over float64", "Two threads over one"], rows
-    )
+    with _steps_are_capped():
+        for shape in small if report.quick else small + large:
+            turns = 1 if report.quick else 31 if shape in large else 151
+            gains = np.array([_gains(shape, work, turns) for work in METHODS])
+            cells = [" / ".join(f"{gain:.2f}" for gain in kind) for kind in gains.T]
+            # Small fits side by side would mostly measure the wait for the GIL.
+            rows.append([shape, *cells[:2], cells[2] if shape in large else ""])
+    kinds = ["float32 over float64", "Two threads over one", "Two one-thread fits at once"]
+    return markdown_table(["Rows x inputs x nodes", *kinds], rows)
 
 
-def _cost(shape: Shape, work: str) -> tuple[float, int]:
-    call = partial(_fit, *shape.data(), work, shape.nodes)
-    memory = time_and_memory(call)[1]
-    return seconds(call), memory
+def _call(shape: Shape, work: str) -> Callable[[], None]:
+    return partial(_fit, *shape.data(), work, shape.nodes)
+
+
+def _memory(shape: Shape, work: str) -> int:
+    with _steps_are_capped():
+        return time_and_memory(_call(shape, work))[1]
 
 
 def growth(report: Report) -> str:
@@ -51,12 +76,13 @@ def growth(report: Report) -> str:
     large = small._replace(rows=10 * small.rows)
     rows = []
     for work in ["Ridge"] if report.quick else METHODS:
-        (time_before, before), (time_after, after) = (
-            in_new_process(_cost, shape, work) for shape in (small, large)
-        )
+        before, after = (in_new_process(_memory, shape, work) for shape in (small, large))
+        with _steps_are_capped():
+            calls = [_call(small, work), _call(large, work)]
+            slowdown = relative_times(calls, 1 if report.quick else 15)[1]
         of_h = [
             f"{size / (8 * s.rows * s.nodes):.2f}" for size, s in [(before, small), (after, large)]
         ]
-        rows.append([work, f"{time_after / time_before:.1f}x", f"{after / before:.1f}x", *of_h])
+        rows.append([work, f"{slowdown:.1f}x", f"{after / before:.1f}x", *of_h])
     peaks = [f"Peak over H, {shape.rows:,} rows" for shape in (small, large)]
     return markdown_table(["Method", "Time", "Memory", *peaks], rows)

@@ -49,15 +49,30 @@ def reuse_freed_memory() -> None:
     np.ones(30 << 17).sum()
 
 
+def _best_of(call: Callable[[], object], fewest: int, budget: float) -> float:
+    best, spent, calls = float("inf"), 0.0, 0
+    while calls < fewest or spent < budget:
+        start = time.perf_counter()
+        call()
+        taken = time.perf_counter() - start
+        best, spent, calls = min(best, taken), spent + taken, calls + 1
+    return best
+
+
 def seconds(call: Callable[[], object], budget: float = 0.5) -> float:
     """Return the best time of at least three calls."""
     let_other_pools_sleep()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < budget:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return _best_of(call, 3, budget)
+
+
+def relative_times(calls: list[Callable[[], object]], turns: int) -> np.ndarray:
+    """Return each call's time over the first's, as the median over short turns.
+
+    A slow spell of the machine then falls on both sides of a ratio.
+    """
+    let_other_pools_sleep()
+    times = np.array([[_best_of(call, 1, 0.01) for call in calls] for _ in range(turns)])
+    return np.median(times / times[:, :1], axis=0)
 
 
 def numpy_seconds(call: Callable[[], object]) -> float:
