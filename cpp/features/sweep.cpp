@@ -18,12 +18,17 @@ constexpr double kFlopsPerRead = 6;
 // Enough to repay handing the slab's own sums to another thread.
 constexpr Index kFewestSlabRows = 256;
 
-// A smaller block is done before the next has come from memory, and has too few rows to overlap.
-constexpr Index kLeastBlockBytes = 6 << 10;
+// A larger H is read from main memory, not from the last-level cache.
+constexpr Index kMostCachedBytes = 24 << 20;
 
-Index block_rows(Index row_bytes) {
+// A block is read twice. From cache, it is short enough to stay in the first level, yet has rows
+// enough to overlap. From memory, it is long enough for the processor's own prefetcher to start.
+constexpr Index kLeastCachedBlockBytes = 6 << 10, kLeastMemoryBlockBytes = 60 << 10;
+
+Index block_rows(Index row_bytes, bool cached) {
+  const Index least_bytes = cached ? kLeastCachedBlockBytes : kLeastMemoryBlockBytes;
   Index rows = kSweepRows;
-  while (rows * row_bytes < kLeastBlockBytes && rows < kGramDepth) rows *= 2;
+  while (rows * row_bytes < least_bytes && rows < kGramDepth) rows *= 2;
   return rows;
 }
 
@@ -34,7 +39,8 @@ class Sweeper {
       : design_(design),
         backwards_(backwards),
         slabs_(slabs_of(design.rows(), kFewestSlabRows)),
-        block_rows_(block_rows(design.stride() * sizeof(T))),
+        cached_(design.rows() * design.stride() * Index{sizeof(T)} <= kMostCachedBytes),
+        block_rows_(block_rows(design.stride() * sizeof(T), cached_)),
         intercepts_(coef.col(design.columns())),
         coef_(Array<T>::Zero(coef.rows(), design.stride())) {
     coef_.leftCols(design.columns()) = coef.leftCols(design.columns()).cast<T>();
@@ -111,10 +117,16 @@ class Sweeper {
 
   template <int Bytes, class Body>
   void for_each_block(Index slab, const Body& body) const {
+    if (cached_) return walk<Prefetcher<Bytes, Cache::first>>(slab, body);
+    walk<Prefetcher<Bytes, Cache::second>>(slab, body);
+  }
+
+  template <class Ahead, class Body>
+  void walk(Index slab, const Body& body) const {
     const Index end = slabs_.begin(slab) + slabs_.length(slab);
     for (Index begin = slabs_.begin(slab); begin < end; begin += block_rows_) {
       const Index count = std::min(block_rows_, end - begin);
-      Prefetcher<Bytes> ahead(design_.row<T>(begin + count), count * design_.stride() * sizeof(T));
+      Ahead ahead(design_.row<T>(begin + count), count * design_.stride() * sizeof(T));
       body(begin, count, ahead);
     }
   }
@@ -130,6 +142,7 @@ class Sweeper {
   const Design& design_;
   bool backwards_;
   Blocks slabs_;
+  bool cached_;
   Index block_rows_;
   Vector intercepts_;
   Array<T> coef_;

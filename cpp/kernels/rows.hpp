@@ -8,9 +8,13 @@ namespace robustelm {
 
 inline constexpr int kRowGroup = 8;
 
+// Where a prefetch puts its line. The first level is the quicker to read, but has too few misses in
+// flight to keep main memory busy. The values are __builtin_prefetch's.
+enum class Cache { second = 2, first = 3 };
+
 // Walks through memory that is needed next, at the pace of the arithmetic on what is in cache. It
 // takes its quarters in turn, because four streams get more of the bandwidth than one.
-template <int BytesPerStep>
+template <int BytesPerStep, Cache Target = Cache::first>
 class Prefetcher {
  public:
   Prefetcher(const void* start = nullptr, Index bytes = 0) {
@@ -22,7 +26,7 @@ class Prefetcher {
   ROBUSTELM_INLINE void step() {
     ROBUSTELM_UNROLL for (int byte = 0; byte < BytesPerStep; byte += kCacheLine) {
       const std::uintptr_t line = next_[0];
-      __builtin_prefetch(reinterpret_cast<const void*>(line));
+      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, static_cast<int>(Target));
       ROBUSTELM_UNROLL for (int i = 1; i < kStreams; ++i) next_[i - 1] = next_[i];
       next_[kStreams - 1] = line + kCacheLine;
     }
@@ -37,12 +41,12 @@ class Prefetcher {
 
 // out[i * out_stride] = row i . vector + offset. A row's result doesn't depend on its neighbours.
 template <int Rows, class T, class Out, class Ahead>
-ROBUSTELM_APART void dot_group(const T* rows, Index stride, const T* vector, double offset,
-                               Out* out, Index out_stride, Ahead& callers) {
+ROBUSTELM_APART void dot_group(const T* rows, Index stride, Index width, const T* vector,
+                               double offset, Out* out, Index out_stride, Ahead& callers) {
   Ahead ahead = callers;
   Batch<T> sums[Rows];
   ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) sums[i] = T(0);
-  for (Index j = 0; j < stride; j += kLanes<T>) {
+  for (Index j = 0; j < width; j += kLanes<T>) {
     ahead.step();
     const auto factor = Batch<T>::load(vector + j);
     ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
@@ -57,12 +61,12 @@ ROBUSTELM_APART void dot_group(const T* rows, Index stride, const T* vector, dou
 
 // sums += the sum over i of factors[i * factor_stride] * row i.
 template <int Rows, class T, class Ahead>
-ROBUSTELM_APART void add_group(const T* rows, Index stride, const double* factors,
+ROBUSTELM_APART void add_group(const T* rows, Index stride, Index width, const double* factors,
                                Index factor_stride, T* sums, Ahead& callers) {
   Ahead ahead = callers;
   Batch<T> factor[Rows];
   ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) factor[i] = T(factors[i * factor_stride]);
-  for (Index j = 0; j < stride; j += kLanes<T>) {
+  for (Index j = 0; j < width; j += kLanes<T>) {
     ahead.step();
     Batch<T> halves[2] = {Batch<T>::load(sums + j), Batch<T>::load(rows + j) * factor[0]};
     ROBUSTELM_UNROLL for (int i = 1; i < Rows; ++i) {
@@ -73,30 +77,31 @@ ROBUSTELM_APART void add_group(const T* rows, Index stride, const double* factor
   callers = ahead;
 }
 
-// Calls `body` with a group's size, as a constant, and its first row: whole groups, then single
-// rows.
+// Calls `body` with a group's size, as a constant, its first row and the step between its rows:
+// whole groups, then single rows. Each group takes the rows that follow those of the group before,
+// so that the processor sees a few long streams and not many short ones.
 template <class Body>
 ROBUSTELM_INLINE void for_each_group(Index count, const Body& body) {
-  Index i = 0;
-  for (; i + kRowGroup <= count; i += kRowGroup) body(std::integral_constant<int, kRowGroup>{}, i);
-  for (; i < count; ++i) body(std::integral_constant<int, 1>{}, i);
+  const Index groups = count / kRowGroup;
+  for (Index i = 0; i < groups; ++i) body(std::integral_constant<int, kRowGroup>{}, i, groups);
+  for (Index i = groups * kRowGroup; i < count; ++i) body(std::integral_constant<int, 1>{}, i, 1);
 }
 
 template <class T, class Out, class Ahead>
 ROBUSTELM_INLINE void dot_rows(const T* rows, Index stride, Index count, const T* vector,
                                double offset, Out* out, Index out_stride, Ahead& ahead) {
-  for_each_group(count, [&](auto size, Index i) {
-    dot_group<size>(rows + i * stride, stride, vector, offset, out + i * out_stride, out_stride,
-                    ahead);
+  for_each_group(count, [&](auto size, Index i, Index step) {
+    dot_group<size>(rows + i * stride, step * stride, stride, vector, offset, out + i * out_stride,
+                    step * out_stride, ahead);
   });
 }
 
 template <class T, class Ahead>
 ROBUSTELM_INLINE void add_rows(const T* rows, Index stride, Index count, const double* factors,
                                Index factor_stride, T* sums, Ahead& ahead) {
-  for_each_group(count, [&](auto size, Index i) {
-    add_group<size>(rows + i * stride, stride, factors + i * factor_stride, factor_stride, sums,
-                    ahead);
+  for_each_group(count, [&](auto size, Index i, Index step) {
+    add_group<size>(rows + i * stride, step * stride, stride, factors + i * factor_stride,
+                    step * factor_stride, sums, ahead);
   });
 }
 
