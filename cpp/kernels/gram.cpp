@@ -166,7 +166,8 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
         }
       }
     };
-    runtime.run(runtime.threads_for(bands.count(), 4.0 * count * gram.size()), bands.count(),
+    // A small matrix is merged by the thread that will factor it, and so stays in its cache.
+    runtime.run(runtime.threads_for(bands.count(), 1.0 * count * gram.size()), bands.count(),
                 merge_band, Schedule::in_order);
   }
 }

@@ -37,16 +37,20 @@ class Buffer {
   T* data_ = nullptr;
 };
 
-// One private array for each thread, on cache lines of its own.
+// One private array for each thread. They lie a page apart: a core that walks through its own array
+// prefetches past the end, and would keep taking the next thread's lines away from it.
 template <class T>
 class PerThread {
  public:
   PerThread(int threads, Index count)
-      : stride_(round_up(count, kCacheLine / sizeof(T))), buffer_(threads * stride_) {}
+      : stride_(round_up(count, kCacheLine / sizeof(T)) + (threads > 1) * kGap),
+        buffer_(threads * stride_) {}
 
   T* operator[](int thread) const { return buffer_.data() + thread * stride_; }
 
  private:
+  static constexpr Index kGap = 4096 / sizeof(T);
+
   Index stride_;
   Buffer<T> buffer_;
 };
