@@ -25,7 +25,11 @@ constexpr Index kMostCachedBytes = 24 << 20;
 // enough to overlap. From memory, it is long enough for the processor's own prefetcher to start.
 constexpr Index kLeastCachedBlockBytes = 6 << 10, kLeastMemoryBlockBytes = 60 << 10;
 
-Index block_rows(Index row_bytes, bool cached) {
+// Two blocks of this size fit in the first level: one in use and one on its way.
+constexpr Index kMostFirstLevelBytes = 15 << 10;
+
+Index block_rows(Index all_rows, Index row_bytes) {
+  const bool cached = all_rows * row_bytes <= kMostCachedBytes;
   const Index least_bytes = cached ? kLeastCachedBlockBytes : kLeastMemoryBlockBytes;
   Index rows = kSweepRows;
   while (rows * row_bytes < least_bytes && rows < kGramDepth) rows *= 2;
@@ -39,8 +43,8 @@ class Sweeper {
       : design_(design),
         backwards_(backwards),
         slabs_(slabs_of(design.rows(), kFewestSlabRows)),
-        cached_(design.rows() * design.stride() * Index{sizeof(T)} <= kMostCachedBytes),
-        block_rows_(block_rows(design.stride() * sizeof(T), cached_)),
+        block_rows_(block_rows(design.rows(), row_bytes())),
+        fetch_to_first_(block_rows_ * row_bytes() <= kMostFirstLevelBytes),
         intercepts_(coef.col(design.columns())),
         coef_(Array<T>::Zero(coef.rows(), design.stride())) {
     coef_.leftCols(design.columns()) = coef.leftCols(design.columns()).cast<T>();
@@ -100,6 +104,8 @@ class Sweeper {
   }
 
  private:
+  Index row_bytes() const { return design_.stride() * sizeof(T); }
+
   int threads(int reads) const {
     const double flops = kFlopsPerRead * reads * design_.rows() * coef_.size();
     return design_.runtime().threads_for(slabs_.count(), flops);
@@ -117,7 +123,7 @@ class Sweeper {
 
   template <int Bytes, class Body>
   void for_each_block(Index slab, const Body& body) const {
-    if (cached_) return walk<Prefetcher<Bytes, Cache::first>>(slab, body);
+    if (fetch_to_first_) return walk<Prefetcher<Bytes, Cache::first>>(slab, body);
     walk<Prefetcher<Bytes, Cache::second>>(slab, body);
   }
 
@@ -142,8 +148,8 @@ class Sweeper {
   const Design& design_;
   bool backwards_;
   Blocks slabs_;
-  bool cached_;
   Index block_rows_;
+  bool fetch_to_first_;
   Vector intercepts_;
   Array<T> coef_;
 };

@@ -12,8 +12,7 @@ inline constexpr int kRowGroup = 8;
 // flight to keep main memory busy. The values are __builtin_prefetch's.
 enum class Cache { second = 2, first = 3 };
 
-// Walks through memory that is needed next, at the pace of the arithmetic on what is in cache. It
-// takes its quarters in turn, because four streams get more of the bandwidth than one.
+// Walks through memory that is needed next, at the pace of the arithmetic on what is in cache.
 template <int BytesPerStep, Cache Target = Cache::first>
 class Prefetcher {
  public:
@@ -33,7 +32,8 @@ class Prefetcher {
   }
 
  private:
-  static constexpr int kStreams = 4;
+  // Four streams get more of main memory's bandwidth than one.
+  static constexpr int kStreams = Target == Cache::first ? 1 : 4;
   std::uintptr_t next_[kStreams];
 };
 
