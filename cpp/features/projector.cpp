@@ -34,12 +34,14 @@ Index Projector<T>::scratch_size(Index rows) const {
 template <class T>
 void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* out, double* scratch,
                            Index fetch_ahead) const {
-  T* scaled = reinterpret_cast<T*>(scratch + inputs_);
+  // Without a layer, the scaled inputs are the features and go straight to their place.
+  const bool bare = layers_.empty() && features_ == inputs_;
+  T* scaled = bare ? out : reinterpret_cast<T*>(scratch + inputs_);
   for (Index i = 0; i < count; ++i) {
+    T* row = scaled + i * (bare ? stride() : inputs_);
     const float* single = inputs.in_place<float>(begin + i);
-    const bool finite = single
-                            ? scaling_.apply(single, scaled + i * inputs_)
-                            : scaling_.apply(inputs.read(begin + i, scratch), scaled + i * inputs_);
+    const bool finite =
+        single ? scaling_.apply(single, row) : scaling_.apply(inputs.read(begin + i, scratch), row);
     if (!finite) inputs.require_finite();
   }
 
@@ -68,7 +70,7 @@ void Projector<T>::project(const Inputs& inputs, Index begin, Index count, T* ou
   if (nodes_ == stride()) return;
   for (Index i = 0; i < count; ++i) {
     T* row = out + i * stride();
-    std::copy_n(scaled + i * inputs_, features_ - nodes_, row + nodes_);
+    if (!bare) std::copy_n(scaled + i * inputs_, features_ - nodes_, row + nodes_);
     std::fill(row + features_, row + stride(), T(0));
   }
 }
