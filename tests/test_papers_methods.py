@@ -51,7 +51,7 @@ def test_predictions_match_the_reference_step_for_step(name, rows, C):
 
 @pytest.mark.filterwarnings("ignore::robustelm.ConvergenceWarning")
 @pytest.mark.parametrize("nodes", [1, 7, 33, 90])
-@pytest.mark.parametrize("rows", [251, 17_003])
+@pytest.mark.parametrize("rows", [251, 17_003, 70_001])  # the last can outgrow the cache
 def test_narrow_layers_match_the_reference(rows, nodes):
     X, y = generate(rows)
     H = relm.fit(X, y, relm.Ridge(C=1), hidden=relm.Hidden(nodes)).transform(X)

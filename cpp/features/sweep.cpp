@@ -19,7 +19,7 @@ constexpr double kFlopsPerRead = 6;
 constexpr Index kFewestSlabRows = 256;
 
 // A larger H is read from main memory, not from the last-level cache.
-constexpr Index kMostCachedBytes = 24 << 20;
+constexpr Index kMostCachedBytes = 16 << 20;
 
 // A block is read twice. From cache, it is short enough to stay in the first level, yet has rows
 // enough to overlap. From memory, it is long enough for the processor's own prefetcher to start.
