@@ -50,20 +50,23 @@ void Ldlt::substitute(double* columns, Index begin, Index end) const {
 void Ldlt::update(Index first_column, Index begin, Index end) {
   double* columns = panel(first_column);
   for (Index top = end; top < first_column + kWidth; top += kTileRows) {
-    const double* above = column(top);
-    Tile<double> tile;
-    tile.add_products(end - begin, above + begin * kWidth, 1, kWidth, columns + begin * kWidth);
-    ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
-      double* row = columns + (top + i) * kWidth;
-      (PanelRow::load(row) - tile.rows[i]).store(row);
-    }
+    const Index left = std::max<Index>(top - first_column, 0);  // from the diagonal on
+    with_constant<kTileVectors>((kWidth - left) / kLanes<double>, [&](auto vectors) {
+      Tile<double, kTileRows, vectors> tile;
+      tile.add_products(end - begin, column(top) + begin * kWidth, 1, kWidth,
+                        columns + begin * kWidth + left);
+      ROBUSTELM_UNROLL for (int i = 0; i < kTileRows; ++i) {
+        double* row = columns + (top + i) * kWidth + left;
+        (Batch<double, vectors>::load(row) - tile.rows[i]).store(row);
+      }
+    });
   }
 }
 
 bool Ldlt::factor_diagonal(Index first_column, Index begin) {
-  update(first_column, begin, first_column);
+  if (begin < first_column) update(first_column, begin, first_column);
   double* block = panel(first_column) + first_column * kWidth;
-  for (Index i = 0; i < kWidth; ++i) {
+  for (Index i = std::max<Index>(indent_ - first_column, 0); i < kWidth; ++i) {
     double* row = block + i * kWidth;
     if (!(row[i] > 0 && row[i] < kInfinity)) return false;
     const double reciprocal = reciprocals_[first_column + i] = 1 / std::sqrt(row[i]);
@@ -82,7 +85,8 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
     size_ = size;
     padded_size_ = round_up(size, kWidth);
     panels_ = Buffer<double>(panel_offset(padded_size_));
-    reciprocals_.resize(padded_size_);
+    indent_ = padded_size_ - round_up(size, kTileRows);
+    reciprocals_.setZero(padded_size_);
   }
   // Runs on the panels from column `from` on, the tallest first.
   const auto each_panel = [&](Index from, double flops, const auto& body) {
@@ -93,21 +97,23 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
   };
 
   each_panel(0, 8.0 * size * size, [&](Index first) {
-    double* row = panel(first);
-    std::fill_n(row, (first + kWidth) * kWidth, 0.0);
-    for (Index i = 0; i < first + kWidth; ++i, row += kWidth) {
-      const Index from = std::max(i, first);
+    std::fill_n(panel(first), (first + kWidth) * kWidth, 0.0);
+    const Index left = first - indent_, right = left + kWidth;
+    for (Index i = 0; i < right; ++i) {
+      double* row = panel(first) + (indent_ + i) * kWidth;
+      const Index from = std::max(i, left);
       if (i < size) {
-        entries(i, from, std::min(size, first + kWidth) - from, row + from - first);
+        entries(i, from, std::min(size, right) - from, row + from - left);
       } else {
-        row[i - first] = 1;  // the padding is an identity
+        row[i - left] = 1;  // the padding at the end is an identity
       }
     }
   });
 
-  for (Index begin = 0; begin < padded_size_; begin += kEliminated) {
-    const Index end = std::min(begin + kEliminated, padded_size_);
-    for (Index first = begin; first < end; first += kWidth) {
+  for (Index corner = 0; corner < padded_size_; corner += kEliminated) {
+    const Index begin = std::max(corner, indent_),
+                end = std::min(corner + kEliminated, padded_size_);
+    for (Index first = corner; first < end; first += kWidth) {
       substitute(panel(first), begin, first);
       if (!factor_diagonal(first, begin)) return false;
     }
@@ -124,12 +130,11 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
 void Ldlt::solve_in_place(double* x) const {
   using Lanes = Batch<double>;
   constexpr Index kStep = kLanes<double>;
-  const Index size = round_up(size_, kStep);
 
-  for (Index first = 0; first < size; first += kWidth) {  // R'z = b
+  for (Index first = 0; first < padded_size_; first += kWidth) {  // R'z = b
     const double* columns = panel(first);
     PanelRow even = PanelRow::load(x + first), odd = 0.0;
-    for (Index k = 0; k < first; k += 2) {
+    for (Index k = indent_; k < first; k += 2) {
       even = even - PanelRow::load(columns + k * kWidth) * x[k];
       odd = odd - PanelRow::load(columns + (k + 1) * kWidth) * x[k + 1];
     }
@@ -153,10 +158,10 @@ void Ldlt::solve_in_place(double* x) const {
     }
   }
 
-  for (Index top = size - kStep; top >= 0; top -= kStep) {  // R x = z
+  for (Index top = padded_size_ - kStep; top >= indent_; top -= kStep) {  // R x = z
     Lanes sums[kStep];
     ROBUSTELM_UNROLL for (Index i = 0; i < kStep; ++i) sums[i] = 0.0;
-    for (Index j = size - kStep; j > top; j -= kStep) {
+    for (Index j = padded_size_ - kStep; j > top; j -= kStep) {
       const double* block = column(j) + top * kWidth;
       const Lanes known = Lanes::load(x + j);
       ROBUSTELM_UNROLL for (Index i = 0; i < kStep; ++i) {
@@ -177,9 +182,9 @@ void Ldlt::solve_in_place(double* x) const {
 
 Matrix Ldlt::solve(const Matrix& rows) const {
   Matrix x = Matrix::Zero(rows.rows(), padded_size_);
-  x.leftCols(size_) = rows;
+  x.middleCols(indent_, size_) = rows;
   for (Index k = 0; k < x.rows(); ++k) solve_in_place(&x(k, 0));
-  return x.leftCols(size_);
+  return x.middleCols(indent_, size_);
 }
 
 Matrix Ldlt::whiten(const Runtime& runtime, const Matrix& rows) const {
@@ -191,13 +196,13 @@ Matrix Ldlt::whiten(const Runtime& runtime, const Matrix& rows) const {
     const Index first = groups.begin(group), count = groups.length(group);
     Eigen::Map<Matrix> columns(space[thread], padded_size_, kWidth);
     columns.setZero();
-    columns.topLeftCorner(size_, count) = rows.middleRows(first, count).transpose();
-    Index begin = 0;  // leading zeros stay zero
+    columns.block(indent_, 0, size_, count) = rows.middleRows(first, count).transpose();
+    Index begin = indent_;  // leading zeros stay zero
     while (begin < padded_size_ && columns.middleRows(begin, kTileRows).isZero(0)) {
       begin += kTileRows;
     }
     substitute(columns.data(), begin, padded_size_);
-    result.middleRows(first, count) = columns.topLeftCorner(size_, count).transpose();
+    result.middleRows(first, count) = columns.block(indent_, 0, size_, count).transpose();
   };
   runtime.run(threads, groups.count(), solve_group, Schedule::in_order);
   return result;

@@ -39,6 +39,8 @@ class Ldlt {
   void solve_in_place(double* x) const;
 
   Index size_ = 0, padded_size_ = 0;
+  // Unknown i has place indent_ + i. Padding costs least in front, where its rows can be skipped.
+  Index indent_ = 0;
   Buffer<double> panels_;  // column panels of R, each from row 0 down to its diagonal block
   Vector reciprocals_;     // of R's diagonal
 };
