@@ -20,6 +20,9 @@ constexpr Index kMostFetchedBytes = 512 << 10;
 // A multiple of every panel's width.
 constexpr Index kBandColumns = 240, kBandsPerThread = 4;
 
+// A round number of features leaves two columns over: the intercept's and the target's.
+constexpr int kMostEdgeColumns = kTileRows / 2;
+
 // Threads that share packed rows meet after about this much of them.
 constexpr Index kSharedBytes = 1 << 20;
 
@@ -65,17 +68,40 @@ void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
   }
 }
 
+// The same for the columns from `edge` on, which are too few to be worth a register. The two sides
+// of the product change places, so that they take a tile's rows.
+template <class T, int Columns>
+void add_edge(PackedRows<T> packed, Index begin, Index depth, Index top, Index bottom, Index edge,
+              double sign, Matrix& gram) {
+  for (Index i = top, end; i < bottom; i = end) {
+    end = std::min(packed.panel_end(i), bottom);
+    with_constant<kTileVectors>(ceil_div(end - i, kLanes<T>), [&](auto vectors) {
+      Tile<T, Columns, vectors> tile;
+      tile.add_products(depth, packed.at(begin, edge), 1, kPanel<T>, packed.at(begin, i));
+      T products[Columns * kPanel<T>];
+      tile.store(products, kPanel<T>);
+      for (Index k = 0; k < end - i; ++k) {
+        ROBUSTELM_UNROLL for (int j = 0; j < Columns; ++j) {
+          gram(i + k, edge + j) += sign * products[j * kPanel<T> + k];
+        }
+      }
+    });
+  }
+}
+
 // Threads share the packed rows and split the result, so each entry is summed in one order.
 template <class T>
 void add_part(const Runtime& runtime, Index first, Index rows, Index columns, RowWriter<T> write,
               const RowAddresses& source, double sign, Matrix& gram) {
-  const Index strips = ceil_div(columns, kPanel<T>), width = strips * kPanel<T>;
+  // Neither a register nor a tile's rows may straddle two panels.
+  constexpr Index kStep = std::max<Index>(kLanes<T>, kTileRows);
+  const Index edge = columns % kStep <= kMostEdgeColumns ? columns / kStep * kStep : columns;
+  const Index indent = round_up(edge, kPanel<T>) - round_up(edge, kStep);
+  const Index strips = ceil_div(indent + columns, kPanel<T>), width = strips * kPanel<T>;
   const int threads = runtime.threads_for(strips, 1.0 * rows * width * width);
   const bool shared = threads > 1;
   const Index depth = slice_rows<T>(columns);
   const Index band_strips = shared ? ceil_div(strips, kBandsPerThread * threads) : strips;
-  // Neither a register nor a tile's rows may straddle two panels.
-  const Index indent = width - round_up(columns, std::max<Index>(kLanes<T>, kTileRows));
   const Blocks bands{indent + columns, std::min(band_strips * kPanel<T>, kBandColumns)};
   const Blocks rounds{rows, round_up(shared ? kSharedBytes / (width * sizeof(T)) + 1 : 1, depth)};
   // The odd cache line keeps the panels from competing for the same cache sets.
@@ -96,10 +122,15 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
     Lookahead ahead =
         fetch ? Lookahead(source, next, std::min(depth, first + rows - next)) : Lookahead();
     const auto add = [&](Index band, int) {
-      const Index top = bands.begin(band) - indent, bottom = top + bands.length(band);
+      const Index top = std::max<Index>(bands.begin(band) - indent, 0);
+      const Index bottom = bands.begin(band) + bands.length(band) - indent;
       for (Index slice = 0; slice < slices.count(); ++slice) {
-        add_band(packed, slices.begin(slice), slices.length(slice), std::max<Index>(top, 0), bottom,
-                 columns, sign, gram, ahead);
+        const Index begin = slices.begin(slice), length = slices.length(slice);
+        add_band(packed, begin, length, top, bottom, edge, sign, gram, ahead);
+        if (edge == columns) continue;
+        with_constant<kMostEdgeColumns>(columns - edge, [&](auto count) {
+          add_edge<T, count>(packed, begin, length, top, bottom, edge, sign, gram);
+        });
       }
     };
     runtime.run(runtime.threads_for(bands.count(), flops), bands.count(), add, Schedule::in_order);
