@@ -18,6 +18,11 @@ def exact(H, y, C, weights=1.0):
     return linalg.cho_solve(linalg.cho_factor(system), (H.T * weights) @ y)
 
 
+def by_qr(H, y):
+    stacked = np.vstack([H, np.eye(FEATURES) / np.sqrt(C)])
+    return linalg.lstsq(stacked, np.append(y, np.zeros(FEATURES)), lapack_driver="gelsy")[0]
+
+
 @pytest.fixture
 def problem():
     rng = np.random.default_rng(0)
@@ -28,18 +33,20 @@ def problem():
 @pytest.mark.parametrize(
     ("inputs", "least", "most"), [(60, 1e-9, 1e-4), (4, 0, 1e-7)], ids=["float32", "float64"]
 )
-def test_coefficients_are_exact_and_leverages_keep_four_digits(inputs, least, most):
+@pytest.mark.parametrize("intercept", [True, False])
+def test_coefficients_are_exact_and_leverages_keep_four_digits(inputs, least, most, intercept):
     X, y = generate(ROWS, inputs)
     weights = np.random.default_rng(1).uniform(0.1, 3, ROWS)
-    options = {"hidden": relm.Hidden(FEATURES), "sample_weight": weights}
+    options = {"hidden": relm.Hidden(FEATURES), "sample_weight": weights, "intercept": intercept}
     model = relm.fit(X, y, relm.Ridge(C=C), **options)
     H = model.transform(X)
-    H -= np.average(H, 0, weights)
-    assert_close(model.coef, exact(H, y - np.average(y, 0, weights), C, weights), 1e-8)
+    H -= intercept * np.average(H, 0, weights)
+    level = intercept * np.average(y, 0, weights)
+    assert_close(model.coef, exact(H, y - level, C, weights), 1e-8)
     assert_close(model.solution.residuals, y - model.predict(X), 1e-11)
 
     system = (H.T * weights) @ H + np.eye(FEATURES) / C
-    expected = np.sum(H[:200] * np.linalg.solve(system, H[:200].T).T, 1) + 1 / weights.sum()
+    expected = np.sum(H[:200] * np.linalg.solve(system, H[:200].T).T, 1) + intercept / weights.sum()
     actual = relm._native.core.leverages(model.network, model._posterior, X[:200], 0)
     # The lower bound shows that the float32 sums were used, and so that this file tests them.
     assert least <= np.abs(actual / expected - 1).max() <= most
@@ -66,6 +73,11 @@ def test_each_output_is_exact_whatever_the_others_size(problem, unit):
 def test_a_row_that_spoils_the_condition_and_that_the_probe_misses(problem):
     H, y = problem
     H[1] *= 1e4
-    stacked = np.vstack([H, np.eye(FEATURES) / np.sqrt(C)])
-    expected = linalg.lstsq(stacked, np.append(y, np.zeros(FEATURES)), lapack_driver="gelsy")[0]
-    assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, expected, 1e-8)
+    assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, by_qr(H, y), 1e-8)
+
+
+@pytest.mark.parametrize("mean", [10, 1e4, 1e7])
+def test_features_far_from_zero_without_an_intercept(problem, mean):
+    H, y = problem
+    H += mean
+    assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, by_qr(H, y), 1e-7)

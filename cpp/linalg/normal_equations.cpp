@@ -15,18 +15,23 @@ bool NormalEquations::factor(const Runtime& runtime, const Moments& moments,
                              const Vector& penalties, bool intercept) {
   const Index features = moments.features();
   const Matrix& sums = moments.sums;
-  // Eliminating the intercept centres the features: G - s s' / W, with s their weighted sums.
+  // The system is about the features' mean, which eliminates the intercept, or else about zero.
+  // Moving there by o gives G - s o' - o m', with s and m their weighted sums before and after.
   const double reciprocal = intercept ? 1 / moments.weight() : 0;
-  const Vector totals = sums.col(features).head(features), offsets = totals * reciprocal;
+  const Vector totals = sums.col(features).head(features);
+  const Vector targets = sums.row(features).segment(features + 1, moments.outputs);
+  const Vector offsets = intercept ? Vector(totals * reciprocal) : Vector(-moments.shift);
+  const Vector moved_totals =
+      intercept ? Vector(Vector::Zero(features)) : Vector(totals - moments.weight() * offsets);
   centre_ = {moments.shift + offsets, reciprocal};
-  levels_ = Vector::Zero(moments.outputs);
-  if (intercept) levels_ = sums.row(features).segment(features + 1, moments.outputs) * reciprocal;
+  levels_ = intercept ? Vector(targets * reciprocal) : Vector(Vector::Zero(moments.outputs));
   right_sides_ = sums.block(0, features + 1, features, moments.outputs).transpose() -
-                 levels_.lazyProduct(totals.transpose());
+                 targets.lazyProduct(offsets.transpose());
 
   return factor_.factor(runtime, features, [&](Index row, Index first, Index count, double* out) {
-    const double *gram = &sums(row, first), *offset = &offsets[first], total = totals[row];
-    for (Index j = 0; j < count; ++j) out[j] = gram[j] - total * offset[j];
+    const double *gram = &sums(row, first), *offset = &offsets[first];
+    const double *moved = &moved_totals[first], total = totals[row], own_offset = offsets[row];
+    for (Index j = 0; j < count; ++j) out[j] = gram[j] - total * offset[j] - own_offset * moved[j];
     if (first == row) out[0] += penalties[row];
   });
 }

@@ -10,7 +10,7 @@ namespace robustelm {
 // The upper triangle of the sum of w a a', a = [h - shift, 1, target]: the Gram matrix, the
 // right-hand sides and the total weight in one. Moments about the same shift add.
 struct Moments {
-  Vector shift;  // zeros without an intercept
+  Vector shift;
   Index outputs = 0;
   Matrix sums;
 

@@ -31,11 +31,11 @@ class PrimalForm final : public Form {
       return false;
     }
     const Precision stored = problem_.design.precision();
-    const ErrorLimits limits = arithmetic_ == Precision::float64 ? kFloat64Limits
-                               : stored == Precision::float32    ? kFloat32Limits
-                                                                 : kMixedLimits;
+    const ErrorLimits limits = is_mixed()                          ? kMixedLimits
+                               : arithmetic_ == Precision::float32 ? kFloat32Limits
+                                                                   : kFloat64Limits;
     const double error = equations_->error(gram_rounding(arithmetic_, features, problem_.rows()),
-                                           peaks_.head(features), penalties, limits.refine_above);
+                                           magnitudes(), penalties, limits.refine_above);
     // A gradient from float32 features is no more exact than moments summed in float64.
     const bool refinable = stored == Precision::float64 || arithmetic_ == Precision::float32;
     needs_refinement_ = refinable && (error >= limits.refine_above || penalties.minCoeff() == 0);
@@ -61,6 +61,19 @@ class PrimalForm final : public Form {
   }
 
  private:
+  bool is_mixed() const {
+    return arithmetic_ == Precision::float32 && problem_.design.precision() == Precision::float64;
+  }
+
+  // What the rounding errors of each feature's sums are a share of.
+  Vector magnitudes() const {
+    const auto peaks = peaks_.head(problem_.features());
+    if (problem_.intercept || !is_mixed()) return peaks;
+    // Moving the sums back to zero rounds them again, in float64.
+    const double share = rounding_unit(Precision::float64) / rounding_unit(Precision::float32);
+    return peaks + share * moments_.weight() * moments_.shift.cwiseAbs2();
+  }
+
   void add(const WeightedRows& rows, double sign) {
     problem_.design.add_moments(rows, moments_.shift, problem_.targets, sign, arithmetic_,
                                 moments_.sums);
@@ -68,8 +81,9 @@ class PrimalForm final : public Form {
 
   void rebuild(const Vector& weights) {
     moments_ = {};  // frees the old sums first
-    moments_ = Moments(problem_.intercept ? problem_.design.rough_mean(weights)
-                                          : Vector(Vector::Zero(problem_.features())),
+    // Mixed sums are centred even without an intercept, or the mean would take up their digits.
+    moments_ = Moments(problem_.intercept || is_mixed() ? problem_.design.rough_mean(weights)
+                                                        : Vector(Vector::Zero(problem_.features())),
                        problem_.outputs());
     add(WeightedRows(weights), 1);
     peaks_ = moments_.diagonal();
