@@ -98,7 +98,7 @@ endforeach()
 # bench/phases.cpp, from the objects and with the flags of the one variant that scripts/build makes.
 if(ROBUSTELM_INCREMENTAL)
   add_executable(phases EXCLUDE_FROM_ALL bench/phases.cpp
-                 "$<FILTER:$<TARGET_OBJECTS:${module}>,INCLUDE,/cpp/(runtime|kernels|features|linalg)/>")
+                 "$<FILTER:$<TARGET_OBJECTS:${module}>,INCLUDE,/cpp/(runtime|kernels|data|features|linalg)/>")
   foreach(property INCLUDE_DIRECTORIES COMPILE_OPTIONS LINK_LIBRARIES)
     get_target_property(value ${module} ${property})
     list(FILTER value EXCLUDE REGEX "Python::|pybind11::")

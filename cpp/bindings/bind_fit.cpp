@@ -25,12 +25,12 @@ py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residu
       0));
 }
 
-py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
+py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
   Data data = to_data(X, y, weights);
   const FitOptions options = to_options(settings);
   if (!options.hidden) data.inputs.name = "H";
   Fit result = without_gil(
-      settings.attr("threads").cast<int>(),
+      settings["threads"].cast<int>(),
       [&](const Runtime& runtime) { return fit(runtime, data, options); },
       shareable_flops(data.inputs, options));
   py::dict fields;
@@ -49,14 +49,14 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, py::hand
   return fields;
 }
 
-py::dict draw_arrays(py::handle X, const Doubles& y, py::handle weights, py::handle settings) {
+py::dict draw_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
   const Data data = to_data(X, y, weights);
   const FitOptions options = to_options(settings);
   const auto draw = [&](const Runtime& runtime) {
     Random random(options.seed);
     return draw_network(runtime, options.hidden.value(), data.inputs, data.weights, random);
   };
-  return to_dict(without_gil(settings.attr("threads").cast<int>(), draw,
+  return to_dict(without_gil(settings["threads"].cast<int>(), draw,
                              32.0 * data.inputs.rows * data.inputs.columns));
 }
 

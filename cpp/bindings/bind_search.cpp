@@ -14,7 +14,7 @@ std::vector<Index> to_rows(py::handle object, Index count) {
 }
 
 py::tuple search_arrays(const py::tuple& arrays, const py::tuple& validation_arrays,
-                        py::handle settings, const py::list& methods, const py::list& splits,
+                        const py::dict& settings, const py::list& methods, const py::list& splits,
                         bool robust, const py::object& advance) {
   const auto y = arrays[1].cast<Doubles>();
   const Data data = to_data(arrays[0], y, arrays[2]);
@@ -44,11 +44,10 @@ py::tuple search_arrays(const py::tuple& arrays, const py::tuple& validation_arr
     const py::gil_scoped_acquire held;
     advance();
   };
-  GridScores result =
-      without_gil(settings.attr("threads").cast<int>(), [&](const Runtime& runtime) {
-        return search(runtime, data, validation, options, grid, folds,
-                      robust ? Scoring::robust : Scoring::rmse, progress);
-      });
+  GridScores result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
+    return search(runtime, data, validation, options, grid, folds,
+                  robust ? Scoring::robust : Scoring::rmse, progress);
+  });
   return py::make_tuple(to_array(std::move(result.scores)), result.unconverged);
 }
 

@@ -112,14 +112,9 @@ double shareable_flops(const Inputs& inputs, const FitOptions& options) {
   return rows * width * (std::min(rows, width) + 30) / 2;
 }
 
-void check_signals() {
-  const py::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 Precision to_precision(py::handle dtype) {
   const auto type = dtype.cast<py::dtype>();
-  const bool native = type.byteorder() == '=';
+  const bool native = type.byteorder() == '=' || type.byteorder() == (PY_LITTLE_ENDIAN ? '<' : '>');
   require(native && (type.char_() == 'f' || type.char_() == 'd'), "expected float32 or float64");
   return type.char_() == 'f' ? Precision::float32 : Precision::float64;
 }
@@ -214,14 +209,13 @@ Method to_method(py::handle object) {
   return method;
 }
 
-FitOptions to_options(py::handle object) {
+FitOptions to_options(const py::dict& settings) {
   FitOptions options;
-  const py::object hidden = object.attr("hidden");
-  if (!hidden.is_none()) options.hidden = to_hidden(hidden.attr("_given")());
-  options.method = to_method(object.attr("method").attr("_given")());
-  options.intercept = object.attr("intercept").cast<bool>();
-  options.precision = to_precision(object.attr("dtype"));
-  options.seed = object.attr("seed").cast<std::uint64_t>();
+  if (!settings["hidden"].is_none()) options.hidden = to_hidden(settings["hidden"]);
+  options.method = to_method(settings["method"]);
+  options.intercept = settings["intercept"].cast<bool>();
+  options.precision = to_precision(settings["dtype"]);
+  options.seed = settings["seed"].cast<std::uint64_t>();
   return options;
 }
 

@@ -5,11 +5,10 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include "bindings/gil.hpp"
 #include "fit/fit.hpp"
 
 namespace robustelm::bindings {
-
-namespace py = pybind11;
 
 // Arrays that were unpickled in place, as Dask's are, can be misaligned; those are copied.
 inline constexpr int kPlainArray = py::array::c_style | py::array::forcecast |
@@ -31,7 +30,7 @@ Network to_network(py::handle network);
 Posterior to_posterior(py::handle posterior);
 NoiseModel to_noise(py::handle noise);
 Method to_method(py::handle settings);
-FitOptions to_options(py::handle options);
+FitOptions to_options(const py::dict& settings);
 
 // The array takes over the memory.
 py::array to_array(Matrix matrix);
@@ -43,24 +42,6 @@ py::dict to_dict(Posterior posterior);
 py::dict to_dict(NoiseModel noise);
 py::dict to_dict(Verdict verdict);
 py::dict to_dict(const Method& method);
-
-// Raises what a pending signal's handler raises, such as KeyboardInterrupt.
-void check_signals();
-
-// Runs `work(runtime)` with the GIL released. It may not touch Python objects.
-template <class Work>
-auto without_gil(int threads, const Work& work, double flops = kInfinity) {
-  using Result = std::invoke_result_t<Work, const Runtime&>;
-  const py::gil_scoped_release released;
-  if constexpr (std::is_void_v<Result>) {
-    Runtime::launch(threads, flops, check_signals, work);
-  } else {
-    std::optional<Result> result;
-    Runtime::launch(threads, flops, check_signals,
-                    [&](const Runtime& runtime) { result.emplace(work(runtime)); });
-    return std::move(*result);
-  }
-}
 
 // Roughly the work that threads can share in one solve of the fit that `options` ask for.
 double shareable_flops(const Inputs& inputs, const FitOptions& options);

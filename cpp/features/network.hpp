@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "features/scaling.hpp"
+#include "data/scaling.hpp"
 #include "kernels/activation.hpp"
 #include "runtime/random.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "auto/automatic.hpp"
+#include "auto/settings.hpp"
 #include "kernels/selection.hpp"
 #include "solvers/solvers.hpp"
-#include "tuning/automatic.hpp"
-#include "tuning/settings.hpp"
 
 namespace robustelm {
 namespace {

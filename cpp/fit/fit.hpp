@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "likelihood/noise_fit.hpp"
 #include "solvers/method.hpp"
-#include "tuning/noise_fit.hpp"
 
 namespace robustelm {
 

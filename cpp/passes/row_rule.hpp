@@ -1,8 +1,8 @@
 // Each method as a rule that weighs a row by its residual alone.
 #pragma once
 
+#include "likelihood/noise_model.hpp"
 #include "solvers/reweighting.hpp"
-#include "tuning/noise_model.hpp"
 
 namespace robustelm {
 

@@ -1,8 +1,8 @@
 #include "search/search.hpp"
 
+#include "auto/settings.hpp"
 #include "search/reselm_grid.hpp"
 #include "solvers/solvers.hpp"
-#include "tuning/settings.hpp"
 
 namespace robustelm {
 namespace {

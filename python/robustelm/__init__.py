@@ -2,14 +2,25 @@
 
 from robustelm import _native
 from robustelm._api import denoise, fit, fit_chunks, solve
-from robustelm._hidden import Hidden
-from robustelm._methods import IRLS, IRWELM, ORELM, RESELM, WELM, Auto, Method, Ridge, SuBER
-from robustelm._model import Model, load
+from robustelm._fitting.search import SearchResult, search
+from robustelm._fitting.stream import Stream
+from robustelm._io.old_names import register_old_names
+from robustelm._model.model import Model, load
+from robustelm._model.network import Network
+from robustelm._model.solution import Solution
 from robustelm._native import build_info
-from robustelm._network import Network
-from robustelm._passes.stream import Stream
-from robustelm._search import SearchResult, search
-from robustelm._solution import Solution
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import (
+    IRLS,
+    IRWELM,
+    ORELM,
+    RESELM,
+    WELM,
+    Auto,
+    Method,
+    Ridge,
+    SuBER,
+)
 from robustelm._warnings import (
     AssumptionWarning,
     ConvergenceWarning,
@@ -51,3 +62,4 @@ __all__ = [
 # Pickles then name the public place of each class, and outlive any move of the private modules.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+register_old_names()

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from robustelm._data import Data
-from robustelm._fit import fit_in_memory
-from robustelm._hidden import Hidden
-from robustelm._methods import Method
-from robustelm._model import Model
-from robustelm._options import Options
-from robustelm._passes.arrays import fit_arrays
-from robustelm._passes.chunks import Chunks, fit_over_chunks
-from robustelm._solution import Solution
+from robustelm._fitting.arrays import fit_arrays
+from robustelm._fitting.chunks import Chunks, fit_over_chunks
+from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._model.solution import Solution
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method
+from robustelm._settings.options import Options
 from robustelm._types import Array, Seed, Table
 
 

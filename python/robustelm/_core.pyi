@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._network import Network
-from robustelm._noise import Noise
-from robustelm._options import Options
-from robustelm._passes.estimate import Estimate
-from robustelm._posterior import Posterior
+from robustelm._fitting.estimate import Estimate
+from robustelm._model.network import Network
+from robustelm._model.noise import Noise
+from robustelm._model.posterior import Posterior
 from robustelm._types import Array, CoreInputs
 
 version: str
@@ -31,9 +30,11 @@ class Predictor:
 
 def available_threads() -> int: ...
 def require_finite(X: CoreInputs, name: str, /) -> None: ...
-def fit(X: CoreInputs, y: Array, weights: Array | None, options: Options, /) -> dict[str, Any]: ...
+def fit(
+    X: CoreInputs, y: Array, weights: Array | None, options: dict[str, Any], /
+) -> dict[str, Any]: ...
 def draw_network(
-    X: CoreInputs, y: Array, weights: Array | None, options: Options, /
+    X: CoreInputs, y: Array, weights: Array | None, options: dict[str, Any], /
 ) -> dict[str, Any]: ...
 def judge_residuals(
     y: Array, residuals: Array, weights: Array | None, dtype: np.dtype[Any], /
@@ -55,7 +56,7 @@ def summarise_residuals(
 def search(
     data: tuple[CoreInputs, Array, Array | None],
     validation: tuple[CoreInputs, Array, Array | None] | tuple[()],
-    options: Options,
+    options: dict[str, Any],
     grid: list[dict[str, Any]],
     folds: list[tuple[Array, Array]],
     robust: bool,

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._arrays import column_names, require_columns
-from robustelm._data import Data
 from robustelm._extras import needs_extra
-from robustelm._hidden import Hidden
-from robustelm._methods import Method
-from robustelm._model import Model
-from robustelm._options import Options, as_threads
-from robustelm._passes.driver import fit_by_passes
-from robustelm._passes.estimate import Estimate, require_pass_method
-from robustelm._passes.sample import Sample
+from robustelm._fitting.driver import fit_by_passes
+from robustelm._fitting.estimate import Estimate, require_pass_method
+from robustelm._fitting.sample import Sample
+from robustelm._input.arrays import column_names, require_columns
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method
+from robustelm._settings.options import Options, as_threads
 from robustelm._types import Array, Seed
 
 with needs_extra("dask"):

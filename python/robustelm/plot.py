@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robustelm._data import Data
 from robustelm._extras import needs_extra
-from robustelm._model import Model
-from robustelm._search import SearchResult
-from robustelm._solution import Solution
+from robustelm._fitting.search import SearchResult
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._model.solution import Solution
 from robustelm._types import Array, Table
 
 with needs_extra("plot"):

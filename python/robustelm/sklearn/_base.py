@@ -12,13 +12,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import fit
-from robustelm._arrays import Names, as_weights, refuse_masked
-from robustelm._data import Data
-from robustelm._hidden import Hidden
-from robustelm._methods import Method
-from robustelm._model import Model
-from robustelm._passes.estimate import PASS_METHODS
-from robustelm._passes.stream import Stream
+from robustelm._fitting.estimate import PASS_METHODS
+from robustelm._fitting.stream import Stream
+from robustelm._input.arrays import Names, as_weights, refuse_masked
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method
 from robustelm._types import Array, Seed, Table
 
 # The core checks for NaN as it reads, and names the row and column.

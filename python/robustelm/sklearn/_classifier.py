@@ -13,11 +13,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from robustelm._arrays import finite_columns, shaped_targets
-from robustelm._data import Data
-from robustelm._hidden import Hidden
-from robustelm._methods import Auto, Method, Ridge
-from robustelm._model import Model
+from robustelm._input.arrays import finite_columns, shaped_targets
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Auto, Method, Ridge
 from robustelm._types import Array, Seed, Table
 from robustelm.sklearn._base import (
     ELMEstimator,

@@ -10,9 +10,9 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import denoise
-from robustelm._arrays import as_numbers, as_weights
-from robustelm._hidden import Hidden
-from robustelm._methods import Method
+from robustelm._input.arrays import as_numbers, as_weights
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method
 from robustelm._types import Seed, Table
 from robustelm.sklearn._base import all_or_nothing, checked_inputs, require_targets
 

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from robustelm import _native
-from robustelm._arrays import as_matrix, float_type, for_core
-from robustelm._data import Data
-from robustelm._hidden import Hidden
-from robustelm._memory import Needs, require_features_fit, require_memory
-from robustelm._methods import Ridge
-from robustelm._network import Network
-from robustelm._options import Options, as_threads
+from robustelm._fitting.memory import Needs, require_features_fit, require_memory
+from robustelm._input.arrays import as_matrix, float_type, for_core
+from robustelm._input.data import Data
+from robustelm._model.network import Network
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Ridge
+from robustelm._settings.options import Options, as_threads
 from robustelm._types import Array, Seed, Table
 from robustelm.sklearn._base import all_or_nothing, checked_inputs
 
@@ -63,7 +63,9 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             options = options.for_inputs(data.X)
             needs = Needs.of(options, 1, X.shape[1], 1)
             require_memory(needs.fixed, f"drawing {needs.features:,} features", "use fewer nodes")
-            self.network_ = Network(**_native.core.draw_network(*data.for_core(), options))
+            self.network_ = Network(
+                **_native.core.draw_network(*data.for_core(), options.for_core())
+            )
             self._n_features_out = needs.features
         return self
 

@@ -1,0 +1,103 @@
+#include "auto/evidence.hpp"
+
+#include <cmath>
+
+namespace robustelm {
+namespace {
+
+// The degrees of freedom with which each group is pulled toward the change that all ask for.
+constexpr double kPooledFreedom = 0.5;
+// Of variances, in units of a prediction's variance over the noise's.
+constexpr double kLeastVariance = 1e-4, kMostVariance = 1e10, kMostFloat32Variance = 1e6;
+// A row that the fit follows more closely than this has no telling residual left.
+constexpr double kLeastSlack = 1e-4;
+constexpr int kStepsToPredict = 3;
+
+Residuals leave_out(const Problem& problem, const Vector& weights, const Matrix& fitted,
+                    const Vector& leverages) {
+  const Eigen::ArrayXd slack = (1 - weights.array() * leverages.array()).max(kLeastSlack);
+  Matrix values = (problem.targets - fitted).array().colwise() / slack;
+  Vector levels = problem.targets.col(0) - values.col(0);
+  return {std::move(values), std::move(levels), leverages.array() / slack};
+}
+
+void update_variances(const Problem& problem, const Vector& weights, const EvidenceFit& result,
+                      Prior& prior) {
+  const Vector squares = slopes(result.fit.coef).colwise().squaredNorm();
+  Vector costs = Vector::Zero(prior.variances.size());
+  for (Index j = 0; j < squares.size(); ++j) {
+    costs[prior.groups[j]] += result.penalties[j] * squares[j];
+  }
+  const double loss = weights.dot((problem.targets - result.fit.fitted).rowwise().squaredNorm());
+  const double freedom = result.freedom.sum();
+  const double noise = loss / std::max(weights.sum() - freedom - problem.intercept, 1.0);
+  if (!(noise > 0 && freedom > 0)) return;
+
+  const Eigen::ArrayXd changes = (costs.array() + kPooledFreedom * costs.sum() / freedom) /
+                                 (noise * (result.freedom.array() + kPooledFreedom));
+  const bool single = problem.design.precision() == Precision::float32;
+  prior.variances = (prior.variances.array() * changes)
+                        .max(kLeastVariance)
+                        .min(single ? kMostFloat32Variance : kMostVariance);
+}
+
+}  // namespace
+
+Prior Prior::uniform(const Design& design) {
+  const Index rows = std::min<Index>(design.rows(), 64);
+  Matrix probe(rows, design.columns());
+  for (Index i = 0; i < rows; ++i) probe.row(i) = design.block(i * design.rows() / rows, 1);
+  const double size = probe.squaredNorm() / rows;
+  const double spread = (probe.rowwise() - probe.colwise().mean().eval()).squaredNorm() / rows;
+  const double shape = spread > 1e-20 * size ? spread : size > 0 ? size : 1;
+  return {std::vector<Index>(design.columns()), Vector::Constant(design.columns(), shape),
+          Vector::Ones(1)};
+}
+
+Vector Prior::penalties() const {
+  Vector result(shapes.size());
+  for (Index j = 0; j < result.size(); ++j) result[j] = shapes[j] / variances[groups[j]];
+  return result;
+}
+
+EvidenceFit fit_by_evidence(const Problem& problem, const Vector& weights, Prior& prior) {
+  EvidenceFit result;
+  const Vector& penalties = result.penalties = prior.penalties();
+  RidgeSystem system(problem);
+  system.factor(weights, penalties);
+  result.fit = system.fit();
+  result.freedom = Vector::Zero(prior.variances.size());
+  Vector row_leverages;
+  if (prior.variances.size() == 1) {
+    row_leverages = system.leverages();
+    result.freedom[0] = std::max(weights.dot(row_leverages) - problem.intercept, 0.0);
+    result.posterior = system.release();
+  } else {
+    const auto posterior = std::make_shared<Posterior>(system.release()(problem.runtime()));
+    row_leverages = leverages(*posterior, problem.design);
+    const Vector variances = posterior->coefficient_variances().cwiseMax(1e-300);
+    for (Index j = 0; j < variances.size(); ++j) {
+      result.freedom[prior.groups[j]] += std::max(1 - penalties[j] * variances[j], 0.0);
+    }
+    result.relevance =
+        slopes(result.fit.coef).colwise().squaredNorm().transpose().cwiseQuotient(variances);
+    result.posterior = [posterior](const Runtime&) { return *posterior; };
+  }
+  require_no_overflow(result.fit.fitted.allFinite() && row_leverages.allFinite());
+  result.left_out = leave_out(problem, weights, result.fit.fitted, row_leverages);
+  update_variances(problem, weights, result, prior);
+  return result;
+}
+
+double predictable_share(const Design& design, const Vector& values, const Vector& weights) {
+  const Matrix centred = values.array() - weights.dot(values) / weights.sum();
+  const Problem problem{design, centred, weights, true, 1};
+  Prior prior = Prior::uniform(design);
+  Matrix errors;
+  for (int step = 0; step < kStepsToPredict; ++step) {
+    errors = fit_by_evidence(problem, weights, prior).left_out.values;
+  }
+  return 1 - weights.dot(errors.col(0).cwiseAbs2()) / weights.dot(centred.col(0).cwiseAbs2());
+}
+
+}  // namespace robustelm

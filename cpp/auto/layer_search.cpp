@@ -1,0 +1,151 @@
+#include "auto/layer_search.hpp"
+
+#include <cmath>
+
+#include "auto/forward_selection.hpp"
+#include "auto/node_sampler.hpp"
+#include "data/bulk.hpp"
+
+namespace robustelm {
+namespace {
+
+// More rounds always help on many rows, but cost more there. On few they fit the noise.
+constexpr int kFewestRounds = 3, kRoundsOnManyRows = 7, kMostRounds = 12;
+constexpr Index kRowRounds = 30000;
+// A round that gains less log-likelihood than this, for each row squared, is the last but one.
+constexpr double kLeastGain = 1e-6;
+
+// The layer grows from the first width; what is wanted beyond the last is drawn without choice.
+constexpr Index kFirstWidth = 140, kMostChosenWidth = 800;
+// Nodes beyond this many for each degree of freedom in use would only cost time.
+constexpr double kNodesPerFreedom = 2.5;
+constexpr Index kCandidatesPerPlace = 3, kLeastCandidates = 100;
+// With fewer rows, choosing among candidates fits more noise than signal.
+constexpr Index kLeastRowsToChoose = 150;
+// Measured: new rows' errors exceed the leave-one-out ones by this times freedom / rows.
+constexpr double kOptimismOfChoosing = 1.2, kOptimismOfSteering = 1.5;
+
+// The direct links are one more group of features, beside the kinds of nodes.
+constexpr Index kDirectGroup = kNodeKinds;
+// A group whose variance has collapsed would never recover it, so each round restores this much.
+constexpr double kFreshVariance = 1, kFirstDirectVariance = 0.3;
+
+class LayerSearch {
+ public:
+  LayerSearch(Pilot& pilot, Network network, Index width, double gain, Random& random)
+      : pilot_(pilot),
+        network_(std::move(network)),
+        mixture_(pilot.mixture()),
+        sampler_(pilot.sample, network_.scaling, gain, random),
+        nodes_(draw(width)) {
+    network_.layers = {nodes_.layer};
+    pilot.admit_predictable_targets(network_);
+    mixture_ = pilot.mixture();
+    mixture_.prior.variances = Vector::Constant(kNodeKinds + 1, kFreshVariance);
+    mixture_.prior.variances[kDirectGroup] = kFirstDirectVariance;
+    mixture_.begin(adopt(nodes_));
+  }
+
+  // Keeps the more useful half of the layer, adds nodes up to `width`, and fits again.
+  void renew(Index width, bool choose, int steps) {
+    sampler_.steer(network_, mixture_.last.fit.coef, mixture_.row_weights());
+    sampler_.screen(mixture_.last.left_out.values, mixture_.row_weights());
+    std::vector<Index> order = ascending_order(-mixture_.last.relevance.head(nodes_.size()));
+    order.resize(std::min(nodes_.size(), width) / 2);
+    const Nodes kept = nodes_.take(order);
+    const Index places = width - kept.size();
+    const Nodes added = choose ? best_candidates(kept, places) : draw(places);
+    mixture_.prior.variances = mixture_.prior.variances.cwiseMax(kFreshVariance);
+    mixture_.settle(adopt(added.joined(kept)), steps);
+  }
+
+  double freedom() const { return mixture_.last.freedom.sum(); }
+  // Minus the log-likelihood, for each row.
+  double cost() const { return mixture_.objective.back() / pilot_.sample.rows(); }
+
+  Search finish(double optimism_per_freedom) {
+    const double optimism = 1 + optimism_per_freedom * freedom() / mixture_.row_weights().sum();
+    return {std::move(network_), std::move(mixture_), optimism};
+  }
+
+ private:
+  Nodes draw(Index count) {
+    // Half of the nodes go to the kinds that have used the most degrees of freedom.
+    Vector shares = Vector::Ones(kNodeKinds);
+    if (const Vector& freedom = mixture_.last.freedom; freedom.size() > 0) {
+      shares = freedom.head(kNodeKinds).array() + freedom.head(kNodeKinds).mean() + 1e-9;
+    }
+    return sampler_.draw(pilot_.runtime, count, shares, mixture_.row_weights());
+  }
+
+  Nodes best_candidates(const Nodes& kept, Index places) {
+    const Nodes candidates = draw(std::max(kCandidatesPerPlace * places, kLeastCandidates));
+    const Design design = install(candidates.joined(kept));
+    return candidates.take(select_forward(mixture_.problem(design), mixture_.row_weights(),
+                                          mixture_.prior.penalties(), candidates.size(), places));
+  }
+
+  Design adopt(Nodes nodes) {
+    nodes_ = std::move(nodes);
+    kind_sizes_.setZero();
+    for (const Index kind : nodes_.kinds) ++kind_sizes_[kind];
+    return install(nodes_);
+  }
+
+  // Makes `nodes` the network's layer. A kind's variance is shared among its adopted nodes.
+  Design install(const Nodes& nodes) {
+    network_.layers = {nodes.layer};
+    Prior& prior = mixture_.prior;
+    prior.groups = nodes.kinds;
+    prior.groups.resize(network_.features(), kDirectGroup);
+    prior.shapes.resize(network_.features());
+    prior.shapes.head(nodes.size()) = kind_sizes_(nodes.kinds).cwiseMax(1.0);
+    if (network_.direct) {
+      prior.shapes.tail(network_.inputs()) = sampler_.slope_variances().cwiseInverse();
+    }
+    return pilot_.design(network_);
+  }
+
+  const Pilot& pilot_;
+  Network network_;
+  MixtureFit mixture_;
+  NodeSampler sampler_;
+  Nodes nodes_;
+  Vector kind_sizes_ = Vector::Zero(kNodeKinds);
+};
+
+}  // namespace
+
+Index automatic_width(const Sample& sample) {
+  const double rows = static_cast<double>(sample.rows());
+  const double width = std::min(6 * std::sqrt(rows), 3.8 * std::sqrt(std::max(rows, 8192.0)));
+  return std::max(kFirstWidth, static_cast<Index>(width));
+}
+
+Search search_layer(Pilot& pilot, Network network, std::optional<Index> width, double gain,
+                    Random& random) {
+  const Index rows = pilot.sample.rows(), widest = width.value_or(automatic_width(pilot.sample));
+  const Index first = std::min(widest, kFirstWidth), last = std::min(widest, kMostChosenWidth);
+  const bool choose = rows >= kLeastRowsToChoose;
+  const int rounds =
+      choose ? std::clamp<int>(kRowRounds / rows, kRoundsOnManyRows, kMostRounds) : kFewestRounds;
+  LayerSearch search(pilot, std::move(network), first, gain, random);
+  const auto useful_width = [&](int round) {
+    const double progress = static_cast<double>(round) / (rounds - 1);
+    const double planned = first + (last - first) * progress * progress;
+    return std::max(first,
+                    static_cast<Index>(std::min(planned, kNodesPerFreedom * search.freedom())));
+  };
+
+  int round = 1;
+  for (bool gaining = true; gaining && round + 1 < rounds; ++round) {
+    const double before = search.cost();
+    search.renew(useful_width(round), choose, pilot.is_large() ? 1 : 2);
+    gaining = round < 2 || before - search.cost() >= kLeastGain * rows;
+  }
+  search.renew(width ? last : useful_width(round), choose, pilot.settling_steps());
+  if (widest > last) search.renew(widest, false, 2);
+  return search.finish(choose ? kOptimismOfChoosing : kOptimismOfSteering);
+}
+
+}  // namespace robustelm

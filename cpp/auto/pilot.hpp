@@ -1,0 +1,40 @@
+// What every automatic choice starts from: a sample of the rows, with its targets framed.
+#pragma once
+
+#include "auto/mixture_fit.hpp"
+#include "data/sample.hpp"
+#include "features/network.hpp"
+
+namespace robustelm {
+
+class Pilot {
+ public:
+  Pilot(const Runtime& runtime, Sample rows, bool intercept, Precision precision);
+  Pilot(const Pilot&) = delete;  // its mixtures refer to it
+
+  // Groups of targets far from the bulk are taken as wild, unless these features predict which
+  // rows have them. Call this before making a mixture.
+  void admit_predictable_targets(const Network& network);
+
+  Design design(const Network& network) const {
+    return Design(runtime, network, sample.view(), precision);
+  }
+  MixtureFit mixture(NoiseModel noise = {}) const {
+    return MixtureFit(targets, sample.weights, frame.intercept, precision, std::move(noise));
+  }
+
+  // The robust fit on features that are given.
+  MixtureFit fit_robustly(const Network& network) const;
+
+  // Steps on a large sample cost more, and fewer are needed.
+  bool is_large() const { return sample.rows() > 2000; }
+  int settling_steps() const { return is_large() ? 2 : 12; }
+
+  const Runtime& runtime;
+  const Sample sample;
+  const Precision precision;
+  TargetFrame frame;
+  FramedTargets targets;
+};
+
+}  // namespace robustelm

@@ -1,0 +1,32 @@
+// Running the core without the GIL.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <optional>
+
+#include "runtime/runtime.hpp"
+
+namespace robustelm::bindings {
+
+namespace py = pybind11;
+
+// Raises what a pending signal's handler raises, such as KeyboardInterrupt.
+void check_signals();
+
+// Runs `work(runtime)` with the GIL released. It may not touch Python objects.
+template <class Work>
+auto without_gil(int threads, const Work& work, double flops = kInfinity) {
+  using Result = std::invoke_result_t<Work, const Runtime&>;
+  const py::gil_scoped_release released;
+  if constexpr (std::is_void_v<Result>) {
+    Runtime::launch(threads, flops, check_signals, work);
+  } else {
+    std::optional<Result> result;
+    Runtime::launch(threads, flops, check_signals,
+                    [&](const Runtime& runtime) { result.emplace(work(runtime)); });
+    return std::move(*result);
+  }
+}
+
+}  // namespace robustelm::bindings

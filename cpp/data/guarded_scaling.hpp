@@ -1,0 +1,16 @@
+// Auto's scaling of the inputs, which a few wild values can't upset.
+#pragma once
+
+#include "data/sample.hpp"
+#include "data/scaling.hpp"
+
+namespace robustelm {
+
+// The size of a telling change in each column: its deviation, or half the range of a category,
+// since a rare category is no further from the others than a common one.
+Vector column_spreads(const Matrix& columns, const Vector& weights);
+
+// Standardises the bulk of each column, and clips a little beyond its ends.
+Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample);
+
+}  // namespace robustelm

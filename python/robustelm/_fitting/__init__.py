@@ -1,0 +1,1 @@
+"""The ways to fit: in memory, by search, by passes and by streams."""

@@ -1,0 +1,53 @@
+"""The training and test rows of a cross-validation."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from robustelm._input.data import Data
+from robustelm._types import Array
+
+
+def _as_rows(indices: Any, rows: int, what: str) -> Array:
+    array = np.asarray(indices)
+    if array.dtype == bool and array.shape == (rows,):
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(f"{what} must be row numbers; got {array.dtype} of shape {array.shape}")
+    outside = array[(array < 0) | (array >= rows)]
+    if outside.size:
+        raise ValueError(f"{what} include {outside[0]}, but X has {rows} rows")
+    return array.astype(np.intp)
+
+
+def make_folds(cv: Any, data: Data, seed: int) -> list[tuple[Array, Array]]:
+    """Return (train, test) pairs, numbered among the rows whose weight isn't 0."""
+    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
+    if isinstance(cv, Integral):
+        rows = int(present.sum())
+        if not 2 <= int(cv) <= rows:
+            raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {cv}")
+        labels = np.random.default_rng(seed).permutation(rows) % int(cv)
+        return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in range(cv)]
+
+    try:
+        pairs = [(train, test) for train, test in cv]
+    except (TypeError, ValueError):
+        raise TypeError(f"cv must be a count or (train, test) index pairs; got {cv!r}") from None
+    if not pairs:
+        raise ValueError("cv has no (train, test) pairs")
+    renumbered = np.cumsum(present) - 1
+
+    def renumber(indices: Any, what: str) -> Array:
+        rows = _as_rows(indices, data.rows, what)
+        if not present[rows].any():
+            raise ValueError(f"{what} are empty, or all of weight 0")
+        return renumbered[rows[present[rows]]]
+
+    return [
+        (renumber(train, f"cv's training rows {k}"), renumber(test, f"cv's test rows {k}"))
+        for k, (train, test) in enumerate(pairs)
+    ]

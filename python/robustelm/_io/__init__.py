@@ -1,0 +1,1 @@
+"""The model file, pickles and their migrations, and ONNX."""

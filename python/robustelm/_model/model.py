@@ -1,0 +1,265 @@
+"""A fitted model."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._fitting.memory import require_features_fit
+from robustelm._input.arrays import (
+    FLOAT32,
+    FLOAT64,
+    Names,
+    as_matrix,
+    column_names,
+    finite_columns,
+    for_core,
+    require_columns,
+    shaped_targets,
+)
+from robustelm._io.state import from_state, to_state
+from robustelm._model.network import Network
+from robustelm._model.posterior import Posterior
+from robustelm._model.solution import Solution
+from robustelm._settings.options import as_threads
+from robustelm._settings.rules import OPEN_SHARE
+from robustelm._types import Array, CoreInputs, Table, read_only
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from robustelm._core import Factorisation, Predictor
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A fitted network: immutable, and safe to share between threads.
+
+    Made by `fit` and its relatives, or by `load`. ``predict(X)`` equals
+    ``transform(X) @ coef + intercept``.
+
+    Attributes
+    ----------
+    network : Network
+        The scaling and the hidden layers.
+    intercept : float, or ndarray of shape (n_outputs,)
+    solution : Solution
+        How the fit went, and which rows it didn't believe.
+    feature_names : tuple of str, or None
+        The column names of the DataFrame that it was fitted on.
+    """
+
+    network: Network
+    intercept: float | Array
+    solution: Solution
+    feature_names: Names
+    _uncertainty: Posterior | Factorisation
+    _penalties: Array | None = None  # Auto's ridge for each feature, to go on fitting with
+
+    def __post_init__(self) -> None:
+        if isinstance(self.intercept, np.ndarray):
+            read_only(self.intercept)
+
+    @property
+    def coef(self) -> Array:
+        """The output weights, of shape (n_hidden,) or (n_hidden, n_outputs)."""
+        return self.solution.coef
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the features and the predictions."""
+        return self.coef.dtype
+
+    @cached_property
+    def n_features(self) -> int:
+        """The number of input columns."""
+        return len(self.network.offset)
+
+    @property
+    def _coef_rows(self) -> Array:
+        """The core's layout: a row for each output, with the intercept last."""
+        return np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        flat = self.coef.ndim == 1
+        return _native.core.Predictor(self.network, self._coef_rows, self.dtype, flat)
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        if isinstance(self._uncertainty, Posterior):
+            return self._uncertainty
+        return Posterior(**self._uncertainty.posterior())
+
+    @cached_property
+    def _loosened(self) -> Network:
+        """The network for leverages, which should go on growing where predictions level off."""
+        return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)
+
+    def _inputs(self, X: Table) -> CoreInputs:
+        if (
+            type(X) is np.ndarray
+            and (X.dtype is FLOAT64 or X.dtype is FLOAT32)
+            and X.shape[1:] == (self.n_features,)
+            and X.flags.aligned
+        ):
+            return X
+        matrix = as_matrix(X)
+        require_columns(matrix, column_names(X), self.n_features, self.feature_names)
+        return for_core(matrix)
+
+    def predict(self, X: Table, *, n_threads: int | None = None) -> Array:
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_outputs)
+            Shaped like the y that was fitted, in the model's precision.
+        """
+        return self._predictor.predict(self._inputs(X), as_threads(n_threads))
+
+    def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
+        """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
+        inputs, threads = self._inputs(X), as_threads(n_threads)
+        predicted = self._predictor.predict(inputs, threads)
+        leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
+        return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
+
+    def predict_interval(
+        self, X: Table, coverage: float = 0.9, *, n_threads: int | None = None
+    ) -> tuple[Array, Array]:
+        """Predict a range for each target, if it isn't an outlier.
+
+        The range is wider where the targets were noisier, and far from the training rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        coverage : float
+            The share of sound targets that should fall inside, for each output by itself.
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        low, high : ndarray of shape (n_rows,) or (n_rows, n_outputs)
+        """
+        OPEN_SHARE.check("coverage", coverage)
+        predicted, leverages = self._predict_with_leverages(X, n_threads)
+        noise = self.solution._verdict.noise
+        spreads = _native.core.spreads(noise, predicted[:, 0], leverages)
+        half = np.outer(spreads, noise.half_widths(coverage)).astype(self.dtype)
+        shape = (len(predicted), *self.coef.shape[1:])
+        return (predicted - half).reshape(shape), (predicted + half).reshape(shape)
+
+    def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
+        """Return the probability that each new row's target is wrong.
+
+        It assumes that outliers are as common as in training. For the training rows themselves
+        use ``solution.outliers``.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        predicted, leverages = self._predict_with_leverages(X, n_threads)
+        targets = finite_columns(shaped_targets(y, len(predicted), "X"), "y")
+        if targets.shape != predicted.shape:
+            raise ValueError(
+                f"y has {targets.shape[1]} outputs, but the model has {predicted.shape[1]}"
+            )
+        return _native.core.outlier_probabilities(
+            self.solution._verdict.noise, targets - predicted, predicted[:, 0], leverages
+        )
+
+    def transform(self, X: Table, *, n_threads: int | None = None) -> Array:
+        """Compute the features that the output weights multiply.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_hidden)
+        """
+        inputs = self._inputs(X)
+        rows = len(inputs[1]) - 1 if isinstance(inputs, tuple) else len(inputs)
+        require_features_fit(rows, len(self.coef), self.dtype)
+        return self._predictor.transform(inputs, as_threads(n_threads))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `load` reads. It holds no training rows.
+
+        The file appears whole or not at all, at exactly this path: no suffix is added.
+        """
+        from robustelm._io.archive import write_archive
+
+        write_archive(path, *to_state(self, for_pickle=False))
+
+    def to_onnx(self) -> ModelProto:
+        """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
+
+        Returns
+        -------
+        onnx.ModelProto
+            With input "X" of shape (n_rows, n_features), and output "y" shaped as `predict`'s.
+        """
+        from robustelm._io.onnx import to_onnx
+
+        return to_onnx(self)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return to_state(self, for_pickle=True)
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Array]]) -> None:
+        vars(self).update(from_state(*state))
+
+    def __repr__(self) -> str:
+        network = self.network
+        layers = " -> ".join(map(str, (self.n_features, *network.widths)))
+        direct = " + direct links" if network.direct else ""
+        return f"Model({layers} {network.activation}{direct}, {self.dtype}, {self.solution})"
+
+
+def split_coef(rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
+    """Return a model's coefficients and intercept from the core's layout."""
+    if flat:
+        return rows[0, :-1].astype(dtype), float(rows[0, -1])
+    return rows[:, :-1].T.astype(dtype, order="C"), rows[:, -1].copy()
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a model, or is of a newer format.
+    """
+    from robustelm._io.archive import read_archive
+
+    try:
+        return Model(**from_state(*read_archive(path)))
+    except ValueError as error:
+        raise ValueError(f"cannot load {os.fspath(path)!r} as a model: {error}") from None

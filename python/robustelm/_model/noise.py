@@ -1,0 +1,78 @@
+"""What a fit has learnt about its errors, and its verdict on the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from robustelm._types import Array, read_only
+
+if TYPE_CHECKING:
+    from robustelm._core import Factorisation
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """A mixture of sound rows and outliers; cpp/likelihood/noise_model.hpp gives the formulas."""
+
+    tail: float
+    share: float
+    span: float
+    upward: float
+    low: float
+    high: float
+    deviation: float
+    scales: Array  # (levels,)
+    quantiles: Array  # (outputs, shares)
+
+    def __post_init__(self) -> None:
+        read_only(self.scales)
+        read_only(self.quantiles)
+
+    def half_widths(self, coverage: float) -> Array:
+        """Return each output's half of an interval, in units of a row's spread."""
+        shares = np.linspace(0, 1, self.quantiles.shape[1])
+        return np.array([np.interp(coverage, shares, row) for row in self.quantiles])
+
+
+class Verdict(NamedTuple):
+    """The noise, and which training rows are outliers under it."""
+
+    noise: Noise
+    outliers: Array | None
+
+    @classmethod
+    def of(cls, fields: dict[str, Any], present: Array | None) -> Verdict:
+        """Wrap the core's result. `present` marks the rows that it saw, if not all."""
+        outliers = fields["beliefs"] < 0.5
+        if present is not None:
+            outliers, seen = np.zeros(len(present), bool), outliers
+            outliers[present] = seen
+        return cls(Noise(**fields["noise"]), outliers)
+
+
+class Evidence(Protocol):
+    """What a verdict can be reached from later, so that a fit doesn't pay for one unasked."""
+
+    def judge(self) -> Verdict:
+        """Fit the noise to the residuals."""
+
+
+class TrainingRows(NamedTuple):
+    """The evidence of a fit in memory."""
+
+    factorisation: Factorisation
+    y: Array  # (rows, outputs), of the rows that the core saw
+    residuals: Array
+    sample_weights: Array | None
+    present: Array | None
+    kept: Array | None  # SuBER's weights: it has its own idea of an outlier
+
+    def judge(self) -> Verdict:
+        """Fit the noise to the residuals."""
+        fields = self.factorisation.judge(self.y, self.residuals, self.sample_weights)
+        if self.kept is not None:
+            fields["beliefs"] = self.kept > 0
+        return Verdict.of(fields, self.present)

@@ -1,1 +1,0 @@
-"""Fitting without holding the rows: streams, chunks and Dask, on the core's mergeable sums."""

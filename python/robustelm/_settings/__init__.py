@@ -1,0 +1,1 @@
+"""Methods, hidden layers and options, and the rules that keep them valid."""

@@ -1,0 +1,51 @@
+"""The base of the small objects that hold settings."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, TypeVar
+
+from robustelm._settings.rules import Rule, is_auto
+
+Same = TypeVar("Same", bound="Settings")
+
+
+class Settings:
+    """Checks every assignment against the class's rules, so an object is always valid."""
+
+    _rules: ClassVar[dict[str, Rule]] = {}
+
+    def _check(self, name: str, value: Any) -> None:
+        if name not in self._rules:
+            raise ValueError(
+                f"{type(self).__name__} has no setting {name!r}; it has {list(self._rules)}"
+            )
+        self._rules[name].check(name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._check(name, value)
+        super().__setattr__(name, value)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Settings that are newer than the pickle take their defaults.
+        vars(self).update(vars(type(self)(**state)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings by name. ``deep`` is for scikit-learn, and has no effect."""
+        return dict(vars(self))
+
+    def set_params(self: Same, **params: Any) -> Same:
+        """Change settings, all or none of them, and return this object."""
+        for name, value in params.items():
+            self._check(name, value)
+        vars(self).update(params)
+        return self
+
+    def _copy(self: Same, **trusted: Any) -> Same:
+        """Return a copy with some settings replaced by values that need no check."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **trusted)
+        return copy
+
+    def _given(self) -> dict[str, Any]:
+        """Return the settings that aren't "auto", as the core reads them."""
+        return {name: value for name, value in vars(self).items() if not is_auto(value)}

@@ -1,0 +1,218 @@
+"""The fitting methods: small objects of settings, which `fit` and `solve` carry out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from robustelm._settings.base import Settings
+from robustelm._settings.rules import (
+    COUNT,
+    FLAG,
+    POSITIVE,
+    POSITIVE_OR_INFINITE,
+    SHARE,
+    TOLERANCE,
+    is_auto,
+    one_of,
+)
+from robustelm._types import Automatic
+
+Start = Literal["auto", "ridge", "robust"]
+
+
+class Method(Settings):
+    """The base class of every method, for type annotations and ``isinstance``."""
+
+    _name: ClassVar[str]
+    _rules: ClassVar = {}
+
+    def __init_subclass__(cls) -> None:
+        if Method in cls.__bases__:
+            cls._name = cls.__name__
+            cls._rules = {name: _RULES[name] for name in cls.__annotations__}
+
+    def _given(self) -> dict[str, Any]:
+        given = super()._given()
+        if "start" in self._rules and "start" not in given:
+            all_given = len(given) == len(self._rules) - 1
+            given["start"] = "ridge" if all_given else "robust"
+        given["name"] = self._name
+        return given
+
+    def _is_automatic(self) -> bool:
+        """Return whether the data choose a setting. Only the weights' ratios then matter."""
+        chosen = (name for name, value in vars(self).items() if is_auto(value) and name != "start")
+        return not self._rules or any(chosen)
+
+    def _needs_tuning(self) -> bool:
+        given = self._given()
+        return given.get("start") == "robust" or not self._rules.keys() <= given.keys()
+
+
+# A setting has the same meaning and range in every method.
+_RULES = {
+    "C": POSITIVE_OR_INFINITE.or_auto(),
+    "sigma": POSITIVE.or_auto(),
+    "keep": SHARE.or_auto(),
+    "loss": one_of("l1", "huber", "bisquare", "welsch"),
+    "penalty": one_of("l2", "l1"),
+    "accelerate": FLAG,
+    "start": one_of("ridge", "robust").or_auto(),
+    "max_iter": COUNT,
+    "tol": TOLERANCE,
+}
+
+
+@dataclass(kw_only=True)
+class Auto(Method):
+    """The self-tuning fit, which needs no settings and no clean rows.
+
+    It finds the ridge, the noise, the share of outliers, and whatever `Hidden` leaves open about
+    the layer. Rows are judged by their leave-one-out residuals.
+    """
+
+
+@dataclass(kw_only=True)
+class Ridge(Method):
+    """The plain regularised ELM: least squares, with no defence against outliers.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The ridge is ``1 / C``. ``inf`` gives the least-squares solution of least norm.
+    """
+
+    C: float | Automatic = "auto"
+
+
+@dataclass(kw_only=True)
+class RESELM(Method):
+    """The exponential squared loss, ``sigma**2 * (1 - exp(-r**2 / sigma**2))``, by DC programming.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The ridge is ``1 / C``.
+    sigma : float or "auto"
+        The residual, in the units of y, beyond which a row loses its influence.
+    accelerate : bool
+        Take quasi-Newton steps where they lower the objective. False is the paper's iteration.
+    start : {"auto", "ridge", "robust"}
+        "ridge" is the paper's. "auto" is "ridge" if every setting is given, else "robust".
+    max_iter : int
+        The most steps after the start.
+    tol : float
+        Stop when a step is at most this share of the coefficients. 0 runs all ``max_iter`` steps.
+    """
+
+    C: float | Automatic = "auto"
+    sigma: float | Automatic = "auto"
+    accelerate: bool = True
+    start: Start = "auto"
+    max_iter: int = 10_000
+    tol: float = 1e-6
+
+
+@dataclass(kw_only=True)
+class SuBER(Method):
+    """Subset selection: refits on the rows of least residual until that subset repeats.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The ridge is ``1 / C``. The paper has ``inf``.
+    keep : float or "auto"
+        The share of the rows to keep, in (0, 1]. The count is rounded down.
+    start : {"auto", "ridge", "robust"}
+        "ridge" is the paper's. "auto" is "ridge" if every setting is given, else "robust".
+    max_iter : int
+        The most refits after the start.
+    """
+
+    C: float | Automatic = "auto"
+    keep: float | Automatic = "auto"
+    start: Start = "auto"
+    max_iter: int = 1_000
+
+
+@dataclass(kw_only=True)
+class IRLS(Method):
+    """Iteratively reweighted least squares, at a scale from the median residual.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The penalty's weight is ``1 / C``.
+    loss : {"huber", "l1", "bisquare", "welsch"}
+        The last two ignore distant rows altogether, and so depend on the start.
+    penalty : {"l2", "l1"}
+        "l1" drives coefficients to nearly zero.
+    start : {"auto", "ridge", "robust"}
+        "auto" is "ridge" if ``C`` is given, else "robust".
+    max_iter : int
+        The most refits after the start.
+    tol : float
+        Stop when a step is at most this share of the coefficients. 0 runs all ``max_iter`` steps.
+    """
+
+    C: float | Automatic = "auto"
+    loss: Literal["l1", "huber", "bisquare", "welsch"] = "huber"
+    penalty: Literal["l2", "l1"] = "l2"
+    start: Start = "auto"
+    max_iter: int = 10_000
+    tol: float = 1e-6
+
+
+@dataclass(kw_only=True)
+class WELM(Method):
+    """The weighted ELM: a ridge fit, then one refit without the rows beyond 3 deviations.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The ridge is ``1 / C``.
+    """
+
+    C: float | Automatic = "auto"
+
+
+@dataclass(kw_only=True)
+class IRWELM(Method):
+    """`WELM`, with its reweighting repeated.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The ridge is ``1 / C``.
+    max_iter : int
+        The most refits after the start.
+    tol : float
+        Stop when a step is at most this share of the coefficients. 0 runs all ``max_iter`` steps.
+    """
+
+    C: float | Automatic = "auto"
+    max_iter: int = 1_000
+    tol: float = 1e-6
+
+
+@dataclass(kw_only=True)
+class ORELM(Method):
+    """The outlier-robust ELM: minimises ``sum(abs(r)) + sum(coef**2) / C`` on one factorisation.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The penalty's weight is ``1 / C``.
+    max_iter : int
+        The most steps after the start.
+    tol : float
+        Stop when a step is at most this share of the coefficients. 0 runs all ``max_iter`` steps.
+    """
+
+    C: float | Automatic = "auto"
+    max_iter: int = 100_000
+    tol: float = 1e-6
+
+
+METHODS: dict[str, type[Method]] = {method._name: method for method in Method.__subclasses__()}
