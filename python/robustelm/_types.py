@@ -13,6 +13,14 @@ Table: TypeAlias = Any
 CoreInputs: TypeAlias = Union[Array, "tuple[Array, Array, Array, int]"]
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 Automatic: TypeAlias = Literal["auto"]
+Missing: TypeAlias = Literal["auto", "allow", "refuse"]
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return float32 for float32 of either byte order, else float64."""
+    return FLOAT32 if dtype.char == "f" else FLOAT64
 
 
 def read_only(array: Array) -> Array:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,8 +11,6 @@ import numpy as np
 from robustelm import _native
 from robustelm._fitting.memory import require_features_fit
 from robustelm._input.arrays import (
-    FLOAT32,
-    FLOAT64,
     Names,
     as_matrix,
     column_names,
@@ -28,7 +25,8 @@ from robustelm._model.posterior import Posterior
 from robustelm._model.solution import Solution
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
-from robustelm._types import Array, CoreInputs, Table, read_only
+from robustelm._support.lazy import lazy
+from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -75,7 +73,7 @@ class Model:
         """The precision of the features and the predictions."""
         return self.coef.dtype
 
-    @cached_property
+    @lazy
     def n_features(self) -> int:
         """The number of input columns."""
         return len(self.network.offset)
@@ -85,18 +83,18 @@ class Model:
         """The core's layout: a row for each output, with the intercept last."""
         return np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
 
-    @cached_property
+    @lazy
     def _predictor(self) -> Predictor:
         flat = self.coef.ndim == 1
         return _native.core.Predictor(self.network, self._coef_rows, self.dtype, flat)
 
-    @cached_property
+    @lazy
     def _posterior(self) -> Posterior:
         if isinstance(self._uncertainty, Posterior):
             return self._uncertainty
         return Posterior(**self._uncertainty.posterior())
 
-    @cached_property
+    @lazy
     def _loosened(self) -> Network:
         """The network for leverages, which should go on growing where predictions level off."""
         return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)

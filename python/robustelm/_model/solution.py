@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from robustelm._model.noise import Evidence, Verdict
 from robustelm._settings.methods import Method
+from robustelm._support.lazy import lazy
 from robustelm._types import Array, read_only
 
 
@@ -46,7 +46,7 @@ class Solution:
             if array is not None:
                 read_only(array)
 
-    @cached_property
+    @lazy
     def _verdict(self) -> Verdict:
         return self._evidence if isinstance(self._evidence, Verdict) else self._evidence.judge()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar, TypeVar
 
 from robustelm._settings.rules import Rule, is_auto
+from robustelm._support.text import excerpt
 
 Same = TypeVar("Same", bound="Settings")
 
@@ -17,7 +18,7 @@ class Settings:
     def _check(self, name: str, value: Any) -> None:
         if name not in self._rules:
             raise ValueError(
-                f"{type(self).__name__} has no setting {name!r}; it has {list(self._rules)}"
+                f"{type(self).__name__} has no setting {excerpt(name)}; it has {list(self._rules)}"
             )
         self._rules[name].check(name, value)
 

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Literal
 
 from robustelm._settings.base import Settings
-from robustelm._settings.rules import COUNT, FLAG, POSITIVE, Rule, one_of
+from robustelm._settings.rules import COUNT, COUNT_OR_ZERO, FLAG, POSITIVE, Rule, one_of
 from robustelm._types import Automatic
 
 ACTIVATION = one_of("sigmoid", "tanh", "relu", "leaky_relu")
@@ -49,6 +49,10 @@ class Hidden(Settings):
         interquartile range 1, or not at all.
     direct : bool or "auto"
         Append the scaled inputs as linear features (default False).
+    cells : int or "auto"
+        The number of blocks in the cell layer, which holds steps, thresholds and the levels of
+        categories; 0 leaves it out. Only `Auto` fits cells, and with "auto" it does so only if
+        ``widths`` is "auto" too.
     """
 
     widths: int | Sequence[int] | Automatic = "auto"
@@ -58,6 +62,7 @@ class Hidden(Settings):
     scale: float | Automatic = "auto"
     scaling: Literal["standard", "minmax", "robust", "auto"] | None = "auto"
     direct: bool | Automatic = "auto"
+    cells: int | Automatic = "auto"
 
     _rules: ClassVar = {
         "widths": Rule(
@@ -68,6 +73,7 @@ class Hidden(Settings):
         "scale": POSITIVE.or_auto(),
         "scaling": one_of("standard", "minmax", "robust", None).or_auto(),
         "direct": FLAG.or_auto(),
+        "cells": COUNT_OR_ZERO.or_auto(),
     }
 
     def _given(self) -> dict[str, Any]:

@@ -3,65 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
-from robustelm._settings.base import Settings
-from robustelm._settings.rules import (
-    COUNT,
-    FLAG,
-    POSITIVE,
-    POSITIVE_OR_INFINITE,
-    SHARE,
-    TOLERANCE,
-    is_auto,
-    one_of,
-)
+from robustelm._settings.method import Method as Method
+from robustelm._settings.method import Traits
 from robustelm._types import Automatic
 
 Start = Literal["auto", "ridge", "robust"]
-
-
-class Method(Settings):
-    """The base class of every method, for type annotations and ``isinstance``."""
-
-    _name: ClassVar[str]
-    _rules: ClassVar = {}
-
-    def __init_subclass__(cls) -> None:
-        if Method in cls.__bases__:
-            cls._name = cls.__name__
-            cls._rules = {name: _RULES[name] for name in cls.__annotations__}
-
-    def _given(self) -> dict[str, Any]:
-        given = super()._given()
-        if "start" in self._rules and "start" not in given:
-            all_given = len(given) == len(self._rules) - 1
-            given["start"] = "ridge" if all_given else "robust"
-        given["name"] = self._name
-        return given
-
-    def _is_automatic(self) -> bool:
-        """Return whether the data choose a setting. Only the weights' ratios then matter."""
-        chosen = (name for name, value in vars(self).items() if is_auto(value) and name != "start")
-        return not self._rules or any(chosen)
-
-    def _needs_tuning(self) -> bool:
-        given = self._given()
-        return given.get("start") == "robust" or not self._rules.keys() <= given.keys()
-
-
-# A setting has the same meaning and range in every method.
-_RULES = {
-    "C": POSITIVE_OR_INFINITE.or_auto(),
-    "sigma": POSITIVE.or_auto(),
-    "keep": SHARE.or_auto(),
-    "loss": one_of("l1", "huber", "bisquare", "welsch"),
-    "penalty": one_of("l2", "l1"),
-    "accelerate": FLAG,
-    "start": one_of("ridge", "robust").or_auto(),
-    "max_iter": COUNT,
-    "tol": TOLERANCE,
-}
 
 
 @dataclass(kw_only=True)
@@ -69,8 +17,22 @@ class Auto(Method):
     """The self-tuning fit, which needs no settings and no clean rows.
 
     It finds the ridge, the noise, the share of outliers, and whatever `Hidden` leaves open about
-    the layer. Rows are judged by their leave-one-out residuals.
+    the layer. Rows are judged by their residuals under a fit that hasn't seen them.
+
+    Parameters
+    ----------
+    effort : float
+        Roughly the time that it may spend, over the default's. 10 gives a larger and more
+        accurate model, and 0.2 a quick one.
+    family : {"auto", "real", "positive", "count"}
+        The kind of target: any number; prices and amounts, where 0 is allowed; or counts.
+        ``solution.method`` shows what "auto" chose.
     """
+
+    effort: float = 1
+    family: Literal["auto", "real", "positive", "count"] = "auto"
+
+    _traits = Traits(by_passes=True, self_tuning=True)
 
 
 @dataclass(kw_only=True)
@@ -84,6 +46,8 @@ class Ridge(Method):
     """
 
     C: float | Automatic = "auto"
+
+    _traits = Traits(robust=False, by_passes=True)
 
 
 @dataclass(kw_only=True)
@@ -113,6 +77,8 @@ class RESELM(Method):
     max_iter: int = 10_000
     tol: float = 1e-6
 
+    _traits = Traits(by_passes=True)
+
 
 @dataclass(kw_only=True)
 class SuBER(Method):
@@ -134,6 +100,8 @@ class SuBER(Method):
     keep: float | Automatic = "auto"
     start: Start = "auto"
     max_iter: int = 1_000
+
+    _traits = Traits(by_passes=True, drops_rows=True)
 
 
 @dataclass(kw_only=True)
@@ -163,6 +131,8 @@ class IRLS(Method):
     max_iter: int = 10_000
     tol: float = 1e-6
 
+    _traits = Traits(by_passes=True)
+
 
 @dataclass(kw_only=True)
 class WELM(Method):
@@ -175,6 +145,8 @@ class WELM(Method):
     """
 
     C: float | Automatic = "auto"
+
+    _traits = Traits()
 
 
 @dataclass(kw_only=True)
@@ -195,6 +167,8 @@ class IRWELM(Method):
     max_iter: int = 1_000
     tol: float = 1e-6
 
+    _traits = Traits()
+
 
 @dataclass(kw_only=True)
 class ORELM(Method):
@@ -213,6 +187,8 @@ class ORELM(Method):
     C: float | Automatic = "auto"
     max_iter: int = 100_000
     tol: float = 1e-6
+
+    _traits = Traits()
 
 
 METHODS: dict[str, type[Method]] = {method._name: method for method in Method.__subclasses__()}

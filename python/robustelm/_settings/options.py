@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import FLOAT32, FLOAT64, float_type
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import METHODS, Auto, Method
-from robustelm._settings.rules import COUNT, FLAG, POSITIVE_OR_INFINITE, SEED
-from robustelm._types import Seed, Table
+from robustelm._settings.rules import COUNT, FLAG, POSITIVE_OR_INFINITE, SEED, is_auto, one_of
+from robustelm._support.text import excerpt
+from robustelm._types import FLOAT32, FLOAT64, Array, Missing, Seed, Table, float_type
 
 _MOST_THREADS = 1024
+_MISSING = one_of("allow", "refuse").or_auto()
 
 
 def as_threads(n_threads: int | None) -> int:
@@ -40,9 +42,9 @@ def _as_dtype(dtype: Any) -> np.dtype[Any] | None:
         try:
             if legal == dtype:
                 return legal
-        except TypeError:
+        except (TypeError, ValueError):
             break
-    raise ValueError(f"dtype must be float32, float64 or None; got {dtype!r}")
+    raise ValueError(f"dtype must be float32, float64 or None; got {excerpt(dtype)}")
 
 
 def as_method(method: Method | None) -> Method:
@@ -51,7 +53,7 @@ def as_method(method: Method | None) -> Method:
         return Auto()
     if not isinstance(method, Method) or type(method) is Method:
         choices = ", ".join(f"{name}()" for name in METHODS)
-        raise TypeError(f"method must be an object such as {choices}; got {method!r}")
+        raise TypeError(f"method must be an object such as {choices}; got {excerpt(method)}")
     settings = vars(method).items()
     return method._copy(
         **{k: value.item() for k, value in settings if isinstance(value, np.generic)}
@@ -59,7 +61,7 @@ def as_method(method: Method | None) -> Method:
 
 
 class Options(NamedTuple):
-    """How to fit."""
+    """How to fit. Pickles hold the fields by position, so a new one goes last, with a default."""
 
     method: Method
     hidden: Hidden | None  # None if the inputs are the features
@@ -68,6 +70,10 @@ class Options(NamedTuple):
     max_memory: float | None
     seed: int
     threads: int
+    missing: Missing = "auto"
+    levels: tuple[int, ...] = ()  # of each code column; those are the last of the inputs
+    folds: Array | None = None  # uint8: each row's fold, as the encoding drew them
+    progress: Callable[[float], object] | None = None  # is told the share that is done
 
     @classmethod
     def of(
@@ -79,33 +85,52 @@ class Options(NamedTuple):
         max_memory: float | None = None,
         random_state: Seed = 0,
         n_threads: int | None = None,
+        missing: Missing = "auto",
     ) -> Options:
         """Check the arguments of `fit`."""
         if hidden is not None and not isinstance(hidden, Hidden):
-            raise TypeError(f"hidden must be an object such as Hidden(200); got {hidden!r}")
+            raise TypeError(f"hidden must be an object such as Hidden(200); got {excerpt(hidden)}")
         FLAG.check("intercept", intercept)
         if max_memory is not None:
             POSITIVE_OR_INFINITE.check("max_memory", max_memory)
+        _MISSING.check("missing", missing)
+        method, hidden = as_method(method), (_DEFAULT_HIDDEN if hidden is None else hidden)._copy()
+        if hidden.cells not in ("auto", 0) and not method._traits.self_tuning:
+            raise ValueError(f"only Auto fits cells, but {method._name} got cells={hidden.cells}")
         return cls(
-            as_method(method),
-            (_DEFAULT_HIDDEN if hidden is None else hidden)._copy(),
+            method,
+            hidden,
             bool(intercept),
             _as_dtype(dtype),
             max_memory,
             _as_seed(random_state),
             as_threads(n_threads),
+            missing,
         )
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether the fit has a cell layer."""
+        if self.hidden is None or not self.method._traits.self_tuning:
+            return False
+        return is_auto(self.hidden.widths) if is_auto(self.hidden.cells) else self.hidden.cells != 0
 
     def for_core(self) -> dict[str, Any]:
         """Return the options as the plain values that the core reads."""
-        return {
+        options: dict[str, Any] = {
             "method": self.method._given(),
             "hidden": None if self.hidden is None else self.hidden._given(),
             "intercept": self.intercept,
             "dtype": self.dtype,
             "seed": self.seed,
             "threads": self.threads,
+            "progress": self.progress,
         }
+        if self.levels:
+            options["levels"] = self.levels
+        if self.folds is not None:
+            options["folds"] = self.folds
+        return options
 
     def for_inputs(self, X: Table) -> Options:
         """Return the options with the precision taken from X, unless it was given."""

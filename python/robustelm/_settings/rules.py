@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from robustelm._support.text import excerpt
+
 
 class Rule(NamedTuple):
     """What a value must be: in words, by type, and by range."""
@@ -28,7 +30,7 @@ class Rule(NamedTuple):
         typed = isinstance(value, self.types) and (bool in self.types or type(value) is not bool)
         if not (typed and self.holds(value)):
             error = ValueError if typed or isinstance(value, str) else TypeError
-            raise error(f"{name} must be {self.description}; got {value!r}")
+            raise error(f"{name} must be {self.description}; got {excerpt(value)}")
 
 
 def is_auto(value: object) -> bool:
@@ -47,6 +49,7 @@ _REAL, _WHOLE = (float, int, Real), (int, Integral)
 
 FLAG = Rule("True or False", (bool, np.bool_))
 COUNT = Rule("a whole number of at least 1", _WHOLE, lambda value: 1 <= value < 2**62)
+COUNT_OR_ZERO = Rule("a whole number of at least 0", _WHOLE, lambda value: 0 <= value < 2**62)
 SEED = Rule(
     "a whole number of at least 0, a NumPy generator or None", _WHOLE, lambda value: value >= 0
 )

@@ -1,0 +1,1 @@
+"""What cpp/bindings/bind_encoding.cpp defines."""

@@ -1,0 +1,9 @@
+"""What cpp/bindings/module.cpp defines."""
+
+version: str
+isa: str
+compiler: str
+eigen: str
+openmp: bool
+
+def available_threads() -> int: ...

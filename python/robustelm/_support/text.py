@@ -1,0 +1,20 @@
+"""Quoting users' values in messages."""
+
+from __future__ import annotations
+
+import reprlib
+
+_LONGEST = 120
+
+_brief = reprlib.Repr()
+_brief.maxlevel, _brief.maxstring, _brief.maxother = 2, 60, 60
+
+
+def excerpt(value: object) -> str:
+    """Return the value as `repr` would, on one line, and cut short if it is long."""
+    try:
+        text = _brief.repr(value)
+    except ValueError:  # Python refuses to write out an integer of thousands of digits
+        text = f"<a very large {type(value).__name__}>"
+    text = " ".join(line.strip() for line in text.splitlines())
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}..."
