@@ -59,12 +59,19 @@ endfunction()
 add_extension(_cpu cpp/bindings/cpu.cpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/bindings/cpu\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/cpp/(tests/.*|bindings/cpu\\.cpp)$")
 foreach(source IN LISTS sources)
   get_filename_component(folder "${source}" DIRECTORY)
   get_filename_component(folder "${folder}" NAME)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
 endforeach()
+
+# Each cpp/bindings/bind_x.cpp defines bind_x(module), which module.cpp calls through this list.
+set(binders ${sources})
+list(FILTER binders INCLUDE REGEX "/bindings/bind_[a-z_]+\\.cpp$")
+list(TRANSFORM binders REPLACE ".*/(.*)\\.cpp" "BINDER(\\1)")
+list(JOIN binders "\n" binders)
+file(CONFIGURE OUTPUT generated/binders.inc CONTENT "${binders}\n")
 
 # One whole module for each instruction set. In a shared one the linker would merge Eigen's
 # templates, and baseline code would call into AVX2 code.
@@ -74,7 +81,7 @@ foreach(isa IN LISTS ROBUSTELM_ISAS)
   endif()
   string(REPLACE "-" "_" module "_core_${isa}")
   add_extension(${module} ${sources})
-  target_include_directories(${module} PRIVATE cpp)
+  target_include_directories(${module} PRIVATE cpp "${PROJECT_BINARY_DIR}/generated")
   target_link_libraries(${module} PRIVATE pybind11::headers Eigen3::Eigen)
   target_compile_options(${module} PRIVATE ${flags_${isa}} -ffp-contract=fast -fno-math-errno -fopenmp-simd)
   target_compile_definitions(${module} PRIVATE

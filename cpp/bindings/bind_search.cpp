@@ -40,9 +40,7 @@ py::tuple search_arrays(const py::tuple& arrays, const py::tuple& validation_arr
                      to_rows(split[py::int_(1)], judged.inputs.rows)});
   }
   const auto progress = [&, shown = !advance.is_none()] {
-    if (!shown) return;
-    const py::gil_scoped_acquire held;
-    advance();
+    if (shown) with_gil([&] { advance(); });
   };
   GridScores result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
     return search(runtime, data, validation, options, grid, folds,

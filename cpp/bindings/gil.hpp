@@ -11,6 +11,19 @@ namespace robustelm::bindings {
 
 namespace py = pybind11;
 
+// Releases the GIL for its lifetime. Unlike pybind11's guards, this and `with_gil` are safe in a
+// daemon thread that outlives the interpreter.
+class GilReleased {
+ public:
+  GilReleased();
+  ~GilReleased();
+  GilReleased(const GilReleased&) = delete;
+  GilReleased& operator=(const GilReleased&) = delete;
+};
+
+// Runs `body` with the GIL held again. Only for the thread that released it, which is thread 0.
+void with_gil(Callback<void()> body);
+
 // Raises what a pending signal's handler raises, such as KeyboardInterrupt.
 void check_signals();
 
@@ -18,7 +31,7 @@ void check_signals();
 template <class Work>
 auto without_gil(int threads, const Work& work, double flops = kInfinity) {
   using Result = std::invoke_result_t<Work, const Runtime&>;
-  const py::gil_scoped_release released;
+  const GilReleased released;
   if constexpr (std::is_void_v<Result>) {
     Runtime::launch(threads, flops, check_signals, work);
   } else {

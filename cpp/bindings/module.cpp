@@ -1,21 +1,24 @@
 // The extension module, compiled once for each instruction set. Its types are module-local, so
 // that several variants can live in one process.
-#include "bindings/convert.hpp"
+#include <pybind11/numpy.h>
+
+#include "bindings/gil.hpp"
 #include "runtime/threads.hpp"
 
 namespace robustelm::bindings {
 
-void bind_fit(py::module_& module);
-void bind_noise(py::module_& module);
-void bind_passes(py::module_& module);
-void bind_predict(py::module_& module);
-void bind_search(py::module_& module);
+// CMakeLists.txt lists a BINDER(bind_x) for each bind_x.cpp in this folder.
+#define BINDER(name) void name(py::module_& module);
+#include "binders.inc"
+#undef BINDER
 
 }  // namespace robustelm::bindings
 
 PYBIND11_MODULE(ROBUSTELM_MODULE, module) {
   using namespace robustelm;
   guard_fork();
+  // pybind11 looks NumPy up on first use, under a lock that a fork could leave held for ever.
+  pybind11::dtype::of<double>();
   module.attr("version") = ROBUSTELM_VERSION;
   module.attr("isa") = ROBUSTELM_ISA;
   module.attr("compiler") = ROBUSTELM_COMPILER;
@@ -24,9 +27,7 @@ PYBIND11_MODULE(ROBUSTELM_MODULE, module) {
                          std::to_string(EIGEN_MINOR_VERSION);
   module.attr("openmp") = has_openmp();
   module.def("available_threads", available_threads);
-  bindings::bind_fit(module);
-  bindings::bind_noise(module);
-  bindings::bind_passes(module);
-  bindings::bind_predict(module);
-  bindings::bind_search(module);
+#define BINDER(name) bindings::name(module);
+#include "binders.inc"
+#undef BINDER
 }

@@ -43,6 +43,7 @@ struct Hidden {
   std::optional<double> scale;
   std::optional<ScalingKind> scaling;
   std::optional<bool> direct;
+  std::optional<Index> cells;  // blocks in the cell layer
 };
 
 inline constexpr Index kDefaultWidth = 200;
