@@ -1,15 +1,18 @@
 """What earlier releases saved still opens, and gives the answers that it gave then."""
 
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.exceptions import InconsistentVersionWarning
 
 import robustelm as relm
+from tests.fixtures.objects import FRAME, LABELS, NEW, OBJECTS, TRUTH, X, Y, answers
 from tests.helpers import assert_close
 
-FOLDERS = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
+FOLDERS = sorted((Path(__file__).parents[1] / "fixtures").glob("format*"))
 pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
@@ -22,10 +25,10 @@ def unpickled(path):
 def test_a_model_opens_whole(folder, name, suffix, read):
     model = read(folder / f"{name}.{suffix}")
     with np.load(folder / f"{name}_answers.npz") as then:
-        X, tolerance = then["X"], 1e-10 if model.dtype == np.float64 else 1e-4
-        assert_close(model.predict(X), then["predicted"], tolerance)
-        assert_close(np.array(model.predict_interval(X)), then["interval"], tolerance)
-        assert_close(model.outlier_probability(X, then["y"]), then["doubts"], 10 * tolerance)
+        rows, tolerance = then["X"], 1e-10 if model.dtype == np.float64 else 1e-4
+        assert_close(model.predict(rows), then["predicted"], tolerance)
+        assert_close(np.array(model.predict_interval(rows)), then["interval"], tolerance)
+        assert_close(model.outlier_probability(rows, then["y"]), then["doubts"], 10 * tolerance)
         assert model.solution.scale == then["scale"]
         assert model.feature_names == (tuple(then["names"]) or None)
         assert type(model.solution.method).__name__ == then["method"]
@@ -37,3 +40,45 @@ def test_a_stream_resumes(folder):
     with np.load(folder / "stream_answers.npz") as then:
         model = unpickled(folder / "stream.pickle").update(then["X"], then["y"]).model
         assert_close(model.predict(then["X"]), then["predicted"], 1e-6)
+
+
+def opened(folder, name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return unpickled(folder / "objects" / f"{name}.pickle")
+
+
+@pytest.mark.parametrize("name", OBJECTS)
+def test_every_kind_of_object_opens_whole_and_pickles_again(folder, name):
+    with np.load(folder / "objects" / "answers.npz") as file:
+        then = {key.split("/")[1]: file[key] for key in file if key.startswith(f"{name}/")}
+    for thing in (opened(folder, name), pickle.loads(pickle.dumps(opened(folder, name)))):
+        now = answers(name, thing)
+        assert now.keys() >= then.keys() != set()
+        for key, expected in then.items():
+            if expected.dtype.kind == "f":
+                tolerance = 1e-3 if expected.dtype == np.float32 else 1e-6
+                np.testing.assert_allclose(now[key], expected, tolerance, tolerance, err_msg=key)
+            else:
+                np.testing.assert_array_equal(now[key], expected, err_msg=key)
+
+
+def test_settings_that_a_pickle_lacks_take_their_defaults(folder):
+    method, _, hidden = opened(folder, "settings")
+    assert (method, hidden) == (relm.Auto(), relm.Hidden((3, 4), "relu"))
+
+
+@pytest.mark.parametrize("name", [name for name in OBJECTS if name.startswith("stream")])
+def test_every_stream_goes_on_learning(folder, name):
+    stream = opened(folder, name)
+    before = stream.n_rows
+    stream.update(X[120:660], TRUTH[120:660] if "ridge" in name else Y[120:660])
+    assert stream.n_rows == before + 540
+    assert np.abs(stream.model.predict(X[NEW]) - TRUTH[NEW]).mean() < 0.25
+
+
+@pytest.mark.parametrize("name", [name for name in OBJECTS if name.startswith(("regr", "class"))])
+def test_every_estimator_goes_on_learning(folder, name):
+    given, true = (LABELS, LABELS) if name.startswith("classifier") else (Y, TRUTH)
+    estimator = opened(folder, name).partial_fit(FRAME[120:660], given[120:660])
+    assert estimator.score(FRAME[NEW], true[NEW]) > 0.8
