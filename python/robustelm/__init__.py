@@ -24,6 +24,7 @@ from robustelm._settings.methods import (
 from robustelm._warnings import (
     AssumptionWarning,
     ConvergenceWarning,
+    InputWarning,
     InterpolationWarning,
     RobustELMWarning,
 )
@@ -40,6 +41,7 @@ __all__ = [
     "Auto",
     "ConvergenceWarning",
     "Hidden",
+    "InputWarning",
     "InterpolationWarning",
     "Method",
     "Model",

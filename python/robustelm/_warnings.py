@@ -21,6 +21,10 @@ class ConvergenceWarning(RobustELMWarning):
     """A method reached ``max_iter``. The model is usable, and ``solution.converged`` is False."""
 
 
+class InputWarning(RobustELMWarning):
+    """A column or an index is probably not what the caller meant."""
+
+
 class InterpolationWarning(RobustELMWarning):
     """A robust method passes through every row that it kept, so it can't tell which are wrong."""
 
