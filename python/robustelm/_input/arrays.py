@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 
 from robustelm import _native
+from robustelm._input.values import is_missing
+from robustelm._support.text import excerpt
+from robustelm._types import FLOAT32 as FLOAT32
+from robustelm._types import FLOAT64 as FLOAT64
 from robustelm._types import Array, CoreInputs, Table
+from robustelm._types import float_type as float_type
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-Names = tuple[str, ...] | None
+# A table's column labels, which may be of any type.
+Names = tuple[Any, ...] | None
 
 
 def is_sparse(table: Table) -> bool:
@@ -18,24 +23,29 @@ def is_sparse(table: Table) -> bool:
     return hasattr(type(table), "tocsr")
 
 
+def text_names(names: Names) -> tuple[str, ...] | None:
+    """Return the labels as text, unless none of them is text."""
+    if names is None or not any(isinstance(name, str) for name in names):
+        return None
+    return tuple(map(str, names))
+
+
 def column_names(table: Table) -> Names:
     """Return a DataFrame's column names, as text, unless none of them is text."""
     columns = getattr(table, "columns", None)
-    if columns is None or not any(isinstance(name, str) for name in columns):
-        return None
-    return tuple(map(str, columns))
+    return None if columns is None else text_names(tuple(columns))
 
 
-def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Return float32 for float32 of either byte order, else float64."""
-    return FLOAT32 if dtype.char == "f" else FLOAT64
+def column_label(at: int, names: Names) -> str:
+    """Return how a message calls a column."""
+    return f"column {at if names is None else excerpt(names[at])}"
 
 
 def _place(index: tuple[Any, ...]) -> str:
     return ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), index, strict=False))
 
 
-def _from_pandas(table: Table, name: str) -> Array:
+def from_pandas(table: Table, name: str) -> Array:
     """Convert a frame or series whose missing values may be pandas' own."""
     columns = table.dtypes.items() if table.ndim == 2 else [(table.name, table.dtype)]
     single = True
@@ -43,8 +53,10 @@ def _from_pandas(table: Table, name: str) -> Array:
         if dtype.kind == "O":
             return np.asarray(table, dtype=object)
         if dtype.kind not in "biuf":
-            raise TypeError(f"{name} must hold real numbers, but column {label!r} holds {dtype}")
-        single = single and dtype.kind == "f" and dtype.itemsize == 4
+            raise TypeError(
+                f"{name} must hold real numbers, but column {excerpt(label)} holds {dtype}"
+            )
+        single = single and dtype.kind == "f" and getattr(dtype, "subtype", dtype).itemsize == 4
     return np.asarray(table.to_numpy(dtype=FLOAT32 if single else FLOAT64, na_value=np.nan))
 
 
@@ -54,10 +66,10 @@ def _from_objects(array: Array, name: str) -> Array:
         try:
             if isinstance(value, (str, bytes, complex, np.complexfloating)):
                 raise TypeError
-            result[index] = float(value)
+            result[index] = np.nan if is_missing(value) else float(value)
         except (TypeError, ValueError, OverflowError):
             raise TypeError(
-                f"{name} must hold real numbers, but has {value!r} at {_place(index)}"
+                f"{name} must hold real numbers, but has {excerpt(value)} at {_place(index)}"
             ) from None
     return result
 
@@ -74,7 +86,7 @@ def as_numbers(table: Table, name: str) -> Array:
     if type(table) is np.ndarray:
         array = table
     elif hasattr(table, "iloc"):
-        array = _from_pandas(table, name)
+        array = from_pandas(table, name)
     elif table is None or is_sparse(table):
         raise TypeError(f"{name} must be a dense array of numbers; got {type(table).__name__}")
     else:
@@ -88,12 +100,16 @@ def as_numbers(table: Table, name: str) -> Array:
     if array.dtype.kind == "O":
         return _from_objects(array, name)
     kind = {"U": "text", "S": "text", "T": "text"}.get(array.dtype.kind, array.dtype.name)
-    example = f", such as {array.flat[0].tolist()!r}" if array.size and kind != "text" else ""
+    example = (
+        f", such as {excerpt(array.flat[0].tolist())}" if array.size and kind != "text" else ""
+    )
     raise TypeError(f"{name} must hold real numbers, not {kind} values{example}")
 
 
 def as_matrix(table: Table, name: str = "X") -> Table:
-    """Return a 2-D array of real numbers, or a sparse matrix in CSR form."""
+    """Return a 2-D array of real numbers, or a sparse matrix in CSR form. Masked is NaN."""
+    if hasattr(type(table), "filled") and np.ma.is_masked(table):
+        table = np.where(table.mask, np.nan, as_numbers(table.filled(0), name))
     matrix: Table = table if is_sparse(table) else as_numbers(table, name)
     if matrix.ndim != 2:
         hint = f"; use {name}.reshape(-1, 1) for one column or {name}.reshape(1, -1) for one row"
@@ -176,3 +192,10 @@ def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names
         raise ValueError(f"X's columns differ from the fitted ones, {list(fitted_names)}: {cause}")
     if matrix.shape[1] != count:
         raise ValueError(f"X has {matrix.shape[1]} columns, but the model was fitted on {count}")
+
+
+def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names) -> None:
+    """Raise unless the columns are those that a model was fitted on."""
+    from robustelm._input import reading
+
+    reading.require_columns(matrix.shape[1], names, count, fitted_names)

@@ -3,46 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from robustelm import _native
 from robustelm._input.arrays import (
     Names,
-    as_matrix,
     as_weights,
-    column_names,
+    column_label,
     finite_columns,
     for_core,
     is_sparse,
-    require_columns,
     shaped_targets,
 )
-from robustelm._types import Array, CoreInputs, Table
+from robustelm._input.frame import Frame
+from robustelm._input.reading import (
+    has_gaps,
+    numbers_of,
+    read,
+    require_aligned,
+    require_columns,
+    require_values,
+)
+from robustelm._input.values import NUMBERS
+from robustelm._types import Array, CoreInputs, Missing, Table
+
+if TYPE_CHECKING:
+    from robustelm._input.encoding import Encoding
 
 
 class Data(NamedTuple):
-    """Rows whose shapes agree, and whose targets and weights are legal."""
+    """Rows whose shapes agree, and whose targets and weights are legal.
 
-    X: Table  # from as_matrix
+    Old pickles give the fields by position, so a new one goes last and has a default.
+    """
+
+    X: Table  # an array, a CSR matrix or a Frame
     y: Array  # (rows, outputs), float64
     weights: Array | None
     flat: bool  # y was given with shape (rows,)
     names: Names
     name: str = "X"
+    encoding: Encoding | None = None  # what made X, once the rows are encoded
 
     @classmethod
-    def of(cls, X: Table, y: Table, sample_weight: Table = None, name: str = "X") -> Data:
-        """Check and convert the caller's arrays, which may have no rows."""
-        matrix = as_matrix(X, name)
+    def of(
+        cls, X: Table, y: Table, sample_weight: Table = None, name: str = "X", names: Names = None
+    ) -> Data:
+        """Check and convert the caller's tables, which may have no rows."""
+        matrix, labels = read(X, name)
         rows, columns = matrix.shape
         if columns == 0:
             raise ValueError(f"{name} has no columns: its shape is {matrix.shape}")
         targets = shaped_targets(y, rows, name)
         weights = None if sample_weight is None else as_weights(sample_weight, rows, name)
+        require_aligned(X, matrix, y=y, sample_weight=sample_weight)
         flat = targets.ndim == 1
-        return cls(matrix, finite_columns(targets, "y"), weights, flat, column_names(X), name)
+        return cls(matrix, finite_columns(targets, "y"), weights, flat, labels or names, name)
 
     @property
     def rows(self) -> int:
@@ -59,17 +76,25 @@ class Data(NamedTuple):
 
     def require_like(self, first: Data) -> Data:
         """Raise unless X and y have the columns of those that were fitted first."""
-        require_columns(self.X, self.names, first.X.shape[1], first.names)
+        require_columns(self.X.shape[1], self.names, first.X.shape[1], first.names)
         if self.y.shape[1] != first.y.shape[1]:
             raise ValueError(
                 f"y has {self.y.shape[1]} columns, but the fitted y has {first.y.shape[1]}"
             )
         return self
 
+    def require_legal(self, missing: Missing) -> Data:
+        """Raise for an infinite input, and for a missing one if those are refused."""
+        require_values(self.X, self.names, missing != "refuse", self.name)
+        return self
+
     def require_finite(self) -> Data:
         """Check X now. The core does so as it reads, but numbers the rows of what it is given."""
-        _native.core.require_finite(for_core(self.X, self.name), self.name)
-        return self
+        return self.require_legal("refuse")
+
+    def has_gaps(self) -> bool:
+        """Return whether some input is missing."""
+        return has_gaps(self.X)
 
     def take(self, rows: Array | slice) -> Data:
         """Return some of the rows."""
@@ -79,7 +104,7 @@ class Data(NamedTuple):
     def copy(self) -> Data:
         """Return rows that share no memory with these."""
         weights = None if self.weights is None else self.weights.copy()
-        return Data(self.X.copy(), self.y.copy(), weights, self.flat, self.names, self.name)
+        return self._replace(X=self.X.copy(), y=self.y.copy(), weights=weights)
 
     @staticmethod
     def join_targets(parts: Sequence[Data]) -> tuple[Array, Array | None]:
@@ -96,7 +121,10 @@ class Data(NamedTuple):
         """Return the rows of several parts, one after the other. One part is returned as it is."""
         if len(parts) == 1:
             return parts[0]
-        if all(type(part.X) is np.ndarray for part in parts):
+        X: Table
+        if any(isinstance(part.X, Frame) for part in parts):
+            X = Frame.join([part.X for part in parts], parts[0].names)
+        elif all(type(part.X) is np.ndarray for part in parts):
             X = np.concatenate([part.X for part in parts])
         else:
             from scipy import sparse
@@ -107,15 +135,20 @@ class Data(NamedTuple):
 
     def largest(self) -> float:
         """Return the greatest magnitude in X, y and the weights."""
-        arrays = (self.X.data if is_sparse(self.X) else self.X, self.y, self.weights)
-        return max(float(np.abs(a).max(initial=0)) for a in arrays if a is not None)
+        arrays = (self.X.data if is_sparse(self.X) else numbers_of(self.X), self.y, self.weights)
+        sizes = (np.abs(array, dtype=float) for array in arrays if array is not None)
+        return max(float(np.nanmax(size, initial=0)) for size in sizes)
 
-    def positive(self) -> Data:
-        """Return the rows whose weight isn't 0."""
+    def positive(self, missing: Missing = "refuse") -> Data:
+        """Return the rows whose weight isn't 0. The others must be legal too."""
         if self.weights is None or self.weights.all():
             return self
-        return self.require_finite().take(np.flatnonzero(self.weights))
+        return self.require_legal(missing).take(np.flatnonzero(self.weights))
 
     def for_core(self) -> tuple[CoreInputs, Array, Array | None]:
         """Return X, y and the weights as the core's functions take them."""
+        if isinstance(self.X, Frame):  # rows that are taken as they are, without an encoding
+            at = next(at for at, kind in enumerate(self.X.kinds) if kind != NUMBERS)
+            found = f"{column_label(at, self.names)} holds {self.X.kinds[at]}"
+            raise TypeError(f"{self.name} must hold real numbers, but {found}")
         return for_core(self.X, self.name), self.y, self.weights

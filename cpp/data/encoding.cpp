@@ -1,0 +1,71 @@
+#include "data/encoding.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+namespace robustelm {
+namespace {
+
+// Few enough that their encoded rows stay in the cache while each term is written in turn.
+constexpr Index kEncodedBlockRows = 128;
+
+double angle_in_cycle(double seconds, double period) {
+  const double cycles = seconds / period;
+  return 2 * static_cast<double>(EIGEN_PI) * (cycles - std::floor(cycles));
+}
+
+double day_of_week(double seconds) {
+  const double days = std::floor(seconds / 86400) + 3;  // 1970 began on a Thursday
+  return days - 7 * std::floor(days / 7);
+}
+
+template <class T>
+void encode_term(const Inputs& raw, const EncodingTerm& term, Eigen::Ref<const Vector> table,
+                 Index width, double* out) {
+  const T* column = static_cast<const T*>(raw.values) + term.source * raw.column_stride;
+  const auto write = [&](auto step) {
+    for (Index i = 0; i < raw.rows; ++i) {
+      const double x = column[i * raw.row_stride];
+      out[i * width] = std::isnan(x) ? term.fill : step(x);
+    }
+  };
+  const double p = term.parameter;
+  switch (term.step) {
+    case EncodingStep::value:
+      return write([](double x) { return x; });
+    case EncodingStep::constant:
+      return write([p](double) { return p; });
+    case EncodingStep::lookup:
+      return write([&](double x) {
+        if (!(p + x >= 0 && p + x < table.size())) throw std::invalid_argument("no such level");
+        return table[static_cast<Index>(p + x)];
+      });
+    case EncodingStep::sine:
+      return write([p](double x) { return std::sin(angle_in_cycle(x, p)); });
+    case EncodingStep::cosine:
+      return write([p](double x) { return std::cos(angle_in_cycle(x, p)); });
+    case EncodingStep::weekday:
+      return write([p](double x) { return day_of_week(x) == p ? 1.0 : 0.0; });
+  }
+  throw std::invalid_argument("no such step");
+}
+
+}  // namespace
+
+void encode_rows(const Runtime& runtime, const Inputs& raw, const std::vector<EncodingTerm>& terms,
+                 Eigen::Ref<const Vector> table, double* out) {
+  const Index width = static_cast<Index>(terms.size());
+  const Blocks blocks{raw.rows, kEncodedBlockRows};
+  const int threads = runtime.threads_for(blocks.count(), 30.0 * raw.rows * width);
+  runtime.run(threads, blocks.count(), [&](Index block, int) {
+    const Inputs rows = raw.slice(blocks.begin(block), blocks.length(block));
+    with_scalar(raw.precision, [&](auto zero) {
+      for (Index k = 0; k < width; ++k) {
+        encode_term<decltype(zero)>(rows, terms[k], table, width,
+                                    out + blocks.begin(block) * width + k);
+      }
+    });
+  });
+}
+
+}  // namespace robustelm

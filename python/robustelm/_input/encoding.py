@@ -1,0 +1,255 @@
+"""What a model knows of its columns, and how it turns them into numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robustelm._input.arrays import Names, column_label, for_core, text_names
+from robustelm._input.frame import Frame, as_frame, wrong_kind
+from robustelm._input.reading import (
+    gap_error,
+    infinity_error,
+    is_row,
+    numbers_of,
+    read,
+    require_columns,
+    require_values,
+)
+from robustelm._input.terms import Terms
+from robustelm._input.treatment import LEFT_OUT, NUMBER, Treatment
+from robustelm._input.values import NUMBERED, NUMBERS, TEXT, Unreadable, level_text, read_value
+from robustelm._support.lazy import lazy
+from robustelm._support.state import Reader, State
+from robustelm._support.text import excerpt
+from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
+
+_AS_IT_IS = Treatment(NUMBERS, NUMBER)
+
+
+class Column(NamedTuple):
+    """How a model uses one of its input columns.
+
+    Attributes
+    ----------
+    name : str, or int for a table without names
+    kind : str
+        What the column held, such as "numbers", "text" or "dates".
+    role : {"number", "date", "indicators", "target encoding", "left out"}
+    reason : str
+        Why it was left out, or else what is made of it.
+    """
+
+    name: str | int
+    kind: str
+    role: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Encoding:
+    """The map from the caller's columns to the finite matrix Z that the core reads."""
+
+    n_columns: int
+    names: tuple[str, ...] | None  # labels of any type, as text
+    has_text_names: bool
+    takes_missing: bool = False
+    treatments: dict[int, Treatment] = field(default_factory=dict)  # of all but complete numbers
+    terms: Terms | None = None  # None if Z is always X
+    levels: tuple[int, ...] = ()  # the number in each code column; those come last in Z
+
+    @classmethod
+    def identity(cls, n_columns: int, names: Names = None) -> Encoding:
+        """Return the encoding of complete columns of numbers."""
+        texts = None if names is None else tuple(map(str, names))
+        return cls(n_columns, texts, text_names(names) is not None)
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The names, unless no label was text."""
+        return self.names if self.has_text_names else None
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether complete rows stay as they are."""
+        return not self.treatments
+
+    @lazy
+    def plain(self) -> bool:
+        """Whether every column holds numbers."""
+        return all(treatment.kind == NUMBERS for treatment in self.treatments.values())
+
+    @property
+    def width(self) -> int:
+        """The number of columns of Z."""
+        return self.n_columns if self.terms is None else len(self.terms.sources)
+
+    @lazy
+    def sources(self) -> Array:
+        """The caller's column behind each column of Z."""
+        return read_only(np.arange(self.n_columns) if self.terms is None else self.terms.sources)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """What became of each of the caller's columns."""
+        names = enumerate(self.names or range(self.n_columns))
+        return tuple(Column(name, *self.treatments.get(at, _AS_IT_IS)[:3]) for at, name in names)
+
+    @lazy
+    def kinds(self) -> dict[int, str]:
+        """The kind of each column that isn't left out, by its position."""
+        treatments = (self.treatments.get(at, _AS_IT_IS) for at in range(self.n_columns))
+        return {at: each.kind for at, each in enumerate(treatments) if each.role != LEFT_OUT}
+
+    def refusing_missing(self) -> Encoding:
+        """Return the same encoding, for a model that refuses missing inputs."""
+        return replace(self, takes_missing=False)
+
+    def require_columns(self, count: int, names: Names) -> None:
+        """Raise unless the columns are the fitted ones."""
+        require_columns(count, names, self.n_columns, self.names)
+
+    def apply(self, X: Table, threads: int = 0) -> CoreInputs:
+        """Check and encode anything that a caller may pass as X."""
+        if (
+            type(X) is np.ndarray
+            and X.shape[1:] == self._unchecked_shape
+            and (X.dtype is FLOAT64 or X.dtype is FLOAT32)
+            and X.flags.aligned
+        ):
+            return X  # the core refuses what isn't finite as it reads
+        if is_row(X):
+            row = self._raw_row(X)
+            return row if self.terms is None else self.terms.apply(row, threads)
+        return for_core(self.apply_rows(*read(X), threads))
+
+    def apply_rows(self, matrix: Table, names: Names, threads: int = 0) -> Table:
+        """Check and encode what `read` gave, as an array or a sparse matrix."""
+        self.require_columns(matrix.shape[1], names)
+        names = self.names or names
+        if isinstance(matrix, Frame) or not self.plain:
+            matrix = as_frame(matrix).as_kinds(self.kinds, names)
+        complete = require_values(matrix, names, self.takes_missing, ignored=self._left_out)
+        if self.terms is None or (complete and self.is_identity):
+            return numbers_of(matrix)
+        return self.encoded(matrix, threads)
+
+    def encoded(self, matrix: Table, threads: int) -> Table:
+        """Encode rows that are known to be legal, and of the fitted kinds."""
+        assert self.terms is not None
+        positions = {
+            at: np.array([known.get(level, len(known)) for level in matrix.levels[at]], np.intp)
+            for at, known in self._positions.items()
+        }
+        return self.terms.for_levels(positions).apply(numbers_of(matrix), threads)
+
+    @lazy
+    def _unchecked_shape(self) -> tuple[int] | None:
+        return (self.n_columns,) if self.is_identity and not self.takes_missing else None
+
+    @lazy
+    def _left_out(self) -> Array:
+        left_out = np.zeros(self.n_columns, bool)
+        left_out[[at for at, each in self.treatments.items() if each.role == LEFT_OUT]] = True
+        return left_out
+
+    @lazy
+    def _positions(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {level: position for position, level in enumerate(treatment.levels)}
+            for at, treatment in self.treatments.items()
+            if treatment.has_lookups
+        }
+
+    @lazy
+    def _keys(self) -> frozenset[str]:
+        if self.names is None or len(set(self.names)) < len(self.names):
+            raise TypeError("X can be a dict only if the fitted columns had distinct names")
+        return frozenset(self.names)
+
+    def _raw_row(self, row: Mapping[Any, Any]) -> Array:
+        """Return a dict as a row of numbers, seconds and positions among the fitted levels."""
+        if row.keys() != self._keys:
+            row = self._with_fitted_keys(row)
+        names, numbers = self.names or (), [0.0] * self.n_columns
+        for at, kind in self.kinds.items():
+            value = row[names[at]]
+            number = value if type(value) is float and kind == NUMBERS else self._number(at, value)
+            if not math.isfinite(number):
+                if math.isinf(number):
+                    raise infinity_error(0, at, names)
+                if not self.takes_missing:
+                    raise gap_error(0, at, names)
+            numbers[at] = number
+        return np.array([numbers])
+
+    def _with_fitted_keys(self, row: Mapping[Any, Any]) -> dict[str, Any]:
+        """Return the row by the text of its keys. It need not have the columns left out."""
+        names = self.names or ()
+        left_out = dict.fromkeys(names[at] for at in np.flatnonzero(self._left_out))
+        named = left_out | {str(key): value for key, value in row.items()}
+        if named.keys() != self._keys:
+            self.require_columns(len(named), tuple(named))
+        return named
+
+    def _number(self, at: int, value: Any) -> float:
+        try:
+            kind, number = read_value(value)
+        except Unreadable as error:
+            kind, number = str(error), math.nan
+        fitted, known = self.kinds[at], self._positions.get(at)
+        if kind is None or (known is None and kind == fitted):
+            return number
+        if known is not None:
+            position = known.get(level_text(value), len(known))
+            if position < len(known) or kind == (NUMBERS if fitted == NUMBERED else TEXT):
+                return position
+        if kind.endswith(excerpt(value)):
+            label = column_label(at, self.names)
+            raise TypeError(f"a dict is one row, but its {label} holds {kind}")
+        raise wrong_kind(at, self.names, kind, fitted, excerpt(value))
+
+    def state(self) -> State:
+        """Return what is saved."""
+        return {
+            "columns": self.n_columns,
+            "names": None if self.names is None else list(self.names),
+            "has_text_names": self.has_text_names,
+            "takes_missing": self.takes_missing,
+            "treatments": [{"column": at, **each.state()} for at, each in self.treatments.items()],
+            "terms": None if self.terms is None else self.terms._asdict(),
+            "levels": list(self.levels),
+        }
+
+    @classmethod
+    def from_state(cls, reader: Reader) -> Encoding:
+        """Return the encoding that was saved."""
+        count = reader.field("columns", int)
+        names = tuple(reader.items("names", str)) if reader.has("names") else None
+        reader.require(count > 0 and (names is None or len(names) == count), "columns")
+        parts = reader.parts("treatments")
+        treatments = {part.field("column", int): Treatment.from_state(part) for part in parts}
+        reader.require(all(0 <= at < count for at in treatments), "treatments")
+        takes_missing, levels = reader.field("takes_missing", bool), reader.items("levels", int)
+        terms = None
+        if treatments or takes_missing or reader.has("terms"):
+            sizes = {at: len(each.levels) for at, each in treatments.items() if each.has_lookups}
+            terms = Terms.from_state(reader.part("terms"), count, sizes)
+            # Every column is used or is known to be left out, which bounds their number too.
+            reader.require(len({*terms.sources.tolist(), *treatments}) == count, "columns")
+            reader.require(treatments or len(terms.sources) == count, "terms")
+        reader.require(len(levels) <= len(treatments) and min(levels, default=1) > 0, "levels")
+        has_text_names = reader.field("has_text_names", bool)
+        return cls(count, names, has_text_names, takes_missing, treatments, terms, tuple(levels))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpickle_encoding, (self.state(),)
+
+
+def unpickle_encoding(state: State) -> Encoding:
+    """Return an encoding that was pickled by itself, as for a worker."""
+    return Encoding.from_state(Reader(state))

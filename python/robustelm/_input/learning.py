@@ -1,0 +1,137 @@
+"""Learning the encoding from the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._input.arrays import column_label, for_core
+from robustelm._input.categories import Outcome, category_terms
+from robustelm._input.data import Data
+from robustelm._input.encoding import Encoding
+from robustelm._input.frame import Frame
+from robustelm._input.quantities import column_at, columns_of, quantity_terms
+from robustelm._input.reading import has_gaps, numbers_of, require_values
+from robustelm._input.terms import Step, Term, Terms
+from robustelm._input.training import Training
+from robustelm._input.values import NUMBERS
+from robustelm._types import FLOAT32, Array, Missing, Table
+from robustelm._warnings import InputWarning, warn
+
+
+def _row_keys(Z: Table, y: Array, threads: int) -> Array:
+    keys = _native.core.fingerprints(for_core(Z), 0, threads)
+    return np.asarray(keys + _native.core.fingerprints(y, 2 * Z.shape[1], threads))
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """Encodes the later chunks of a fit. A row that taught the encoding stays out of fold."""
+
+    encoding: Encoding
+    columns: Array  # of Z: those that were learned from the target
+    keys: Array  # of the rows that taught it, ascending
+    values: Array  # (keys, columns)
+
+    def __call__(self, data: Data, threads: int) -> Data:
+        """Return raw rows, checked and encoded."""
+        Z = self.encoding.apply_rows(data.X, data.names, threads)
+        if self.columns.size:
+            keys = _row_keys(Z, data.y, threads)
+            found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+            rows = np.flatnonzero(self.keys[found] == keys)
+            Z[np.ix_(rows, self.columns)] = self.values[found[rows]]
+        return data._replace(X=Z, encoding=self.encoding)
+
+
+class Encoded(NamedTuple):
+    """An encoding, and the rows that it was learned from."""
+
+    encoding: Encoding
+    data: Data  # with Z for X, out of fold
+    folds: Array | None
+    raw: Data
+    learned: tuple[int, ...] = ()  # the columns of Z that come from the target
+
+    def replay(self) -> Replay:
+        """Return what encodes these rows again as they are here, and any others as new ones."""
+        columns = np.array(self.learned, np.intp)
+        if not self.learned:
+            return Replay(self.encoding, columns, np.empty(0), np.empty(0))
+        keys = _row_keys(self.encoding.encoded(self.raw.X, 1), self.raw.y, 1)
+        keys, rows = np.unique(keys, return_index=True)
+        return Replay(self.encoding, columns, keys, self.data.X[np.ix_(rows, columns)])
+
+
+def _outcomes(training: Training, cells: bool) -> list[Outcome]:
+    X = training.data.X
+    kinds = X.kinds if isinstance(X, Frame) else (NUMBERS,) * X.shape[1]
+    columns = columns_of(numbers_of(X))
+    return [
+        category_terms(at, training, cells)
+        if isinstance(X, Frame) and X.levels[at] and not np.isnan(columns[:, at]).all()
+        else quantity_terms(at, kind, column_at(columns, at), training)
+        for at, kind in enumerate(kinds)
+    ]
+
+
+def _with_outcomes(encoding: Encoding, outcomes: list[Outcome]) -> Encoding:
+    # With every column left out, one constant input still lets the fit find the targets' centre.
+    terms = [term for each in outcomes for term in each.terms] or [_constant(outcomes[0])]
+    codes = [each.code for each in outcomes if each.code is not None]
+    return replace(
+        encoding,
+        treatments={at: each.treatment for at, each in enumerate(outcomes) if each.treatment},
+        terms=Terms.of(terms + codes),
+        levels=tuple(int(np.max(code.entries, initial=code.fill)) + 1 for code in codes),
+    )
+
+
+def _constant(first: Outcome) -> Term:
+    if first.code is None:
+        return Term(0, Step.CONSTANT, 0.0)
+    return first.code._replace(fill=0.0, entries=np.zeros_like(first.code.entries))
+
+
+def encode(
+    data: Data,
+    missing: Missing = "auto",
+    *,
+    cells: bool = False,
+    classes: int = 0,
+    threads: int = 0,
+    quiet: bool = False,
+) -> Encoded:
+    """Learn the encoding of raw rows, and encode them.
+
+    With `cells`, the folds are returned, and a category of many levels gets a column of codes. With
+    `classes`, y holds their codes. A `quiet` call doesn't warn about columns.
+    """
+    X = data.require_rows().X
+    complete = require_values(X, data.names, missing != "refuse", data.name)
+    encoding, training = Encoding.identity(X.shape[1], data.names), Training(data, classes, threads)
+    folds = training.folds if cells else None
+    if complete and missing != "allow" and not isinstance(X, Frame):
+        return Encoded(encoding, data._replace(encoding=encoding), folds, data)
+
+    outcomes = _outcomes(training, cells)
+    for at, outcome in enumerate(outcomes):
+        if outcome.warning and not quiet:
+            warn(f"X's {column_label(at, data.names)} {outcome.warning}", InputWarning)
+    deleted = data.weights is not None and not data.weights.all()
+    gaps = not complete and (not deleted or has_gaps(data.positive("allow").X))
+    encoding = _with_outcomes(replace(encoding, takes_missing=gaps or missing == "allow"), outcomes)
+    if complete and encoding.is_identity:
+        return Encoded(encoding, data._replace(encoding=encoding), folds, data)
+
+    Z, learned, start = encoding.encoded(X, threads), [], 0
+    for outcome in outcomes:
+        for column, values in enumerate(outcome.out_of_fold, start):
+            Z[:, column] = values
+            learned.append(column)
+        start += len(outcome.terms)
+    Z = Z.astype(FLOAT32) if X.dtype.char == "f" else Z
+    return Encoded(encoding, data._replace(X=Z, encoding=encoding), folds, data, tuple(learned))

@@ -1,0 +1,135 @@
+"""The columns of pandas, Polars and Arrow frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from robustelm._input.arrays import Names, column_label, from_pandas
+from robustelm._input.frame import Frame
+from robustelm._input.values import (
+    DATES,
+    DURATIONS,
+    NUMBERS,
+    ZONED_DATES,
+    RawColumn,
+    Unreadable,
+    of_levels,
+    of_objects,
+    read_value,
+    seconds,
+)
+from robustelm._types import FLOAT32, FLOAT64, Table
+
+
+def _of_values(values: list[Any]) -> RawColumn:
+    return of_objects(np.arange(len(values)), values)
+
+
+def _of_pandas(series: Any) -> RawColumn:
+    """Read a column with pandas' own calls: narwhals knows no sparse or mixed ones."""
+    dtype = series.dtype
+    if dtype.kind in "biuf":
+        plain = isinstance(dtype, np.dtype)
+        return RawColumn(NUMBERS, series.to_numpy() if plain else from_pandas(series, "X"))
+    if dtype.name == "category":
+        return of_levels(series.array.codes, dtype.categories.tolist())
+    if dtype.kind in "mM" and isinstance(dtype, np.dtype):
+        return RawColumn(DATES if dtype.kind == "M" else DURATIONS, seconds(series.to_numpy()))
+    if getattr(dtype, "tz", None) is not None:
+        return RawColumn(ZONED_DATES, seconds(series.dt.tz_convert(None).to_numpy()))
+    if hasattr(dtype, "pyarrow_dtype"):
+        import narwhals
+        import pyarrow
+
+        return _of_narwhals(narwhals.from_native(pyarrow.table({"": series}), eager_only=True)[""])
+    try:
+        codes, distinct = series.array.factorize()
+    except TypeError:  # lists and the like can't be hashed; reading each value names the first
+        return _of_values(series.tolist())
+    return of_objects(codes, distinct.to_numpy(object).tolist())
+
+
+def _factorised(series: Any) -> tuple[Any, list[Any]]:
+    import narwhals as nw
+
+    distinct = series.drop_nulls().unique().to_list()
+    if not distinct:
+        return np.full(len(series), -1), distinct
+    codes = series.replace_strict(distinct, range(len(distinct)), default=-1, return_dtype=nw.Int32)
+    return codes.to_numpy(), distinct
+
+
+def _of_narwhals(series: Any) -> RawColumn:
+    import narwhals as nw
+
+    dtype = series.dtype
+    if dtype == nw.Boolean or dtype.is_integer() or dtype.is_float():
+        exact = dtype == nw.Float32 or dtype == nw.Int64  # Arrow won't cast what loses digits
+        return RawColumn(NUMBERS, (series if exact else series.cast(nw.Float64)).to_numpy())
+    if dtype == nw.Date:
+        return RawColumn(DATES, seconds(series.cast(nw.Datetime("ms")).to_numpy()))
+    if dtype == nw.Datetime:
+        return RawColumn(ZONED_DATES if dtype.time_zone else DATES, seconds(series.to_numpy()))
+    if dtype == nw.Duration:
+        return RawColumn(DURATIONS, seconds(series.to_numpy()))
+    if dtype == nw.String:
+        return of_objects(*_factorised(series))
+    if dtype in (nw.Categorical, nw.Enum):
+        if not series.implementation.is_pyarrow():
+            return of_levels(*_factorised(series.cast(nw.String)))
+        whole = series.to_arrow()  # only Arrow's categories may be other than text
+        return of_levels(whole.indices.fill_null(-1).to_numpy(), whole.dictionary.to_pylist())
+    if dtype.is_nested():
+        read_value(next(iter(series.drop_nulls().head(1).to_list()), None))
+    return _of_values(series.to_list())
+
+
+def _gathered(
+    columns: Iterable[Any], read: Callable[[Any], RawColumn], names: Names, name: str
+) -> Table:
+    """Return the columns as a matrix if all are numbers, and else as a frame."""
+    raw: list[RawColumn] = []
+    try:
+        raw.extend(map(read, columns))
+    except Unreadable as error:
+        raise TypeError(
+            f"{name}'s {column_label(len(raw), names)} holds {error}; a column must hold numbers, "
+            "text, categories, dates or durations"
+        ) from None
+    if any(column.kind != NUMBERS for column in raw):
+        return Frame.of(raw)
+    single = all(column.values.dtype == FLOAT32 for column in raw)
+    values = [column.values for column in raw]
+    return np.array(values, FLOAT32 if single else FLOAT64, ndmin=2).T
+
+
+def read_row(row: Any, name: str) -> tuple[Table, Names]:
+    """Return a dict as a table of one row, and its keys."""
+    names = tuple(row)
+    return _gathered(([value] for value in row.values()), _of_values, names, name), names
+
+
+def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
+    """Return a frame as a matrix or a `Frame`, and its column labels."""
+    if hasattr(frame, "collect") or hasattr(frame, "dask"):
+        raise TypeError(
+            f"{name} is a lazy {type(frame).__name__}; compute it first, or use robustelm.dask"
+        )
+    if hasattr(frame, "iloc"):
+        names = tuple(frame.columns.tolist())
+        if all(dtype.kind in "biuf" for dtype in frame.dtypes.tolist()):
+            return from_pandas(frame, name), names
+        return _gathered((series for _, series in frame.items()), _of_pandas, names, name), names
+
+    import narwhals as nw
+
+    if hasattr(frame, "num_rows"):  # Arrow's RecordBatch is no narwhals frame
+        frame = nw.from_arrow(frame, backend="pyarrow")
+    frame = nw.from_native(frame, eager_only=True)
+    names = tuple(frame.columns)
+    if not names:
+        return np.empty(frame.shape), names
+    return _gathered(frame.iter_columns(), _of_narwhals, names, name), names

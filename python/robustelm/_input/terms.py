@@ -1,0 +1,99 @@
+"""The columns of the encoded matrix, each a simple function of one of the caller's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._input.arrays import for_core_dense, is_sparse
+from robustelm._support.state import Reader
+from robustelm._types import Array, Table
+
+
+class Step(IntEnum):
+    """What a term makes of a raw value x, given its parameter p. As in cpp/data/encoding.hpp."""
+
+    VALUE = 0  # x
+    CONSTANT = 1  # p
+    LOOKUP = 2  # table[p + x]; a column's levels are followed by the entry for an unseen one
+    SINE = 3  # sin(2 pi x / p)
+    COSINE = 4  # cos(2 pi x / p)
+    WEEKDAY = 5  # 1 on day p of the week, counted from Monday
+
+
+class Term(NamedTuple):
+    """One encoded column."""
+
+    source: int
+    step: Step
+    fill: float  # the result for a missing value
+    parameter: float = 0.0
+    entries: Array | None = None  # of a lookup
+
+
+class Terms(NamedTuple):
+    """All of the terms, as the arrays that the core reads."""
+
+    sources: Array
+    steps: Array
+    parameters: Array
+    fills: Array
+    table: Array
+
+    @classmethod
+    def of(cls, terms: Sequence[Term]) -> Terms:
+        """Gather terms, and give each lookup its place in one table."""
+        sources, steps, fills, parameters, entries = zip(*terms, strict=True)
+        tables = [np.empty(0) if table is None else table for table in entries]
+        starts = np.cumsum([0, *map(len, tables[:-1])])
+        kinds = np.array(steps, np.uint8)
+        return cls(
+            np.array(sources, np.int64),
+            kinds,
+            np.where(kinds == Step.LOOKUP, starts, np.array(parameters, float)),
+            np.array(fills, float),
+            np.concatenate(tables),
+        )
+
+    @classmethod
+    def from_state(cls, reader: Reader, columns: int, levels: dict[int, int]) -> Terms:
+        """Read the terms of so many columns, of which some have so many levels."""
+        sources = reader.array("sources", None, dtype=np.int64)
+        reader.require(sources.size and sources.min() >= 0 and sources.max() < columns, "sources")
+        steps = reader.array("steps", len(sources), dtype=np.uint8)
+        parameters = reader.array("parameters", len(sources), dtype=float)
+        fills = reader.array("fills", len(sources), dtype=float)
+        table = reader.array("table", None, dtype=float)
+        lookups = steps == Step.LOOKUP
+        reader.require(steps.max() <= max(Step), "steps")
+        reader.require((lookups == np.isin(sources, list(levels))).all(), "steps")
+        starts = parameters[lookups]
+        ends = starts + np.array([levels[source] for source in sources[lookups]])
+        reader.require(((starts % 1 == 0) & (starts >= 0) & (ends < len(table))).all(), "table")
+        periods = parameters[(steps == Step.SINE) | (steps == Step.COSINE)]
+        reader.require((periods >= 1).all(), "parameters")
+        return cls(sources, steps, parameters, fills, table)
+
+    def for_levels(self, positions: dict[int, Array]) -> Terms:
+        """Return the terms for rows whose levels lie at these positions among the fitted ones."""
+        parameters, tables, start = self.parameters.copy(), [np.empty(0)], 0
+        for term in np.flatnonzero(self.steps == Step.LOOKUP):
+            tables.append(self.table[int(parameters[term]) + positions[self.sources[term]]])
+            parameters[term], start = start, start + len(tables[-1])
+        return self._replace(parameters=parameters, table=np.concatenate(tables))
+
+    def apply(self, numbers: Table, threads: int) -> Table:
+        """Return the encoded rows. Sparse ones stay sparse."""
+        if not is_sparse(numbers):
+            return _native.core.encode(for_core_dense(numbers), *self, threads)
+        # Sparse columns are numbers, and all of their terms are 0 at 0.
+        encoded = numbers[:, self.sources].astype(float)
+        terms, values = encoded.indices, encoded.data
+        kept = np.where(self.steps[terms] == Step.VALUE, values, 0)
+        encoded.data = np.where(np.isnan(values), self.fills[terms], kept)
+        encoded.eliminate_zeros()
+        return encoded

@@ -1,0 +1,42 @@
+"""The role that one column was given."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from robustelm._input.values import KINDS, WITH_LEVELS
+from robustelm._support.state import Reader, State
+
+ROLES = NUMBER, DATE, INDICATORS, TARGET_ENCODING, LEFT_OUT = (
+    "number",
+    "date",
+    "indicators",
+    "target encoding",
+    "left out",
+)
+
+
+class Treatment(NamedTuple):
+    """What a column held, and what is made of it."""
+
+    kind: str
+    role: str
+    reason: str = ""
+    levels: tuple[str, ...] = ()  # sorted
+
+    @property
+    def has_lookups(self) -> bool:
+        """Whether the column's terms are looked up by its level."""
+        return self.kind in WITH_LEVELS and self.role != LEFT_OUT
+
+    def state(self) -> State:
+        """Return what is saved."""
+        return {**self._asdict(), "levels": list(self.levels)}
+
+    @classmethod
+    def from_state(cls, reader: Reader) -> Treatment:
+        """Return the treatment that was saved."""
+        levels = tuple(reader.items("levels", str))
+        reader.require(len(set(levels)) == len(levels), "levels", "has a level twice")
+        kind, role = reader.choice("kind", *KINDS), reader.choice("role", *ROLES)
+        return cls(kind, role, reader.field("reason", str), levels)
