@@ -2,16 +2,18 @@
 
 #include "runtime/threads.hpp"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 namespace robustelm {
 namespace {
 
 // The work that repays waking a sleeping thread, and handing tasks to one that is awake.
 constexpr double kFlopsToWake = 2e6, kFlopsToShare = 1e5;
 constexpr std::chrono::milliseconds kPollInterval{50};
+// More threads than processors gain nothing, and each costs a stack and scratch space.
+constexpr int kMostThreadsPerProcessor = 4;
+
+// A thread's first exception allocates its record of them, and glibc aborts if that fails. So the
+// record is made now, and not by a std::bad_alloc.
+void prepare_to_throw() { static_cast<void>(std::current_exception()); }
 
 int useful_threads(double flops, double flops_each, double most) {
   return static_cast<int>(std::max(1.0, std::min(flops / flops_each, most)));
@@ -22,26 +24,25 @@ int useful_threads(double flops, double flops_each, double most) {
 void Runtime::launch(int threads, double flops, Interrupt interrupt,
                      Callback<void(const Runtime&)> body) {
   Runtime runtime(interrupt);
-  if (!has_openmp() || flops < 2 * kFlopsToWake) return body(runtime);
-  Team team(useful_threads(flops, kFlopsToWake, threads > 0 ? threads : available_threads()));
+  if (flops < 2 * kFlopsToWake) return body(runtime);
+  const int allowed = threads > 0 ? std::min(threads, kMostThreadsPerProcessor * processors())
+                                  : available_threads();
+  Team team(useful_threads(flops, kFlopsToWake, allowed));
   if (team.size() == 1) return body(runtime);
 
-#ifdef _OPENMP
   runtime.team_ = &team;
   std::exception_ptr failure;
-#pragma omp parallel num_threads(team.size())
-  if (const int thread = omp_get_thread_num(); thread > 0) {
-    team.follow(thread);
-  } else {
+  run_together(team.size(), [&](int thread) {
+    prepare_to_throw();
+    if (thread > 0) return team.follow(thread);
     try {
       body(runtime);
     } catch (...) {
       failure = std::current_exception();
     }
     team.dismiss();
-  }
+  });
   if (failure) std::rethrow_exception(failure);
-#endif
 }
 
 int Runtime::threads_for(Index tasks, double flops) const {

@@ -1,29 +1,8 @@
 #include "runtime/team.hpp"
 
-#include <chrono>
-#include <thread>
+#include "runtime/waiting.hpp"
 
 namespace robustelm {
-namespace {
-
-// Spins while a wait is likely to be short, then offers the processor to others, then sleeps.
-template <class Condition>
-void wait_until(const Condition& condition) {
-  constexpr int kSpins = 1000, kYields = 10000;
-  for (int tries = 0; !condition(); tries += tries < kSpins + kYields) {
-    if (tries < kSpins) {
-#if defined(__x86_64__)
-      __builtin_ia32_pause();
-#endif
-    } else if (tries < kSpins + kYields) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-}
-
-}  // namespace
 
 void Team::work(int thread) {
   try {

@@ -1,86 +1,131 @@
 #include "runtime/threads.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/pool.hpp"
+#include "runtime/quota.hpp"
+
 #ifdef _OPENMP
 #include <omp.h>
-
-#include <algorithm>
-#include <cmath>
-#include <cstdlib>
-#include <fstream>
-#include <limits>
-#include <string>
-
+#endif
 #ifndef _WIN32
 #include <pthread.h>
+#include <sched.h>
 #endif
 
 namespace robustelm {
 namespace {
 
-constexpr double kNoQuota = std::numeric_limits<int>::max();
+constexpr int kUnlimited = std::numeric_limits<int>::max();
 
-bool pool_lost = false;  // in a forked child that must stay on one thread
+// Read when the module loads. A function's static would be read under a lock, which a fork could
+// leave held for ever.
+const int quota_threads = cpu_quota().value_or(kUnlimited);
 
-// cgroup v2 keeps "quota period" in one file, v1 in two; no limit reads "max" or -1.
-double quota_in(const std::string& folder) {
-  double quota = 0, period = 0;
-  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? quota / period : kNoQuota;
+[[maybe_unused]] bool forked = false;
+
+#ifdef _OPENMP
+
+// The size of the team that OpenMP keeps for this thread.
+thread_local int openmp_team = 1;
+
+int requested_threads() {
+  return omp_in_parallel() ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
 }
 
-// The tightest quota, in processors, on this process's cgroup or any above it.
-int read_quota() {
-  double quota = kNoQuota;
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {  // "id:controllers:/path"
-    const auto first = line.find(':'), second = line.find(':', first + 1);
-    if (second == std::string::npos) continue;
-    const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
-      continue;
+// Whether the process can have this many more threads at once.
+bool can_start(int count) {
+  std::mutex gate;
+  std::vector<std::thread> trials;
+  try {
+    const std::lock_guard closed(gate);
+    while (count > 0) {
+      trials.emplace_back([&] { const std::lock_guard passed(gate); });
+      --count;
     }
-    std::string path = line.substr(second + 1) + "/";
-    for (auto end = path.rfind('/'); end != std::string::npos; end = path.rfind('/')) {
-      path.resize(end);
-      quota = std::min(quota, quota_in("/sys/fs/cgroup/" + controllers + path));
-    }
+  } catch (const std::exception&) {  // `count` says so
   }
-  return static_cast<int>(std::ceil(quota));
+  for (std::thread& trial : trials) trial.join();
+  return count == 0;
 }
 
-}  // namespace
-
-int available_threads() {
-  static const int quota = read_quota();
-  if (pool_lost || omp_in_parallel()) return 1;
-  return std::max(1, std::min({omp_get_max_threads(), omp_get_num_procs(), quota}));
+// OpenMP ends the process if a thread can't start. It starts some for a nested team, for a larger
+// one, and again after a smaller one. In a forked child it may wait for threads that are gone.
+bool openmp_is_safe(int threads) {
+  return !forked && threads >= openmp_team && threads <= available_threads() &&
+         can_start(threads - openmp_team);
 }
 
-bool has_openmp() { return !pool_lost; }
-
-// A child inherits the runtime's record of its pool but not the threads, and would wait for ever.
-void guard_fork() {
-#if !defined(_WIN32) && defined(KMP_VERSION_MAJOR)
-  // LLVM's runtime recovers by itself, unless this variable stops it. scikit-learn sets it.
-  pthread_atfork(nullptr, nullptr, [] { pool_lost |= std::getenv("KMP_INIT_AT_FORK") != nullptr; });
-#elif !defined(_WIN32)
-  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+// Ends our team, or another user of the same OpenMP would wait for it in the child. LLVM's runtime
+// sees to that by itself.
+[[maybe_unused]] void before_fork() {
+#ifndef KMP_VERSION_MAJOR
+  if (openmp_team > 1 && omp_pause_resource_all(omp_pause_soft) == 0) openmp_team = 1;
 #endif
 }
-
-}  // namespace robustelm
 
 #else
 
-namespace robustelm {
+// joblib and Dask set this variable for their workers.
+const int variable_threads = [] {
+  const char* text = std::getenv("OMP_NUM_THREADS");
+  const int count = text ? std::atoi(text) : 0;
+  return count > 0 ? count : kUnlimited;
+}();
 
-int available_threads() { return 1; }
-bool has_openmp() { return false; }
-void guard_fork() {}
+int requested_threads() { return variable_threads; }
 
-}  // namespace robustelm
+[[maybe_unused]] void before_fork() {}
 
 #endif
+
+}  // namespace
+
+int processors() {
+#ifdef _OPENMP
+  // When OpenMP binds threads, it narrows this thread's mask to one place.
+  if (omp_get_proc_bind() != omp_proc_bind_false) return omp_get_num_procs();
+#endif
+#ifdef __linux__
+  if (cpu_set_t mask; sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
+#endif
+  return std::max<int>(std::thread::hardware_concurrency(), 1);
+}
+
+int available_threads() { return std::min({requested_threads(), processors(), quota_threads}); }
+
+void run_together(int threads, Callback<void(int thread)> body) {
+#ifdef _OPENMP
+  if (openmp_is_safe(threads)) {
+    openmp_team = threads;
+#pragma omp parallel num_threads(threads)
+    body(omp_get_thread_num());
+    return;
+  }
+#endif
+  run_on_pool(threads, body);
+}
+
+bool has_openmp() {
+#ifdef _OPENMP
+  return true;
+#else
+  return false;
+#endif
+}
+
+void guard_fork() {
+#ifndef _WIN32
+  pthread_atfork(before_fork, nullptr, [] {
+    forked = true;
+    forget_pool();
+  });
+#endif
+}
+
+}  // namespace robustelm
