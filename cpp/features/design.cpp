@@ -117,10 +117,17 @@ Matrix Design::block(Index begin, Index count) const {
 }
 
 Vector Design::rough_mean(const Vector& weights) const {
-  // One row from each equal share of the weight, about the first, so that a constant stays exact.
+  // One row at random from each equal share of the weight, so that no period in the rows' order can
+  // bias them. They are summed about the first, so that a constant stays exact.
   const double share = weights.sum() / kRoughMeanRows;
+  Random random(0);
+  double place = 1;  // of the latest draw, within its share
+  const auto next_gap = [&] {
+    const double previous = std::exchange(place, random.uniform());
+    return share * (1 - previous + place);
+  };
   Matrix origin, sum = Matrix::Zero(1, columns_);
-  double until_next = share / 2;
+  double until_next = next_gap();
   const Blocks runs{rows_, kBlockRows};
   for (Index run = 0; run < runs.count() && share > 0; ++run) {
     const Index begin = runs.begin(run), count = runs.length(run);
@@ -129,7 +136,7 @@ Vector Design::rough_mean(const Vector& weights) const {
       continue;
     }
     for (Index i = begin; i < begin + count; ++i) {
-      for (until_next -= weights[i]; until_next < 0; until_next += share) {
+      for (until_next -= weights[i]; until_next < 0; until_next += next_gap()) {
         if (origin.size() == 0) origin = block(i, 1);
         sum += block(i, 1) - origin;
       }

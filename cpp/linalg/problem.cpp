@@ -7,9 +7,6 @@
 namespace robustelm {
 namespace {
 
-// Enough rows for the order of magnitude, which is all that the scale is for.
-constexpr Index kScaleRows = 101;
-
 // Eigen walks a view row by row, even if a row is one value. Through `flat` it vectorises.
 bool is_one_run(const Eigen::Ref<const Matrix>& y) { return y.cols() == 1 && y.outerStride() == 1; }
 
@@ -20,14 +17,15 @@ auto flat(const Eigen::Ref<const Matrix>& y) {
 }  // namespace
 
 TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
-  Matrix sample(std::min(y.rows(), kScaleRows), y.cols());
-  for (Index i = 0; i < sample.rows(); ++i) sample.row(i) = y.row(i * y.rows() / sample.rows());
+  // Medians of all the rows: in any sample, wrong targets may be the majority.
   TargetScale scale{Vector::Zero(y.cols()), 1};
   for (Index k = 0; intercept && k < y.cols(); ++k) {
-    scale.centre[k] = quantile(sample.col(k), {}, 0.5);
+    scale.centre[k] = quantile(y.col(k), {}, 0.5);
   }
-  const Vector distances =
-      (sample.rowwise() - scale.centre.transpose()).cwiseAbs().rowwise().maxCoeff();
+  Vector distances = Vector::Zero(y.rows());
+  for (Index k = 0; k < y.cols(); ++k) {
+    distances = distances.array().max((y.col(k).array() - scale.centre[k]).abs());
+  }
   double spread = quantile(distances, {}, 0.5);
   // Where most targets are equal, the nearest other one is the least likely to be wrong.
   if (spread == 0) {

@@ -13,7 +13,7 @@ constexpr double kRefinedFloat32 = 1e-3, kRefinedMixed = 1e-10, kRefinedFloat64 
 
 // Summing in float32 saves a row half of features^2 flops, which must repay about three passes.
 constexpr Index kFewestMixedFeatures = 384, kMixedFeaturesPerOutput = 128;
-// It is first tried on one row in every few, of which there must be two for each feature.
+// It is first tried on one random row in every few, of which there must be two for each feature.
 constexpr Index kLeastProbeSpacing = 8, kMostProbeSpacing = 16, kProbeRowsPerFeature = 2;
 
 // For each output, and also for its slopes alone, since any of them may be dwarfed by the others.
@@ -47,7 +47,12 @@ void RidgeSystem::factor_for_refined_fit(double ridge) {
       features >= kFewestMixedFeatures + kMixedFeaturesPerOutput * problem_.outputs()) {
     // The probe's sums are kept, and the other rows are added to them.
     Vector probe = Vector::Zero(rows);
-    for (Index i = 0; i < rows; i += spacing) probe[i] = problem_.weights[i];
+    const Blocks runs{rows, spacing};
+    Random random(0);
+    for (Index run = 0; run < runs.count(); ++run) {
+      const Index row = runs.begin(run) + random.below(runs.length(run));
+      probe[row] = problem_.weights[row];
+    }
     const double share = probe.sum() / problem_.weights.sum();
     use(Kind::primal_float32);
     if (!form_->factor(probe, Vector::Constant(features, ridge * share))) sum_in_float64();
@@ -84,7 +89,9 @@ void RidgeSystem::factor_or_escalate() {
 LazyPosterior RidgeSystem::release() {
   return [convert = form_->release(), penalties = std::move(penalties_)](const Runtime& runtime) {
     Posterior posterior = convert(runtime);
-    posterior.freedom = penalties.size() - penalties.dot(posterior.coefficient_variances());
+    // The hat matrix's trace: the rank of the penalised system, less the penalties' part in it.
+    const Index rank = posterior.isotropic > 0 ? penalties.size() : posterior.basis.cols();
+    posterior.freedom = rank - penalties.dot(posterior.coefficient_variances());
     return posterior;
   };
 }

@@ -143,3 +143,17 @@ def test_leverages_match_the_inverse(rows, C, intercept):
     system = H[:rows].T * weights @ H[:rows] + np.diag([1 / C] * 40 + [0] * intercept)
     actual = relm._native.core.leverages(model.network, model._posterior, X, 0)
     np.testing.assert_allclose(actual, np.sum(H * np.linalg.solve(system, H.T).T, 1), rtol=1e-8)
+
+
+@pytest.mark.parametrize("C", [1e4, 1e14, np.inf])
+def test_the_scale_counts_only_the_directions_that_the_features_span(C):
+    rng = np.random.default_rng(0)
+    spanning = rng.normal(size=(240, 6))
+    y = spanning.sum(axis=1) + 0.1 * rng.normal(size=240)
+    hidden = relm.Hidden(1, "relu", scaling=None, direct=True)
+    few, copies = (
+        relm.fit(X, y, relm.Ridge(C=C), hidden=hidden).solution.scale
+        for X in (spanning, np.tile(spanning, 36))
+    )
+    assert few == pytest.approx(0.1, rel=0.2)
+    assert copies == pytest.approx(few, rel=0.05)
