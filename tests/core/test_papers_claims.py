@@ -5,7 +5,6 @@ import pytest
 
 from bench.report import published
 from bench.reselm_paper.protocol import METHODS, Trial
-from bench.search_quality import chosen_and_best
 from bench.suber_paper.experiments import compare, corrupted_among_kept
 from bench.suber_paper.protocol import real_cases
 from reference.data import data_file, geometric_mean, load
@@ -59,5 +58,10 @@ def test_reselm_is_the_best_of_the_five_under_many_outliers():
 
 @pytest.mark.parametrize(("kind", "bound"), [("add", 1.15), ("gross", 1.10)])
 def test_the_robust_score_picks_nearly_the_best_setting(kind, bound):
-    errors = chosen_and_best(*load("autompg"), kind, seed=0)
-    assert errors["best"] <= errors["chosen"] <= bound * errors["best"]
+    trial = Trial.of(*load("autompg"), 30, 0, kind)
+    errors = trial.grid_errors("RESELM")
+    near_best = errors <= bound * errors.min()
+    assert near_best.flat[trial.search("RESELM").scores.argmin()]
+    # Neither luck nor a plain score gets there.
+    assert near_best.mean() < 0.25
+    assert not near_best.flat[trial.search("RESELM", scoring="rmse").scores.argmin()]

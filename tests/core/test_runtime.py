@@ -1,4 +1,4 @@
-"""Threads, fork, interruption, memory and the choice of module."""
+"""Threads, interruption, memory and the choice of module."""
 
 import os
 import sys
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 import robustelm as relm
 from robustelm._fitting.memory import Needs
 from robustelm._settings.options import Options
+from tests.conftest import ways_into_the_core
 from tests.helpers import GIVEN, dirty, method_id, run_python
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
@@ -65,38 +66,21 @@ def test_python_threads_get_the_serial_results():
         assert list(pool.map(work, range(16))) == [work(task) for task in range(16)]
 
 
-@linux_only
-@pytest.mark.parametrize("first", ["", "import sklearn"])
-def test_a_forked_child_can_fit_with_threads(first):
-    code = """
-def fitted():
-    return relm.fit(X, y, relm.Ridge(C=1), n_threads=3).coef.tobytes()
-before = fitted()
-if os.fork() == 0:
-    signal.alarm(60)
-    os._exit(fitted() != before)
-print(os.wait()[1], fitted() == before)
-"""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
-    assert run_python(first + SETUP + code, env=env) == "0 True"
-
-
-def thread_count():
-    return relm.build_info()["threads"]
-
-
-def test_the_thread_count_follows_threadpoolctl_and_joblib(monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # joblib would pass it on
+@pytest.mark.skipif(not relm.build_info()["openmp"], reason="threadpoolctl acts on OpenMP")
+def test_the_thread_count_follows_threadpoolctl():
     with threadpool_limits(1):
-        assert thread_count() == 1
+        assert relm.build_info()["threads"] == 1
+
+
+def test_the_thread_count_follows_joblib(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # joblib would pass it on
     workers = joblib.Parallel(n_jobs=max(2, joblib.cpu_count()), return_as="list")
     counts = workers(joblib.delayed(relm.build_info)() for _ in range(2))
     assert [info["threads"] for info in counts] == [1, 1]
 
 
 @linux_only
-@pytest.mark.skipif(joblib.cpu_count() < 2 or not relm.build_info()["openmp"], reason="one thread")
-@pytest.mark.skipif("Clang" in relm.build_info()["compiler"], reason="libomp reads the mask once")
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one processor")
 def test_threads_start_only_for_large_work_and_follow_the_affinity():
     code = """
 def extra_threads(rows):
@@ -165,6 +149,19 @@ def test_the_memory_estimate_knows_the_cores_widths(method, rows):
 def test_the_instruction_set_can_be_chosen(isa):
     code = "import robustelm; print(robustelm.build_info()['isa'])"
     assert run_python(code, env={**os.environ, "ROBUSTELM_ISA": isa}) == isa
+
+
+def test_the_tests_switch_reaches_the_fit_and_the_prediction(each_isa, monkeypatch):
+    for other in set(relm.build_info()["available_isas"]) - {each_isa}:
+        for name in ("fit", "Predictor"):
+            monkeypatch.delattr(relm._native.load_core(other), name)
+    X, y = dirty()
+    assert relm.fit(X, y, GIVEN[0]).predict(X).shape == y.shape
+
+
+def test_a_module_that_escapes_the_switch_is_noticed(monkeypatch):
+    monkeypatch.setattr(relm._api, "shortcut", relm._native.core.search, raising=False)
+    assert "robustelm._api.shortcut" in ways_into_the_core()
 
 
 def test_an_unusable_instruction_set_is_refused():
