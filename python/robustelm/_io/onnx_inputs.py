@@ -1,0 +1,141 @@
+"""The encoding as the first nodes of an ONNX graph."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from robustelm._input.encoding import Encoding
+from robustelm._input.terms import Step, Terms
+from robustelm._input.values import CATEGORIES, NUMBERED, TEXT
+from robustelm._types import FLOAT64, Array
+
+if TYPE_CHECKING:
+    from robustelm._io.onnx import Graph
+
+# ONNX has no missing text. These are the empty string, and what str() makes of the usual gaps.
+_MISSING_TEXTS = ("", "None", "nan", "<NA>", "NaT", "<missing>")
+_SECOND_AXIS = np.array([1], np.int64)
+
+
+def _input_names(encoding: Encoding) -> list[str]:
+    """Return the columns' names, with "_" after one that is empty, repeated or the output's."""
+    taken, names = {"", "y"}, []
+    wanted = encoding.names or tuple(map(str, range(encoding.n_columns)))
+    for name in wanted:
+        if name in taken:
+            while name in taken or name in wanted:
+                name += "_"
+        taken.add(name)
+        names.append(name)
+    return names
+
+
+def _cycles(graph: Graph, seconds: str, periods: Array) -> str:
+    """Return the share of its cycle that each time has gone through."""
+    cycles = graph.add("Div", seconds, periods)
+    return graph.add("Sub", cycles, graph.add("Floor", cycles))
+
+
+def _stepped(graph: Graph, step: Step, values: str, parameters: Array) -> str:
+    if step == Step.VALUE:
+        return values
+    if step == Step.CONSTANT:
+        return graph.constant(parameters, parameters.dtype)
+    if step == Step.WEEKDAY:
+        days = graph.add("Floor", graph.add("Div", values, np.array(86_400.0)))
+        since = graph.add("Add", days, 3 - parameters)  # 1970 began on a Thursday
+        same = graph.add("Equal", _cycles(graph, since, np.array(7.0)), np.array(0.0))
+        return graph.cast(same, FLOAT64)
+    # Older runtimes have no Cos for float64, so a cosine is a sine a quarter of a cycle on.
+    turns = graph.add(
+        "Add", _cycles(graph, values, parameters), np.array((step == Step.COSINE) / 4)
+    )
+    return graph.add("Sin", graph.add("Mul", turns, np.array(2 * np.pi)))
+
+
+def _quantities(
+    graph: Graph, terms: Terms, raw: str, places: Array, dtype: np.dtype[np.generic]
+) -> Iterator[tuple[Array, str]]:
+    """Yield the terms of each step but lookups. A caller's column is at its `places` in `raw`."""
+    for step in Step:
+        chosen = np.flatnonzero(terms.steps == step)
+        if step != Step.LOOKUP and chosen.size:
+            values = graph.add("Gather", raw, places[terms.sources[chosen]], axis=1)
+            present = _stepped(graph, step, values, terms.parameters[chosen].astype(dtype))
+            fills = graph.constant(terms.fills[chosen], dtype)
+            yield chosen, graph.add("Where", graph.add("IsNaN", values), fills, present)
+
+
+def _lookups(
+    graph: Graph, encoding: Encoding, terms: Terms, at: int, name: str
+) -> tuple[Array, str]:
+    """Return the terms of a column with levels, from a table: levels, unseen, missing."""
+    kind, _, _, levels = encoding.treatments[at]
+    unseen, missing = len(levels), len(levels) + 1
+    if kind == NUMBERED:
+        keys = np.array(list(map(float, levels)))
+    else:
+        gaps = [text for text in _MISSING_TEXTS if text not in levels]
+        keys = np.array([*levels, *gaps], object)
+    positions = graph.add(
+        "LabelEncoder",
+        name,
+        domain="ai.onnx.ml",
+        keys_tensor=keys,
+        values_tensor=np.where(np.arange(len(keys)) < unseen, np.arange(len(keys)), missing),
+        default_tensor=np.array([unseen], np.int64),
+    )
+    if kind == NUMBERED:
+        positions = graph.add("Where", graph.add("IsNaN", name), np.array(missing), positions)
+    chosen = np.flatnonzero(terms.sources == at)
+    entries = np.add.outer(np.arange(missing), terms.parameters[chosen].astype(np.intp))
+    table = np.vstack([terms.table[entries], terms.fills[chosen]])
+    return chosen, graph.add("Gather", table, positions, axis=0)
+
+
+def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[Array, str]]:
+    """Declare an input for each column, and yield the terms made from them."""
+    names, numbers = _input_names(encoding), {}
+    graph.metadata["column_kinds"] = json.dumps([column.kind for column in encoding.columns])
+    for at, (name, column) in enumerate(zip(names, encoding.columns, strict=True)):
+        is_text = column.kind in (TEXT, CATEGORIES)
+        graph.input(name, object if is_text else FLOAT64, ["rows"])
+        if at in encoding.treatments and encoding.treatments[at].has_lookups:
+            yield _lookups(graph, encoding, terms, at, name)
+        elif at in terms.sources:
+            # Of text that is left out, only the number of rows can be needed.
+            values = _zeros_like(graph, name) if is_text else name
+            numbers[at] = graph.add("Unsqueeze", values, _SECOND_AXIS)
+    if numbers:
+        places = np.searchsorted(list(numbers), np.arange(encoding.n_columns)).astype(np.int64)
+        raw = graph.add("Concat", *numbers.values(), axis=1)
+        yield from _quantities(graph, terms, raw, places, FLOAT64)
+
+
+def _zeros_like(graph: Graph, name: str) -> str:
+    return graph.add("ConstantOfShape", graph.add("Shape", name), value=np.zeros(1))
+
+
+def encoded(graph: Graph, encoding: Encoding) -> str:
+    """Declare the graph's inputs, and return Z.
+
+    A table of numbers has the one input "X", and Z is of the graph's type. Any other has an input
+    for each column, and Z is float64, since dates need the digits.
+    """
+    terms = encoding.terms
+    if encoding.plain:
+        X = graph.input("X", graph.dtype, ["rows", encoding.n_columns])
+        if terms is None or (encoding.is_identity and not encoding.takes_missing):
+            return X
+        places = np.arange(encoding.n_columns, dtype=np.int64)
+        parts = list(_quantities(graph, terms, X, places, graph.dtype))
+    else:
+        assert terms is not None
+        parts = list(_columns(graph, encoding, terms))
+    order = np.argsort(np.concatenate([chosen for chosen, _ in parts])).astype(np.int64)
+    joined = graph.add("Concat", *(name for _, name in parts), axis=1)
+    return graph.add("Gather", joined, order, axis=1)
