@@ -11,11 +11,12 @@ import numpy as np
 from robustelm._fitting.chunks import fit_over_chunks
 from robustelm._fitting.estimate import PASS_METHODS
 from robustelm._fitting.in_memory import fit_in_memory
-from robustelm._fitting.memory import SURELY_AVAILABLE, Needs, available_memory, in_units
+from robustelm._fitting.memory import Needs
 from robustelm._input.arrays import as_matrix, column_names, shaped_targets, shaped_weights
 from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
+from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
 from robustelm._types import Table
 
 _MEMMAP_BYTES = 256e6

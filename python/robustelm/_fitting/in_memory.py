@@ -8,7 +8,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.diagnosis import warn_about, warn_unconverged
-from robustelm._fitting.memory import Needs, require_memory
+from robustelm._fitting.memory import Needs
 from robustelm._input.data import Data
 from robustelm._model.model import Model, split_coef
 from robustelm._model.network import Network
@@ -16,6 +16,7 @@ from robustelm._model.noise import Evidence, TrainingRows, Verdict
 from robustelm._model.solution import Solution
 from robustelm._settings.methods import SuBER
 from robustelm._settings.options import Options
+from robustelm._support.memory import require_memory
 from robustelm._types import Array
 
 

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from contextlib import suppress
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +12,6 @@ from robustelm._settings.options import Options
 
 # These mirror the core's choices, in cpp/features/network.hpp and cpp/tuning.
 _DEFAULT_WIDTH, _MOST_DIRECT_INPUTS = 200, 1024
-# Asking the system takes longer than a small fit, so needs below this are taken as met.
-SURELY_AVAILABLE = 64 * 2**20
 
 
 def _sample_rows(rows: int, columns: int) -> int:
@@ -64,50 +59,3 @@ class Needs(NamedTuple):
     def total(self, rows: int) -> float:
         """Return the bytes needed to hold that many rows."""
         return self.fixed + rows * self.per_row
-
-
-def _number_in(path: str, label: str = "") -> float:
-    """Return the number after `label` in a file of Linux's, or infinity if there is none."""
-    with suppress(OSError, ValueError, IndexError), open(path) as file:
-        text = file.read()
-        return float(text[text.index(label) + len(label) :].split()[0])
-    return float("inf")
-
-
-def available_memory() -> float:
-    """Return the least of the free memory, the container's limit and the address space left."""
-    limits = [
-        1024 * _number_in("/proc/meminfo", "MemAvailable:"),
-        _number_in("/sys/fs/cgroup/memory.max"),
-        _number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
-    ]
-    if sys.platform != "win32":
-        import resource
-
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-        address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if address_space != resource.RLIM_INFINITY:
-            used = 1024 * _number_in("/proc/self/status", "VmSize:")
-            limits.append(address_space - (used if np.isfinite(used) else 0))
-    return max(0.0, min(limits))
-
-
-def in_units(size: float) -> str:
-    """Return a number of bytes as people read it."""
-    power = min(4, max(0, int(np.log10(max(size, 1)) // 3)))
-    return f"{size / 1000**power:,.1f} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
-
-
-def require_memory(size: float, task: str, remedy: str) -> None:
-    """Raise MemoryError if the process can't have that many bytes."""
-    if size > SURELY_AVAILABLE and size > (available := available_memory()):
-        raise MemoryError(
-            f"{task} needs about {in_units(size)} of memory, but only {in_units(available)} "
-            f"is available; {remedy}"
-        )
-
-
-def require_features_fit(rows: int, features: int, dtype: np.dtype[Any]) -> None:
-    """Raise MemoryError if there is no room for a matrix of features."""
-    size = rows * features * dtype.itemsize
-    require_memory(size, f"transforming {rows:,} rows", "pass fewer at a time")

@@ -13,7 +13,7 @@ import numpy as np
 from robustelm import _native
 from robustelm._fitting.folds import make_folds
 from robustelm._fitting.in_memory import fit_in_memory
-from robustelm._fitting.memory import Needs, require_memory
+from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
 from robustelm._input.data import Data
 from robustelm._model.model import Model
@@ -21,6 +21,7 @@ from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
 from robustelm._settings.rules import one_of
+from robustelm._support.memory import require_memory
 from robustelm._types import Array, Seed, Table, read_only
 from robustelm._warnings import ConvergenceWarning, warn
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robustelm import _native
-from robustelm._fitting.memory import require_features_fit
 from robustelm._input.arrays import (
     Names,
     as_matrix,
@@ -26,6 +25,7 @@ from robustelm._model.solution import Solution
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.lazy import lazy
+from robustelm._support.memory import require_features_fit
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
