@@ -8,13 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from robustelm import _native
-from robustelm._fitting.memory import Needs, require_features_fit, require_memory
+from robustelm._fitting.memory import Needs
 from robustelm._input.arrays import as_matrix, float_type, for_core
 from robustelm._input.data import Data
 from robustelm._model.network import Network
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Ridge
 from robustelm._settings.options import Options, as_threads
+from robustelm._support.memory import require_features_fit, require_memory
 from robustelm._types import Array, Seed, Table
 from robustelm.sklearn._base import all_or_nothing, checked_inputs
 
