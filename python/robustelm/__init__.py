@@ -5,7 +5,8 @@ from robustelm._api import denoise, fit, fit_chunks, solve
 from robustelm._fitting.search import SearchResult, search
 from robustelm._fitting.stream import Stream
 from robustelm._io.old_names import register_old_names
-from robustelm._model.model import Model, load
+from robustelm._model.fitted import load
+from robustelm._model.model import Model
 from robustelm._model.network import Network
 from robustelm._model.solution import Solution
 from robustelm._native import build_info

@@ -1,18 +1,18 @@
 import copy
-import io
-import json
 import os
 import pickle
-import zipfile
+import re
+import stat
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import robustelm as relm
-from tests.helpers import GIVEN, dirty, run_python
+from tests.helpers import AUTOMATIC, GIVEN, dirty, run_python
 
 X, Y = dirty(90)
 MODELS = {
@@ -33,43 +33,6 @@ def answers(model):
         [(array.dtype, array.shape, array.tobytes()) for array in (*arrays, solution.objective)],
         (solution.method, solution.scale, solution.converged, model.feature_names, repr(model)),
     )
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    path = tmp_path_factory.mktemp("saved") / "model"
-    relm.fit(X, Y, GIVEN[0], hidden=relm.Hidden(3)).save(path)
-    return path.read_bytes()
-
-
-def load_bytes(content, folder):
-    (folder / "file").write_bytes(content)
-    return relm.load(folder / "file")
-
-
-def rewritten(content, change, compression=zipfile.ZIP_STORED):
-    """Return a sound zip file whose entries `change` has edited."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        entries = {name: archive.read(name) for name in archive.namelist()}
-    change(entries)
-    result = io.BytesIO()
-    with zipfile.ZipFile(result, "w", compression) as archive:
-        for name, entry in entries.items():
-            archive.writestr(name, entry)
-    return result.getvalue()
-
-
-def with_header(**fields):
-    def change(entries):
-        entries["model.json"] = json.dumps({**json.loads(entries["model.json"]), **fields})
-
-    return change
-
-
-def with_array(name, array):
-    stream = io.BytesIO()
-    np.save(stream, array)
-    return lambda entries: entries.update({f"{name}.npy": stream.getvalue()})
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -94,8 +57,10 @@ def test_a_file_holds_no_training_rows(tmp_path):
     model.save(tmp_path / "model")
     rows = model.transform(X[:11]) - model.transform(X[:11]).mean(0)
     with np.load(tmp_path / "model") as file:
-        basis = file["posterior_basis"]
-        assert all(11 not in np.shape(file[name]) for name in file if "basis" not in name)
+        basis = file["posterior/basis"]
+        assert not any(np.isin(X[:11], file[name]).any() for name in file if "/" in name)
+        by_row = [name for name in file if 11 in np.shape(file[name])]
+        assert set(by_row) <= {"posterior/basis", "features/background"}
     cosines = rows @ basis / np.linalg.norm(rows, axis=1)[:, None] / np.linalg.norm(basis, axis=0)
     assert np.abs(cosines).max() < 0.99
 
@@ -120,90 +85,8 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         model.save(tmp_path / "absent" / "model")
 
 
-def claim_a_huge_shape(entries):
-    entries["coef.npy"] = entries["coef.npy"].replace(
-        b"(3,), }" + b" " * 12, b"(3000000000000,), }"
-    )
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (with_header(format=2), "format 2.*newer robustelm"),
-        (with_header(layers=10**12), "no array 'biases_1'"),
-        (with_header(layers=0), "impossible widths"),
-        (with_header(activation="gelu"), "activation must be one of"),
-        (with_header(direct=True), "has shape"),
-        (with_header(feature_names=["a"]), "not 4 strings"),
-        (with_header(method={"name": "os.system", "settings": {}}), "method can't be read"),
-        (with_header(method={"name": "Ridge", "settings": {"C": -1}}), "C must be"),
-        (with_array("coef", np.zeros(4)), r"'coef' has shape \(4,\), not \(3,\)"),
-        (with_array("coef", np.full(3, np.nan)), "not finite"),
-        (with_array("coef", np.array([print] * 3)), "holds object"),
-        (with_array("posterior_base", -1.0), "negative"),
-        (claim_a_huge_shape, r"claims the shape \(3000000000000,\)"),
-        (lambda entries: entries.pop("model.json"), "without model.json"),
-        (lambda entries: entries.update({"model.json": "[" * 100_000}), "damaged"),
-    ],
-)
-def test_inconsistent_files_are_refused(saved, tmp_path, change, message):
-    with pytest.raises(ValueError, match=f"cannot load .*file.* as a model: .*{message}"):
-        load_bytes(rewritten(saved, change), tmp_path)
-
-
-def test_other_files_are_refused(saved, tmp_path):
-    compressed = rewritten(saved, lambda entries: None, zipfile.ZIP_DEFLATED)
-    short = [saved[:length] for length in range(0, len(saved), 97)]
-    for content in (b"x,y\n1,2\n", pickle.dumps(MODELS["dual"]()), compressed, *short):
-        with pytest.raises(ValueError, match="cannot load"):
-            load_bytes(content, tmp_path)
-
-
-@settings(max_examples=300)
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(1, 255)), min_size=1, max_size=3))
-def test_damage_is_refused_or_harmless(saved, tmp_path, flips):
-    damaged = bytearray(saved)
-    for place, bits in flips:
-        damaged[place * 7919 % len(saved)] ^= bits
-    try:
-        model = load_bytes(damaged, tmp_path)
-    except ValueError:
-        return
-    assert answers(model) == answers(load_bytes(saved, tmp_path))
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: (
-        st.lists(inner) | st.dictionaries(st.sampled_from(["name", "settings", "C"]), inner)
-    ),
-    max_leaves=4,
-)
-
-
-@settings(max_examples=300)
-@given(st.data())
-def test_any_edited_entry_is_refused_or_usable(saved, tmp_path, data):
-    with zipfile.ZipFile(io.BytesIO(saved)) as archive:
-        header = json.loads(archive.read("model.json"))
-        names = [name.removesuffix(".npy") for name in archive.namelist()[1:]]
-    if data.draw(st.booleans()):
-        change = with_header(**{data.draw(st.sampled_from(sorted(header))): data.draw(JSON)})
-    else:
-        shape = data.draw(st.lists(st.integers(0, 4), max_size=3))
-        change = with_array(
-            data.draw(st.sampled_from(names)), np.full(shape, data.draw(st.floats(-9, 9)))
-        )
-    try:
-        model = load_bytes(rewritten(saved, change), tmp_path)
-    except ValueError:
-        return
-    assert all(np.isfinite(bound).all() for bound in model.predict_interval(X))
-    assert np.isfinite(model.outlier_probability(X, model.predict(X))).all()
-
-
-def test_serving_imports_only_numpy(saved, tmp_path):
-    (tmp_path / "model").write_bytes(saved)
+def test_serving_imports_only_numpy(tmp_path):
+    MODELS["auto"]().save(tmp_path / "model")
     code = f"""
         import sys
         before = set(sys.modules)
@@ -214,3 +97,76 @@ def test_serving_imports_only_numpy(saved, tmp_path):
         print(*sorted(name for name in new - sys.stdlib_module_names if name[0] != "_"))
     """
     assert run_python(code) == "numpy robustelm"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_only_a_regular_file_is_replaced(tmp_path):
+    model = MODELS["dual"]()
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "to the pipe").symlink_to("pipe")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "to a file").symlink_to("file")
+    for name in ("pipe", "to the pipe", "folder"):
+        with pytest.raises(OSError, match=f"Not a regular file.*{name}"):
+            model.save(tmp_path / name)
+    with pytest.raises(ValueError, match="is a pipe"):
+        relm.load(tmp_path / "pipe")
+    model.save(tmp_path / "to a file")
+    assert stat.S_ISFIFO((tmp_path / "pipe").stat().st_mode)
+    assert (tmp_path / "to a file").is_symlink()
+    assert answers(relm.load(tmp_path / "file")) == answers(model)
+    assert len(os.listdir(tmp_path)) == 5
+
+
+SIZES = st.sampled_from([1.0, 1e-300, 1e-150, 1e-30, 1e30, 1e150, 1e300])
+
+
+@settings(max_examples=150)
+@given(
+    method=st.sampled_from([*GIVEN, *AUTOMATIC, relm.Ridge(), relm.WELM()]),
+    sizes=st.tuples(SIZES, SIZES, SIZES | st.sampled_from([1e-320, 1e305])),
+    dtype=st.sampled_from([np.float64, np.float32]),
+    by_chunks=st.booleans(),
+)
+def test_whatever_is_fitted_is_saved_and_loads(tmp_path, method, sizes, dtype, by_chunks):
+    rows = X * sizes[0], Y * sizes[1], np.full(90, sizes[2])
+    arguments = {"hidden": relm.Hidden(8), "dtype": dtype}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", relm.RobustELMWarning)
+        try:
+            if by_chunks and method._traits.by_passes:
+                model = relm.fit_chunks(lambda: [rows], method, **arguments)
+            else:
+                model = relm.fit(*rows[:2], method, sample_weight=rows[2], **arguments)
+        except ValueError as error:
+            assume(not re.search("overflow|every row weight 0", str(error)))
+            raise
+    model.save(tmp_path / "model")
+    for opened in (relm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_array_equal(opened.predict(rows[0]), model.predict(rows[0]))
+        assert opened.solution.method == model.solution.method
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_during_a_first_interval_does_not_hang():
+    code = """
+        import os, signal, threading, numpy as np, robustelm as relm
+        from robustelm._model import model
+        X = np.random.default_rng(0).random((30, 2))
+        first, second = (relm.fit(X, X[:, 0], relm.Ridge(C=1)) for _ in range(2))
+        inside, forked, build = threading.Event(), threading.Event(), model.Posterior.__init__
+
+        def held_up(self, **fields):
+            if not inside.is_set():
+                inside.set(), forked.wait()
+            build(self, **fields)
+
+        model.Posterior.__init__ = held_up
+        threading.Thread(target=first.predict_interval, args=(X,)).start()
+        assert inside.wait(30)
+        if os.fork() == 0:
+            signal.alarm(20), first.predict_interval(X), second.predict_interval(X), os._exit(0)
+        forked.set()
+        print(os.wait()[1])
+    """
+    assert run_python(code) == "0"

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import json
 import math
 import os
 import shutil
+import stat
+import textwrap
 import zipfile
 from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 
+from robustelm._support.text import excerpt
 from robustelm._types import Array
 
 _HEADER = "model.json"
+_TYPES = ("<f4", "<f8", "|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8")
 
 
 def _write_entries(file: IO[bytes], header: dict[str, Any], arrays: dict[str, Array]) -> None:
@@ -29,6 +34,15 @@ def _write_entries(file: IO[bytes], header: dict[str, Any], arrays: dict[str, Ar
                 np.lib.format.write_array(entry, stored, version=(1, 0), allow_pickle=False)
 
 
+def _require_replaceable(path: str | os.PathLike[str]) -> None:
+    """Raise if renaming a file to this path would destroy a pipe, a device or the like."""
+    with suppress(FileNotFoundError):
+        mode = os.stat(path).st_mode
+        if not stat.S_ISREG(mode):
+            code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
+            raise OSError(code, "Not a regular file, so a model can't replace it")
+
+
 def write_archive(
     path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Array]
 ) -> None:
@@ -36,6 +50,7 @@ def write_archive(
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".robustelm-{os.urandom(8).hex()}.tmp")
     try:
+        _require_replaceable(path)
         with open(draft, "xb") as file:
             _write_entries(file, header, arrays)
             file.flush()
@@ -54,15 +69,15 @@ def write_archive(
 
 def _parse_array(name: str, content: bytes) -> Array:
     """Read a .npy entry without trusting the size that it claims."""
-    stream = io.BytesIO(content)
+    stream, name = io.BytesIO(content), excerpt(name)
     if np.lib.format.read_magic(stream) != (1, 0):
         raise ValueError(f"{name} is not in version 1.0 of the .npy format")
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    if dtype.str not in ("<f4", "<f8"):
-        raise ValueError(f"{name} holds {dtype}, not float32 or float64")
+    if dtype.str not in _TYPES:
+        raise ValueError(f"{name} holds {excerpt(str(dtype))}, not plain numbers")
     size = len(content) - stream.tell()
     if math.prod(shape) * dtype.itemsize != size or min(shape, default=0) < 0:
-        raise ValueError(f"{name} claims the shape {shape}, but holds {size} bytes")
+        raise ValueError(f"{name} claims the shape {excerpt(shape)}, but holds {size} bytes")
     values = np.frombuffer(content, dtype, offset=stream.tell())
     return values.reshape(shape, order="F" if fortran_order else "C").astype(dtype.type, order="C")
 
@@ -89,10 +104,13 @@ def _read_entries(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return the header and the arrays, or raise ValueError with what is wrong."""
+    if stat.S_ISFIFO(os.stat(path).st_mode):  # opening it would wait for a writer
+        raise ValueError("it is a pipe, not a regular file")
     with open(os.fspath(path), "rb") as file:
         try:
             return _read_entries(file)
-        except (ValueError, MemoryError):
+        except MemoryError:
             raise
         except Exception as error:  # zipfile and NumPy's parser raise many kinds on damaged input
-            raise ValueError(f"it is cut short, damaged or something else ({error})") from None
+            cause = textwrap.shorten(str(error), 200)
+            raise ValueError(f"it is cut short, damaged or something else: {cause}") from None

@@ -1,89 +1,94 @@
-"""A model's `predict` as an ONNX graph."""
+"""Builds an ONNX graph. Each part of a model adds its own nodes."""
 
 from __future__ import annotations
 
-import json
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from robustelm import _native
 from robustelm._extras import needs_extra
-from robustelm._model.network import Network
 
 with needs_extra("onnx"):
     import onnx
     from onnx import helper, numpy_helper
 
-if TYPE_CHECKING:
-    from robustelm._model.model import Model
+_OPSETS = {"": 17, "ai.onnx.ml": 4}
+# The caller's columns name the inputs, so every other name is kept apart from theirs.
+_PREFIX = "robustelm/"
 
-_OPSET, _IR_VERSION = 17, 8
-_LEAKY_SLOPE = 0.1
+Shape = Sequence[int | str]
 
 
-class _Graph:
-    """Collects nodes. An operand is a node's name, or numbers that become a constant."""
+def _element(dtype: Any) -> int:
+    return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+
+class Graph:
+    """Collects nodes.
+
+    An operand is the name of a node or an input, or else a constant: an array keeps its type, and
+    Python's numbers take the graph's.
+    """
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
+        self.metadata: dict[str, str] = {}
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def constant(self, value: Any, dtype: Any = None) -> str:
+        """Add numbers in the given type, or else in the graph's, and return their name."""
+        name = f"{_PREFIX}constant_{len(self._constants)}"
+        with np.errstate(over="ignore"):  # a bound beyond float32 is no bound
+            array = np.asarray(value, self.dtype if dtype is None else dtype)
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
 
     def _operand(self, value: Any) -> str:
         if isinstance(value, str):
             return value
-        name = f"constant_{len(self.constants)}"
-        with np.errstate(over="ignore"):  # a bound beyond float32 is no bound
-            self.constants.append(numpy_helper.from_array(np.asarray(value, self.dtype), name))
-        return name
+        return self.constant(value, value.dtype if isinstance(value, np.ndarray) else None)
 
-    def add(self, operator: str, *operands: Any, name: str = "", **attributes: Any) -> str:
-        name = name or f"{operator.lower()}_{len(self.nodes)}"
+    def add(self, operator: str, *operands: Any, domain: str = "", **attributes: Any) -> str:
+        """Add a node, and return the name of its output."""
+        name = f"{_PREFIX}{operator.lower()}_{len(self._nodes)}"
         inputs = [self._operand(operand) for operand in operands]
-        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        for key, value in attributes.items():
+            if isinstance(value, np.ndarray):
+                attributes[key] = numpy_helper.from_array(value)
+        self._nodes.append(helper.make_node(operator, inputs, [name], domain=domain, **attributes))
         return name
 
+    def cast(self, value: str, dtype: Any) -> str:
+        """Convert a value to another type."""
+        return self.add("Cast", value, to=_element(dtype))
 
-def _scale(graph: _Graph, network: Network) -> str:
-    # In float32 the offset goes in two parts, so that a large one costs a column no digits.
-    rounded = network.offset.astype(graph.dtype)
-    value = graph.add("Sub", "X", rounded)
-    if (rounded != network.offset).any():
-        value = graph.add("Sub", value, network.offset - rounded)
-    value = graph.add("Mul", value, network.factor)
-    if np.isfinite([network.low, network.high]).any():
-        value = graph.add("Min", graph.add("Max", value, network.low), network.high)
-    return value
+    def input(self, name: str, dtype: Any, shape: Shape) -> str:
+        """Declare an input, and return its name. A length that is text may vary."""
+        self._inputs.append(helper.make_tensor_value_info(name, _element(dtype), shape))
+        return name
 
+    def output(self, name: str, value: str, dtype: Any, shape: Shape) -> None:
+        """Declare a value as an output."""
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, _element(dtype), shape))
 
-def _activate(graph: _Graph, activation: str, value: str) -> str:
-    if activation == "leaky_relu":  # LeakyRelu's slope is float32 even in a float64 graph
-        return graph.add("Max", value, graph.add("Mul", value, _LEAKY_SLOPE))
-    return graph.add(activation.capitalize(), value)
-
-
-def to_onnx(model: Model) -> onnx.ModelProto:
-    """Build the graph of `Model.to_onnx`."""
-    graph, network = _Graph(model.dtype), model.network
-    value = scaled = _scale(graph, network)
-    for weights, biases in zip(network.weights, network.biases, strict=True):
-        value = graph.add("Add", graph.add("MatMul", value, weights), biases)
-        value = _activate(graph, network.activation, value)
-    if network.direct:
-        value = graph.add("Concat", value, scaled, axis=1)
-    graph.add("Add", graph.add("MatMul", value, model.coef), model.intercept, name="y")
-
-    element = helper.np_dtype_to_tensor_dtype(model.dtype)
-    inputs = [helper.make_tensor_value_info("X", element, ["rows", model.n_features])]
-    outputs = [helper.make_tensor_value_info("y", element, ["rows", *model.coef.shape[1:]])]
-    proto = helper.make_model(
-        helper.make_graph(graph.nodes, "robustelm", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-        producer_name="robustelm",
-        producer_version=_native.core.version,
-    )
-    if model.feature_names is not None:
-        helper.set_model_props(proto, {"feature_names": json.dumps(model.feature_names)})
-    return proto
+    def finished(self) -> onnx.ModelProto:
+        """Return the model, in the oldest version of the format that has its operators."""
+        domains = sorted({node.domain for node in self._nodes})
+        opsets = [helper.make_opsetid(domain, _OPSETS[domain]) for domain in domains]
+        proto = helper.make_model(
+            helper.make_graph(
+                self._nodes, "robustelm", self._inputs, self._outputs, self._constants
+            ),
+            opset_imports=opsets,
+            ir_version=helper.find_min_ir_version_for(opsets),
+            producer_name="robustelm",
+            producer_version=_native.core.version,
+        )
+        helper.set_model_props(proto, self.metadata)
+        return proto

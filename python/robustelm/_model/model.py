@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from robustelm import _native
-from robustelm._input.arrays import (
-    Names,
-    as_matrix,
-    column_names,
-    finite_columns,
-    for_core,
-    require_columns,
-    shaped_targets,
-)
-from robustelm._io.state import from_state, to_state
+from robustelm._input.arrays import finite_columns, shaped_targets
+from robustelm._model.features import Features
+from robustelm._model.fitted import Fitted
 from robustelm._model.network import Network
 from robustelm._model.posterior import Posterior
 from robustelm._model.solution import Solution
@@ -26,7 +18,8 @@ from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
-from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
+from robustelm._support.state import Reader, State
+from robustelm._types import Array, Table, read_only
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -34,8 +27,8 @@ if TYPE_CHECKING:
     from robustelm._core import Factorisation, Predictor
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Model(Fitted):
     """A fitted network: immutable, and safe to share between threads.
 
     Made by `fit` and its relatives, or by `load`. ``predict(X)`` equals
@@ -52,14 +45,24 @@ class Model:
         The column names of the DataFrame that it was fitted on.
     """
 
-    network: Network
+    _kind: ClassVar = "model"
+
+    _features: Features
     intercept: float | Array
     solution: Solution
-    feature_names: Names
     _uncertainty: Posterior | Factorisation
     _penalties: Array | None = None  # Auto's ridge for each feature, to go on fitting with
 
-    def __post_init__(self) -> None:
+    def __init__(  # takes the former arguments too, until every caller has moved
+        self, _features: Any, intercept: Any, solution: Solution, *rest: Any, **named: Any
+    ) -> None:
+        if isinstance(_features, Network):
+            _features, rest = Features.plain(_features, rest[0]), rest[1:]
+        if "feature_names" in named:
+            encoding = Features.plain(_features.network, named.pop("feature_names")).encoding
+            _features = replace(_features, encoding=encoding)
+        vars(self).update(_features=_features, intercept=intercept, solution=solution, **named)
+        vars(self).update(zip(("_uncertainty", "_penalties"), rest, strict=False))
         if isinstance(self.intercept, np.ndarray):
             read_only(self.intercept)
 
@@ -73,11 +76,6 @@ class Model:
         """The precision of the features and the predictions."""
         return self.coef.dtype
 
-    @lazy
-    def n_features(self) -> int:
-        """The number of input columns."""
-        return len(self.network.offset)
-
     @property
     def _coef_rows(self) -> Array:
         """The core's layout: a row for each output, with the intercept last."""
@@ -85,8 +83,7 @@ class Model:
 
     @lazy
     def _predictor(self) -> Predictor:
-        flat = self.coef.ndim == 1
-        return _native.core.Predictor(self.network, self._coef_rows, self.dtype, flat)
+        return self._features.predictor(self._coef_rows, self.dtype, self.coef.ndim == 1)
 
     @lazy
     def _posterior(self) -> Posterior:
@@ -98,18 +95,6 @@ class Model:
     def _loosened(self) -> Network:
         """The network for leverages, which should go on growing where predictions level off."""
         return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)
-
-    def _inputs(self, X: Table) -> CoreInputs:
-        if (
-            type(X) is np.ndarray
-            and (X.dtype is FLOAT64 or X.dtype is FLOAT32)
-            and X.shape[1:] == (self.n_features,)
-            and X.flags.aligned
-        ):
-            return X
-        matrix = as_matrix(X)
-        require_columns(matrix, column_names(X), self.n_features, self.feature_names)
-        return for_core(matrix)
 
     def predict(self, X: Table, *, n_threads: int | None = None) -> Array:
         """Predict the targets.
@@ -125,11 +110,13 @@ class Model:
         ndarray of shape (n_rows,) or (n_rows, n_outputs)
             Shaped like the y that was fitted, in the model's precision.
         """
-        return self._predictor.predict(self._inputs(X), as_threads(n_threads))
+        threads = as_threads(n_threads)
+        return self._predictor.predict(self._features.encoding.apply(X, threads), threads)
 
     def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
         """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
-        inputs, threads = self._inputs(X), as_threads(n_threads)
+        threads = as_threads(n_threads)
+        inputs = self._features.encoding.apply(X, threads)
         predicted = self._predictor.predict(inputs, threads)
         leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
@@ -201,19 +188,11 @@ class Model:
         -------
         ndarray of shape (n_rows, n_hidden)
         """
-        inputs = self._inputs(X)
+        threads = as_threads(n_threads)
+        inputs = self._features.encoding.apply(X, threads)
         rows = len(inputs[1]) - 1 if isinstance(inputs, tuple) else len(inputs)
         require_features_fit(rows, len(self.coef), self.dtype)
-        return self._predictor.transform(inputs, as_threads(n_threads))
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which `load` reads. It holds no training rows.
-
-        The file appears whole or not at all, at exactly this path: no suffix is added.
-        """
-        from robustelm._io.archive import write_archive
-
-        write_archive(path, *to_state(self, for_pickle=False))
+        return self._predictor.transform(inputs, threads)
 
     def to_onnx(self) -> ModelProto:
         """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
@@ -223,15 +202,36 @@ class Model:
         onnx.ModelProto
             With input "X" of shape (n_rows, n_features), and output "y" shaped as `predict`'s.
         """
-        from robustelm._io.onnx import to_onnx
+        from robustelm._io.onnx import Graph
 
-        return to_onnx(self)
+        graph = Graph(self.dtype)
+        value = self._features.export(graph, self.coef, self.intercept)
+        graph.output("y", value, self.dtype, ["rows", *self.coef.shape[1:]])
+        return graph.finished()
 
-    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return to_state(self, for_pickle=True)
+    def _state(self, with_rows: bool = True) -> State:
+        return {
+            "features": self._features._state(),
+            "intercept": np.asarray(self.intercept),
+            "solution": self.solution._state(with_rows),
+            "posterior": self._posterior.state(),
+            "penalties": self._penalties if with_rows else None,
+        }
 
-    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Array]]) -> None:
-        vars(self).update(from_state(*state))
+    @classmethod
+    def _from_state(cls, reader: Reader) -> Model:
+        features = Features._from_state(reader.part("features"))
+        solution = Solution._from_state(reader.part("solution"))
+        width, outputs = features.network._width, solution.coef.shape[1:]
+        reader.part("solution").array("coef", width, *outputs)
+        intercept = reader.array("intercept", *outputs)
+        return cls(
+            features,
+            intercept if outputs else float(intercept),
+            solution,
+            Posterior.from_state(reader.part("posterior"), width),
+            reader.array("penalties", width, finite=False) if reader.has("penalties") else None,
+        )
 
     def __repr__(self) -> str:
         network = self.network
@@ -245,19 +245,3 @@ def split_coef(rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Arra
     if flat:
         return rows[0, :-1].astype(dtype), float(rows[0, -1])
     return rows[:, :-1].T.astype(dtype, order="C"), rows[:, -1].copy()
-
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote. No code in the file is run.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, is not a model, or is of a newer format.
-    """
-    from robustelm._io.archive import read_archive
-
-    try:
-        return Model(**from_state(*read_archive(path)))
-    except ValueError as error:
-        raise ValueError(f"cannot load {os.fspath(path)!r} as a model: {error}") from None

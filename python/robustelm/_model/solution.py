@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, field
 
-from robustelm._model.noise import Evidence, Verdict
-from robustelm._settings.methods import Method
+import numpy as np
+
+from robustelm._io.state import Versioned
+from robustelm._model.noise import Evidence, Noise, Verdict
+from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._support.lazy import lazy
+from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Versioned):
     """The output weights, how they were reached, and what the method made of each row.
 
     The per-row fields survive pickling. They are None after `load`, and from a stream, chunks or
@@ -31,6 +35,9 @@ class Solution:
         ``y`` minus the fit.
     weights : ndarray of shape (n_rows,), or None
         The method's weight for each row, as a factor on its sample weight; 0 where that is 0.
+    trace : dict of str to float
+        The seconds spent in each step of the fit. It is not saved or pickled, so that equal fits
+        give equal bytes.
     """
 
     coef: Array
@@ -40,6 +47,7 @@ class Solution:
     residuals: Array | None
     weights: Array | None
     _evidence: Evidence | Verdict
+    trace: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.objective, self.residuals, self.weights):
@@ -50,13 +58,38 @@ class Solution:
     def _verdict(self) -> Verdict:
         return self._evidence if isinstance(self._evidence, Verdict) else self._evidence.judge()
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return {**state, "_evidence": self._verdict}
+    def _state(self, with_rows: bool = True) -> State:
+        state = {
+            "coef": self.coef,
+            "objective": self.objective,
+            "converged": self.converged,
+            "method": method_state(self.method),
+            "noise": self._verdict.noise._state(),
+        }
+        if with_rows:
+            state.update(residuals=self.residuals, weights=self.weights, outliers=self.outliers)
+        return state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
+    @classmethod
+    def _from_state(cls, reader: Reader) -> Solution:
+        outputs = reader.field("coef", np.ndarray).shape[1:2]
+        noise = Noise._from_state(reader.part("noise"))
+        reader.require(len(noise.quantiles) == math.prod(outputs), "noise", "has other outputs")
+        objective = reader.array("objective", None, finite=False)
+        reader.require(len(objective), "objective", "is empty")
+        residuals, weights, outliers = (
+            reader.field(name, np.ndarray) if reader.has(name) else None
+            for name in ("residuals", "weights", "outliers")
+        )
+        return cls(
+            coef=reader.array("coef", None, *outputs),
+            objective=objective,
+            converged=reader.field("converged", bool),
+            method=method_from_state(reader.part("method")),
+            residuals=residuals,
+            weights=weights,
+            _evidence=Verdict(noise, outliers),
+        )
 
     @property
     def n_iter(self) -> int:

@@ -28,7 +28,14 @@ class Settings:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Settings that are newer than the pickle take their defaults.
-        vars(self).update(vars(type(self)(**state)))
+        vars(self).update(vars(type(self)()))
+        for name, value in state.items():
+            self._check_record(name, value)
+        vars(self).update(state)
+
+    def _check_record(self, name: str, value: Any) -> None:
+        """Check a value that was saved."""
+        self._check(name, value)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings by name. ``deep`` is for scikit-learn, and has no effect."""

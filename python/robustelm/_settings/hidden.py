@@ -11,7 +11,7 @@ from robustelm._settings.base import Settings
 from robustelm._settings.rules import COUNT, COUNT_OR_ZERO, FLAG, POSITIVE, Rule, one_of
 from robustelm._types import Automatic
 
-ACTIVATION = one_of("sigmoid", "tanh", "relu", "leaky_relu")
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 
 
 def _as_tuple(widths: Any) -> tuple[Any, ...]:
@@ -68,7 +68,7 @@ class Hidden(Settings):
         "widths": Rule(
             "a positive whole number or a tuple of them", (int, tuple, list, Integral), _are_widths
         ).or_auto(),
-        "activation": ACTIVATION.or_auto(),
+        "activation": one_of(*ACTIVATIONS).or_auto(),
         "init": one_of("uniform", "normal").or_auto(),
         "scale": POSITIVE.or_auto(),
         "scaling": one_of("standard", "minmax", "robust", None).or_auto(),

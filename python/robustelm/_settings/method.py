@@ -53,6 +53,13 @@ class Method(Settings):
             cls._name = cls.__name__
             cls._rules = {name: _RULES[name] for name in cls.__annotations__}
 
+    def _check_record(self, name: str, value: Any) -> None:
+        # These are reported in the units of the weights and of y, so what a fit chose may be
+        # further out than anything that a caller may give.
+        chosen = name in ("C", "sigma") and name in self._rules and isinstance(value, float)
+        if not (chosen and value >= 0):
+            self._check(name, value)
+
     def _given(self) -> dict[str, Any]:
         given = super()._given()
         if "start" in self._rules and "start" not in given:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from robustelm._settings.method import Method as Method
 from robustelm._settings.method import Traits
+from robustelm._support.state import Reader, State
 from robustelm._types import Automatic
 
 Start = Literal["auto", "ridge", "robust"]
@@ -192,3 +195,26 @@ class ORELM(Method):
 
 
 METHODS: dict[str, type[Method]] = {method._name: method for method in Method.__subclasses__()}
+
+
+def method_state(method: Method) -> State:
+    """Return the plain values that a method is saved as."""
+    settings = method.get_params().items()
+    plain = (str, int, float)  # a setting may be any real number, such as a Fraction
+    return {
+        "name": method._name,
+        "settings": {key: v if isinstance(v, plain) else float(v) for key, v in settings},
+    }
+
+
+def method_from_state(reader: Reader) -> Method:
+    """Rebuild a method, or raise ValueError with what is wrong."""
+    method = METHODS[reader.choice("name", *METHODS)]()
+    settings = reader.field("settings", dict).items()
+    try:
+        method.__setstate__(
+            {key: v.item() if isinstance(v, np.ndarray) else v for key, v in settings}
+        )
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+    return method

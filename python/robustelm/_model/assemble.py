@@ -1,0 +1,68 @@
+"""Wraps the core's result of a fit as a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robustelm._input.data import Data
+from robustelm._input.encoding import Encoding
+from robustelm._model.background import sample_of
+from robustelm._model.features import Features
+from robustelm._model.model import Model, split_coef
+from robustelm._model.network import Network
+from robustelm._model.noise import Evidence, TrainingRows, Verdict
+from robustelm._model.solution import Solution
+from robustelm._settings.options import Options
+from robustelm._types import FLOAT64, Array
+
+
+def _evidence(
+    result: dict[str, Any], seen: Data, present: Array | None, options: Options
+) -> Evidence | Verdict:
+    if "verdict" in result:
+        return Verdict.of(result["verdict"], present)
+    return TrainingRows(
+        result["factorisation"],
+        seen.y.copy(),
+        result["residuals"],
+        None if seen.weights is None else seen.weights.copy(),
+        present,
+        result["weights"] if options.method._traits.drops_rows else None,
+    )
+
+
+def _spread_out(values: Array, present: Array, others: Array | float) -> Array:
+    whole = np.empty((len(present), *values.shape[1:]))
+    whole[present], whole[~present] = values, others
+    return whole
+
+
+def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -> Model:
+    """Return the model of the encoded rows `data`. The core has `seen` those with weight."""
+    encoding = data.encoding or Encoding.identity(data.X.shape[1], data.names)
+    features = Features(encoding, Network(**result["network"]), None, sample_of(seen.X))
+    residuals, weights, present = result["residuals"], result["weights"], None
+    if seen.rows < data.rows:
+        assert data.weights is not None
+        present = data.weights > 0
+        deleted = data.take(~present)
+        predictor = features.predictor(result["coef"], FLOAT64)
+        fitted = predictor.predict(deleted.for_core()[0], options.threads)
+        residuals = _spread_out(residuals, present, deleted.y - fitted)
+        weights = _spread_out(weights, present, 0.0)
+
+    coef, intercept = split_coef(result["coef"], data.flat, options.dtype)
+    solution = Solution(
+        coef=coef,
+        objective=result["objective"],
+        converged=result["converged"],
+        method=options.method._with_choices(result["chosen"]),
+        residuals=residuals[:, 0] if data.flat else residuals,
+        weights=weights,
+        _evidence=_evidence(result, seen, present, options),
+        trace=result.get("trace", {}),
+    )
+    penalties = result["penalties"] if len(result["penalties"]) else None
+    return Model(features, intercept, solution, result["factorisation"], penalties)
