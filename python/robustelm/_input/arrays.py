@@ -117,7 +117,16 @@ def as_matrix(table: Table, name: str = "X") -> Table:
             f"{name} must be 2-D, rows by columns, but has shape {matrix.shape}"
             + (hint if matrix.ndim == 1 else "")
         )
-    return matrix.tocsr() if is_sparse(matrix) else matrix
+    return _as_csr(matrix) if is_sparse(matrix) else matrix
+
+
+def _as_csr(matrix: Table) -> Table:
+    rows = matrix.tocsr()
+    if rows.dtype.isnative:
+        return rows
+    # SciPy can hold values of the other byte order, but not slice or copy them.
+    values = rows.data.astype(rows.dtype.newbyteorder("="))
+    return type(rows)((values, rows.indices, rows.indptr), rows.shape)
 
 
 def for_core_dense(matrix: Array) -> Array:
