@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from robustelm._fitting.arrays import fit_arrays
+import numpy as np
+
+from robustelm._fitting.arrays import fit_rows
 from robustelm._fitting.chunks import Chunks, fit_over_chunks
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._input.data import Data
@@ -13,7 +15,7 @@ from robustelm._model.solution import Solution
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
-from robustelm._types import Array, Seed, Table
+from robustelm._types import Array, Missing, Seed, Table
 
 
 def fit(
@@ -28,14 +30,17 @@ def fit(
     max_memory: float | None = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
+    missing: Missing = "auto",
+    progress: bool = False,
 ) -> Model:
-    """Scale the inputs, draw the hidden layers, and solve for the output weights.
+    """Encode and scale the inputs, draw the hidden layers, and solve for the output weights.
 
     Parameters
     ----------
-    X : array-like or sparse matrix of shape (n_rows, n_features)
+    X : table, array-like or sparse matrix of shape (n_rows, n_features)
+        A pandas, Polars or Arrow table may hold text, categories, dates and missing values.
     y : array-like of shape (n_rows,) or (n_rows, n_outputs)
-        With several outputs a row is judged whole, by the norm of its residuals.
+        With several outputs a row is judged whole.
     method : Method, optional
         Default ``Auto()``, which needs no settings and no clean rows.
     hidden : Hidden, optional
@@ -55,13 +60,20 @@ def fit(
     n_threads : int, optional
         Default as many as OpenMP, the affinity mask and the CPU quota allow. The result is the
         same at any count.
+    missing : {"auto", "allow", "refuse"}
+        Whether inputs may be missing. With "auto" the model takes missing inputs only if its
+        training rows had some.
+    progress : bool
+        Show a progress bar. Needs the ``progress`` extra.
 
     Returns
     -------
     Model
     """
-    options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
-    return fit_arrays(X, y, sample_weight, options)
+    options = Options.of(
+        method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
+    )
+    return fit_rows(Data.of(X, y, sample_weight), options, isinstance(X, np.memmap), progress)
 
 
 def fit_chunks(
@@ -127,7 +139,9 @@ def solve(
         ``H @ coef`` is the fit.
     """
     options = Options.of(method, intercept=False, n_threads=n_threads)._replace(hidden=None)
-    return fit_in_memory(Data.of(H, y, sample_weight, "H"), options).solution
+    data = Data.of(H, y, sample_weight, "H")
+    data.for_core()  # features are taken as they are, so they must be numbers
+    return fit_in_memory(data, options._replace(missing="refuse")).solution
 
 
 def denoise(
@@ -141,6 +155,7 @@ def denoise(
     dtype: Any = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
+    missing: Missing = "auto",
 ) -> Array:
     """Find the rows to keep, so that any other learner can be trained on clean data.
 
@@ -149,7 +164,7 @@ def denoise(
 
     Parameters
     ----------
-    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads
+    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
         As in `fit`.
 
     Returns
@@ -157,7 +172,7 @@ def denoise(
     ndarray of bool, of shape (n_rows,)
         False for the fit's outliers, and for rows of weight 0.
     """
-    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads)
+    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
     data = Data.of(X, y, sample_weight)
     outliers = fit_in_memory(data, options).solution.outliers
     assert outliers is not None

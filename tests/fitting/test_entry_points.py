@@ -115,15 +115,23 @@ def changed(array, index, value, dtype=float):
     return array
 
 
+GAPS = {
+    "nan": changed(X, (7, 2), np.nan),
+    "sparse nan": sparse.csr_array(changed(X, (7, 2), np.nan)),
+    "pandas NA": pd.DataFrame(changed(X, (7, 2), np.nan)).astype("Int64"),
+    "masked": np.ma.masked_equal(changed(X, (7, 2), 99), 99),
+}
+
+
+@pytest.mark.parametrize("entry", ["solve", *READS][:-1])
+@pytest.mark.parametrize("gap", GAPS)
+def test_gaps_are_refused_where_none_were_fitted(entry, gap):
+    with pytest.raises(ValueError, match="NaN at row 7, column 2"):
+        ALL[entry](GAPS[gap], Y, None)
+
+
 BAD_INPUTS = {
-    "nan": (changed(X, (7, 2), np.nan), "NaN at row 7, column 2"),
     "infinity": (changed(X, (59, 0), -np.inf), "infinity at row 59, column 0"),
-    "sparse nan": (sparse.csr_array(changed(X, (7, 2), np.nan)), "NaN at row 7, column 2"),
-    "pandas NA": (
-        pd.DataFrame(changed(X, (7, 2), np.nan)).astype("Int64"),
-        "NaN at row 7, column 2",
-    ),
-    "masked": (np.ma.masked_equal(changed(X, (3, 1), 99), 99), "masked entry at row 3, column 1"),
     "text": (X.astype(str), "text|strings"),
     "a word": (changed(X, (2, 1), "high", object), "'high'"),
     "complex": (X * 1j, "(?i)complex"),

@@ -1,1 +1,7 @@
 """What cpp/bindings/bind_memory.cpp defines."""
+
+from typing import Any
+
+def memory_need(
+    options: dict[str, Any], rows: int, columns: int, outputs: int, /
+) -> tuple[int, float, float, float, float]: ...

@@ -45,9 +45,9 @@ class _Source:
         self.passes = 0
 
     def _checked(self, chunk: Any) -> Data:
-        if not isinstance(chunk, (tuple, list)) or len(chunk) not in (2, 3):
+        if not isinstance(chunk, (tuple, list)) or len(chunk) not in (2, 3, 7):
             raise TypeError(f"expected (X, y) or (X, y, sample_weight); got {type(chunk).__name__}")
-        data = Data.of(*chunk)
+        data = chunk if isinstance(chunk, Data) else Data.of(*chunk)
         if self.first is None:
             self.first = data.take(slice(0)).copy()
         data.require_like(self.first)

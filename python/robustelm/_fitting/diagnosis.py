@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._settings.methods import Auto, Method, Ridge
+from robustelm._settings.methods import Method
 from robustelm._types import Array
 from robustelm._warnings import AssumptionWarning, ConvergenceWarning, InterpolationWarning, warn
 
@@ -19,8 +19,8 @@ _NEAR, _HOLLOW_SHARE = 0.4, 0.04
 
 def warn_unconverged(method: Method) -> None:
     """Report that a method reached ``max_iter``, unless ``tol=0`` asked for just that."""
-    if getattr(method, "tol", None) != 0:
-        limit = f"max_iter={method.max_iter}" if hasattr(method, "max_iter") else "its last step"
+    if not method._runs_every_step:
+        limit = f"max_iter={method._max_steps}" if method._max_steps else "its last step"
         warn(
             f"{method._name} reached {limit} before it converged; the model is usable",
             ConvergenceWarning,
@@ -38,7 +38,7 @@ def _lies_between_two_halves(y: Array, residuals: Array) -> bool:
 
 def _doubt(result: dict[str, Any], method: Method, y: Array) -> str | None:
     """Return the sign, if any, that the sound rows aren't a clear majority."""
-    if len(y) < _LEAST_ROWS_TO_DOUBT or not (isinstance(method, Auto) or method._needs_tuning()):
+    if len(y) < _LEAST_ROWS_TO_DOUBT or not (method._traits.self_tuning or method._needs_tuning()):
         return None
     if (share := result["outlier_share"]) > _DOUBTFUL_SHARE:
         return f"about {share:.0%} of the rows look wrong"
@@ -49,7 +49,7 @@ def _doubt(result: dict[str, Any], method: Method, y: Array) -> str | None:
 
 def warn_about(result: dict[str, Any], method: Method, y: Array) -> None:
     """Report a robust fit that can't be trusted to have found the sound rows."""
-    if isinstance(method, Ridge):
+    if not method._traits.robust:
         return
     if doubt := _doubt(result, method, y):
         warn(

@@ -8,7 +8,7 @@ import numpy as np
 
 from robustelm._fitting.diagnosis import warn_unconverged
 from robustelm._fitting.estimate import Estimate
-from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.in_memory import Task
 from robustelm._fitting.sample import Sample
 from robustelm._model.model import Model
 from robustelm._settings.methods import Ridge
@@ -29,7 +29,7 @@ def _tune(sample: Sample, options: Options) -> Model:
     if sample.rows_seen > data.rows and not is_auto(getattr(options.method, "C", "auto")):
         weights = np.ones(data.rows) if data.weights is None else data.weights
         data = data._replace(weights=weights * (sample.weight_seen / weights.sum()))
-    return fit_in_memory(data, options, final=False)
+    return Task.of(data, options).fit(final=False)
 
 
 def fit_by_passes(sample: Sample, sums_of: Callable[[Estimate], Array], options: Options) -> Model:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from robustelm._input.data import Data
+from robustelm._support.text import excerpt
 from robustelm._types import Array
 
 
@@ -23,22 +25,31 @@ def _as_rows(indices: Any, rows: int, what: str) -> Array:
     return array.astype(np.intp)
 
 
-def make_folds(cv: Any, data: Data, seed: int) -> list[tuple[Array, Array]]:
-    """Return (train, test) pairs, numbered among the rows whose weight isn't 0."""
+def make_folds(
+    cv: Any, data: Data, seed: int, require_room: Callable[[int], None]
+) -> list[tuple[Array, Array]]:
+    """Return (train, test) pairs, numbered among the rows whose weight isn't 0.
+
+    `require_room` is told their number before they are made.
+    """
     present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
     if isinstance(cv, Integral):
         rows = int(present.sum())
         if not 2 <= int(cv) <= rows:
-            raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {cv}")
+            raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {excerpt(cv)}")
+        require_room(int(cv))
         labels = np.random.default_rng(seed).permutation(rows) % int(cv)
         return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in range(cv)]
 
     try:
         pairs = [(train, test) for train, test in cv]
     except (TypeError, ValueError):
-        raise TypeError(f"cv must be a count or (train, test) index pairs; got {cv!r}") from None
+        raise TypeError(
+            f"cv must be a count or (train, test) index pairs; got {excerpt(cv)}"
+        ) from None
     if not pairs:
         raise ValueError("cv has no (train, test) pairs")
+    require_room(len(pairs))
     renumbered = np.cumsum(present) - 1
 
     def renumber(indices: Any, what: str) -> Array:

@@ -22,3 +22,21 @@ def progress_bar(
         from tqdm import tqdm
     with tqdm(total=total, desc=label, unit=unit) as bar:
         yield bar.update
+
+
+@contextmanager
+def share_bar(shown: bool, label: str) -> Iterator[Callable[[float], object] | None]:
+    """Yield a function that takes the share of the work that is done, or None."""
+    with progress_bar(shown, label, "%", 100) as advance:
+        if advance is None:
+            yield None
+            return
+        done = 0
+
+        def report(share: float) -> None:
+            nonlocal done
+            advance(step := max(int(100 * share) - done, 0))
+            done += step
+
+        yield report
+        report(1)

@@ -17,7 +17,9 @@ _DEFAULT_BYTES = 128e6
 
 
 def _capacity(data: Data, options: Options) -> int:
-    needs = Needs.of(options.for_inputs(data.X), _MOST_ROWS, data.X.shape[1], data.y.shape[1])
+    needs = Needs.of(
+        options.for_inputs(data.X).for_core(), _MOST_ROWS, data.X.shape[1], data.y.shape[1]
+    )
     room = min(options.max_memory or _DEFAULT_BYTES, _DEFAULT_BYTES) - needs.fixed
     return int(np.clip(room / needs.per_row, max(_FEWEST_ROWS, 4 * needs.features), _MOST_ROWS))
 

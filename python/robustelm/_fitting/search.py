@@ -12,7 +12,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.folds import make_folds
-from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
 from robustelm._input.data import Data
@@ -22,7 +22,8 @@ from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
 from robustelm._settings.rules import one_of
 from robustelm._support.memory import require_memory
-from robustelm._types import Array, Seed, Table, read_only
+from robustelm._support.text import excerpt
+from robustelm._types import Array, Missing, Seed, Table, read_only
 from robustelm._warnings import ConvergenceWarning, warn
 
 _SCORING = one_of("robust", "rmse")
@@ -55,39 +56,42 @@ class SearchResult:
 
 def _as_grid(grid: Mapping[str, Iterable[Any]], method: Method) -> dict[str, tuple[Any, ...]]:
     if not isinstance(grid, Mapping):
-        raise TypeError(f"grid must be a dict such as {{'C': [1, 10]}}; got {grid!r}")
+        raise TypeError(f"grid must be a dict such as {{'C': [1, 10]}}; got {excerpt(grid)}")
     if not grid:
         raise ValueError("grid has no settings")
     axes = {}
     for name, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
-            raise TypeError(f"grid[{name!r}] must be a list of values; got {values!r}")
+            raise TypeError(
+                f"grid[{excerpt(name)}] must be a list of values; got {excerpt(values)}"
+            )
         axes[name] = tuple(v.item() if isinstance(v, np.generic) else v for v in values)
         if not axes[name]:
-            raise ValueError(f"grid[{name!r}] has no values")
+            raise ValueError(f"grid[{excerpt(name)}] has no values")
         for value in axes[name]:
             method._check(name, value)
     return axes
 
 
-def _as_validation(validation: Any, data: Data) -> Data:
+def _as_validation(validation: Any, task: Task) -> Data:
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y); got {type(validation).__name__}")
     try:
-        held_out = Data.of(validation[0], validation[1]).require_rows().require_finite()
-        held_out.require_like(data)
+        rows = Data.of(validation[0], validation[1]).require_rows().require_like(task.encoded.raw)
+        encoding = task.encoded.encoding
+        return rows._replace(X=encoding.apply_rows(rows.X, rows.names, task.options.threads))
     except (TypeError, ValueError) as error:
         raise type(error)(f"in validation, {error}") from None
-    return held_out
 
 
-def _require_room(data: Data, options: Options, fits: int) -> None:
-    outputs = data.y.shape[1]
-    needs = Needs.of(options, data.rows, data.X.shape[1], outputs)
-    # H, a fold's rows of it, those in the eigenbasis; and every fit's coefficients.
+def _require_room(data: Data, options: Options, folds: int, settings: int) -> None:
+    outputs, fits = data.y.shape[1], folds * settings
+    needs = Needs.of(options.for_core(), data.rows, data.X.shape[1], outputs)
+    # H, a fold's rows of it, those in the eigenbasis; every fit's coefficients; the row numbers.
     size = needs.total(2 * data.rows) + 8 * (needs.features + 64) * (data.rows + fits * outputs)
+    size += 16 * folds * data.rows
     task = f"a search of {fits:,} fits on {data.rows:,} rows"
-    require_memory(size, task, "use fewer rows, nodes or settings")
+    require_memory(size, task, "use fewer rows, nodes, folds or settings")
 
 
 def search(
@@ -106,10 +110,11 @@ def search(
     random_state: Seed = 0,
     n_threads: int | None = None,
     progress: bool = False,
+    missing: Missing = "auto",
 ) -> SearchResult:
     """Score every combination of settings on held-out rows, and fit the best.
 
-    The hidden layers are drawn, and the inputs scaled, once for all of X.
+    The inputs are encoded and scaled, and the hidden layers drawn, once for all of X.
 
     Parameters
     ----------
@@ -126,7 +131,7 @@ def search(
     scoring : {"robust", "rmse"}
         "robust" is the root of the mean Welsch loss, at one scale for the whole grid: three times
         the least median residual. Wrong held-out rows don't mislead it. "rmse" is for clean ones.
-    hidden, sample_weight, intercept, dtype, random_state, n_threads
+    hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
         As in `fit`. The weights also weigh the scores of ``cv``.
     progress : bool
         Show a progress bar. Needs the ``progress`` extra.
@@ -135,19 +140,26 @@ def search(
     -------
     SearchResult
     """
-    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads)
+    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
+    if options.method._traits.self_tuning:
+        raise ValueError("method must have settings to search, such as RESELM(); Auto tunes itself")
     axes = _as_grid(grid, options.method)
     _SCORING.check("scoring", scoring)
     data = Data.of(X, y, sample_weight).require_rows()
-    options, positive = options.for_inputs(data.X), data.positive()
-    held_out = None if validation is None else _as_validation(validation, data)
-    if held_out is None:
-        folds = make_folds(cv, data, options.seed)
-    else:
-        folds = [(np.arange(positive.rows), np.arange(held_out.rows))]
+    task = Task.of(data, options)
+    _, positive, options = task
+    held_out = None if validation is None else _as_validation(validation, task)
     shape = [len(values) for values in axes.values()]
+
+    def require_room(folds: int) -> None:
+        _require_room(positive, options, folds, math.prod(shape))
+
+    if held_out is None:
+        folds = make_folds(cv, data, options.seed, require_room)
+    else:
+        require_room(1)
+        folds = [(np.arange(positive.rows), np.arange(held_out.rows))]
     fits = len(folds) * math.prod(shape)
-    _require_room(positive, options, fits)
 
     methods = [
         options.method._copy(**dict(zip(axes, values, strict=True)))
@@ -164,7 +176,7 @@ def search(
             advance,
         )
     best = methods[int(np.argmin(scores))]
-    model = fit_in_memory(data, options._replace(method=best))
+    model = task._replace(options=options._replace(method=best)).fit()
     if unconverged and model.solution.converged:  # otherwise that fit has warned already
         warn(f"{unconverged} of the search's {fits} fits reached max_iter", ConvergenceWarning)
     return SearchResult(axes, read_only(scores.reshape(shape)), best, model)

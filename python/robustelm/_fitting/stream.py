@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robustelm._fitting.estimate import require_pass_method
-from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.in_memory import Task
 from robustelm._fitting.tracker import Tracker, Tracking
 from robustelm._input.arrays import FLOAT32, FLOAT64
 from robustelm._input.data import Data
@@ -180,7 +180,7 @@ class Stream:
     def _tuned(self, rows: Data) -> Tracker:
         assert self._first is not None
         rows = rows._replace(flat=self._first.flat, names=self._first.names)
-        return Tracker.of(fit_in_memory(rows, self._options, final=False), rows, self._tracking())
+        return Tracker.of(Task.of(rows, self._options).fit(final=False), rows, self._tracking())
 
     def _advanced(self, data: Data, harmless: bool) -> dict[str, Any]:
         """Return the state after a chunk, from a draft, so that an error leaves this one alone."""

@@ -62,7 +62,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             X = checked_inputs(self, X, reset=True)
             data = Data.of(X, np.zeros(X.shape[0])).require_finite()
             options = options.for_inputs(data.X)
-            needs = Needs.of(options, 1, X.shape[1], 1)
+            needs = Needs.of(options.for_core(), 1, X.shape[1], 1)
             require_memory(needs.fixed, f"drawing {needs.features:,} features", "use fewer nodes")
             self.network_ = Network(
                 **_native.core.draw_network(*data.for_core(), options.for_core())
