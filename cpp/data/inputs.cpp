@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "data/sparse.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -64,6 +66,11 @@ void Inputs::require_finite() const {
   if (first && row_stride == columns && all_finite(first, rows * columns)) return;
   Vector row(columns);
   for (Index i = 0; i < rows; ++i) {
+    if (row_starts) {
+      bool finite = true;
+      for_each_nonzero(*this, i, row.data(), [&](Index, double x) { finite &= std::isfinite(x); });
+      if (finite) continue;
+    }
     copy(i, 0, columns, row.data());
     if (all_finite(row.data(), columns)) continue;
     Index j = 0;

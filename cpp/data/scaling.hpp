@@ -13,7 +13,11 @@ struct Scaling {
 
   static Scaling identity(Index columns);
 
-  // False if the row holds NaN or infinity.
+  double of(Index j, double x) const {
+    return std::min(std::max((x - offset[j]) * factor[j], low[j]), high[j]);
+  }
+
+  // A whole row. False if it holds NaN or infinity.
   template <class Source, class T>
   bool apply(const Source* row, T* out) const {
     const double *offsets = offset.data(), *factors = factor.data();

@@ -15,7 +15,7 @@ struct Layer {
   Vector bias;
 };
 
-// The features are the last layer's outputs, then the scaled inputs if `direct`.
+// The features are two blocks: the last layer's outputs, then the scaled inputs if `direct`.
 struct Network {
   Scaling scaling;
   std::vector<Layer> layers;

@@ -1,8 +1,7 @@
-// A network packed for the kernels: turns a block of inputs into a block of features.
+// A network packed for the kernels: a list of blocks that turns a few rows into their features.
 #pragma once
 
-#include "features/network.hpp"
-#include "kernels/product.hpp"
+#include "features/block.hpp"
 
 namespace robustelm {
 
@@ -17,7 +16,7 @@ class Projector {
   double flops_per_row() const { return flops_per_row_; }
 
   // The rows to project at a time. Weights too large for the cache need more to repay each read.
-  Index block_rows(Index usual) const { return large_weights_ ? 3 * kBlockRows : usual; }
+  Index block_rows(Index usual) const { return many_rows_ ? 3 * kBlockRows : usual; }
 
   // The scratch space, in doubles, that projecting `rows` rows at a time needs.
   Index scratch_size(Index rows) const;
@@ -28,12 +27,10 @@ class Projector {
 
  private:
   Scaling scaling_;
-  std::vector<PackedMatrix<T>> layers_;
-  Activation activation_;
-  Index inputs_, nodes_, features_;
-  Index inner_stride_ = 0;  // of the widest layer before the last
+  std::vector<std::unique_ptr<FeatureBlock<T>>> blocks_;
+  Index features_ = 0;
   double flops_per_row_;
-  bool large_weights_ = false;
+  bool many_rows_ = false;
 };
 
 }  // namespace robustelm

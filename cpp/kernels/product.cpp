@@ -70,6 +70,22 @@ void PackedMatrix<T>::multiply(const T* a, Index a_stride, Index count, T* out,
   }
 }
 
+template <class T>
+void PackedMatrix<T>::add_rows(const Index* ids, const T* values, Index count, T* out) const {
+  for (Index first = 0; first < columns_; first += kPanel<T>) {
+    const T* rows = panels_.data() + first * (rows_ + 1) + kPanel<T>;
+    const Index depth = depths_[first / kPanel<T>];
+    with_constant<kTileVectors>(ceil_div(columns_ - first, kLanes<T>), [&](auto vectors) {
+      using Row = Batch<T, vectors>;
+      Row sum = Row::load(out + first);
+      for (Index k = 0; k < count; ++k) {
+        if (ids[k] < depth) sum = sum + Row::load(rows + ids[k] * kPanel<T>) * values[k];
+      }
+      sum.store(out + first);
+    });
+  }
+}
+
 template class PackedMatrix<float>;
 template class PackedMatrix<double>;
 

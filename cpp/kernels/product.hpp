@@ -34,6 +34,9 @@ class PackedMatrix {
   // result doesn't depend on the rows beside it.
   void multiply(const T* a, Index a_stride, Index count, T* out, Index out_stride) const;
 
+  // out += the sum of values[k] * row ids[k]: the product with a sparse row, without the bias.
+  void add_rows(const Index* ids, const T* values, Index count, T* out) const;
+
  private:
   Index rows_, columns_;
   Buffer<T> panels_;  // each panel is its bias, then its rows

@@ -16,17 +16,18 @@ auto flat(const Eigen::Ref<const Matrix>& y) {
 
 }  // namespace
 
-TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept) {
+TargetScale TargetScale::of(const Eigen::Ref<const Matrix>& y, bool intercept,
+                            const Vector& weights) {
   // Medians of all the rows: in any sample, wrong targets may be the majority.
   TargetScale scale{Vector::Zero(y.cols()), 1};
   for (Index k = 0; intercept && k < y.cols(); ++k) {
-    scale.centre[k] = quantile(y.col(k), {}, 0.5);
+    scale.centre[k] = quantile(y.col(k), weights, 0.5);
   }
   Vector distances = Vector::Zero(y.rows());
   for (Index k = 0; k < y.cols(); ++k) {
     distances = distances.array().max((y.col(k).array() - scale.centre[k]).abs());
   }
-  double spread = quantile(distances, {}, 0.5);
+  double spread = quantile(distances, weights, 0.5);
   // Where most targets are equal, the nearest other one is the least likely to be wrong.
   if (spread == 0) {
     const Eigen::ArrayXXd all = (y.rowwise() - scale.centre.transpose()).array().abs();

@@ -13,7 +13,9 @@ struct TargetScale {
   double unit = 1;
 
   // From the bulk of y, so that wrong targets of any size don't cost the others their digits.
-  static TargetScale of(const Eigen::Ref<const Matrix>& y, bool intercept);
+  // `weights` are positive, or empty for all ones.
+  static TargetScale of(const Eigen::Ref<const Matrix>& y, bool intercept,
+                        const Vector& weights = {});
 
   // Scaled targets, pulled in to `limit`.
   Matrix apply(const Eigen::Ref<const Matrix>& y, double limit = kInfinity) const;

@@ -50,7 +50,7 @@ GridScores search(const Runtime& runtime, const Data& data, const std::optional<
   Random random(options.seed);
   const Network network = draw_network(runtime, *options.hidden, data.inputs, data.weights, random);
   const Design design(runtime, network, data.inputs, options.precision);
-  const TargetScale scale = TargetScale::of(data.targets, options.intercept);
+  const TargetScale scale = TargetScale::of(data.targets, options.intercept, data.weights);
   double furthest = 0;
   for (const Method& method : grid) furthest = std::max(furthest, method.furthest_target());
   const Matrix targets = scale.apply(data.targets, furthest);
