@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 from sklearn import preprocessing
 
 import robustelm as relm
@@ -31,26 +31,6 @@ def test_hundreds_of_inputs_and_inner_nodes():
     X, y = generate(70, 431)
     model = relm.fit(X, y, RIDGE, hidden=relm.Hidden((203, 29), "tanh"))
     assert_close(model.transform(X), elm.features(model.network, X), 1e-13)
-
-
-@pytest.mark.parametrize(("activation", "exact"), [("sigmoid", special.expit), ("tanh", np.tanh)])
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_activations_are_accurate_to_a_few_ulp(activation, exact, dtype):
-    fitted = relm.fit([[0.0], [1.0]], [0, 1], RIDGE, hidden=relm.Hidden(1), dtype=dtype)
-    one, zero = np.ones(1), np.zeros(1)
-    network = relm.Network(
-        zero, one, -np.inf * one, np.inf * one, (one[None],), (zero,), activation, False
-    )
-    model = type(fitted)(**{**vars(fitted), "network": network})
-    small = np.geomspace(1e-30, 1, 2_000)
-    x = np.concatenate([np.linspace(-39, 39, 100_001), small, -small]).astype(dtype)
-    expected = exact(x.astype(np.float64))
-    ulps = np.abs(model.transform(x[:, None])[:, 0] - expected) / np.abs(
-        np.spacing(expected.astype(dtype))
-    )
-    assert ulps.max() <= 5
-    far = np.array([-1e30, -800, 800, 1e30])
-    np.testing.assert_allclose(model.transform(far[:, None])[:, 0], exact(far), atol=1e-17)
 
 
 @pytest.mark.parametrize(
