@@ -32,7 +32,7 @@ def sales(rows=600, seed=0, gaps=0.1):
         }
     )
     truth = np.sin(2 * frame.area) + SHOP_EFFECTS[shop] + np.array([0, 1, -1])[colour]
-    truth += 0.5 * (frame.grade == 20) + 0.5 * (frame.sold.dt.weekday >= 5)
+    truth += 0.5 * (frame.grade == 20) + 0.5 * (frame.sold.dt.day_of_week >= 5)
     for name, effect in (("area", 2.0), ("colour", 3.0), ("wait", 0.0)):
         gone = rng.random(rows) < gaps
         own = {"area": np.sin(2 * frame.area), "colour": np.array([0, 1, -1])[colour]}.get(name, 0)

@@ -201,10 +201,3 @@ def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names
         raise ValueError(f"X's columns differ from the fitted ones, {list(fitted_names)}: {cause}")
     if matrix.shape[1] != count:
         raise ValueError(f"X has {matrix.shape[1]} columns, but the model was fitted on {count}")
-
-
-def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names) -> None:
-    """Raise unless the columns are those that a model was fitted on."""
-    from robustelm._input import reading
-
-    reading.require_columns(matrix.shape[1], names, count, fitted_names)

@@ -18,6 +18,8 @@ from robustelm._types import Array
 
 # A column is of identifiers if this share of its rows have a value that no other row has.
 _ALONE = 0.9
+# Under this share, such values are strays: one target, which may be wrong, is all that they have.
+_STRAYS = 0.02
 _MOST_INSPECTED = 64
 # For each kind that is often stored as text: what it looks like, and how to convert it.
 _DISGUISES = {
@@ -82,12 +84,15 @@ def category_terms(at: int, training: Training, cells: bool) -> Outcome:
     raw_codes = training.codes[at]
     raw_counts = np.bincount(raw_codes[training.rows] + 1, minlength=len(raw_levels) + 1)[1:]
     warning = _disguise(raw_levels, raw_counts) if kind == TEXT else ""
-    used = np.flatnonzero(raw_counts)
-    if len(used) > MOST_INDICATORS and np.sum(raw_counts == 1) >= _ALONE * raw_counts.sum():
+    used, alone = np.flatnonzero(raw_counts), np.sum(raw_counts == 1) / max(raw_counts.sum(), 1)
+    if len(used) > MOST_INDICATORS and alone >= _ALONE:
         reason = "nearly every row has a value of its own, as in identifiers or free text"
         example = excerpt(raw_levels[used[0]])
         warning = f"{warning}. It is left out" if warning else f"is left out: {reason} ({example})"
         return Outcome(Treatment(kind, LEFT_OUT, reason), [], warning)
+
+    if alone < _STRAYS:
+        used = np.flatnonzero(raw_counts > 1)
 
     # The levels in the order of their text, then a missing value, then an unseen level.
     order = sorted(used.tolist(), key=raw_levels.__getitem__)

@@ -206,7 +206,8 @@ class Encoding:
             return number
         if known is not None:
             position = known.get(level_text(value), len(known))
-            if position < len(known) or kind == (NUMBERS if fitted == NUMBERED else TEXT):
+            # A column of text may have had a few numbers among its levels.
+            if kind == NUMBERS if fitted == NUMBERED else kind == TEXT or position < len(known):
                 return position
         if kind.endswith(excerpt(value)):
             label = column_label(at, self.names)

@@ -15,9 +15,9 @@ _SIGNIFICANT = 3.0
 class _Levels:
     """Sums over each level's rows. Results have a column for each fold left out, then for none."""
 
-    def __init__(self, codes: Array, count: int, training: Training) -> None:
-        self.count, self.weights = count, training.weights
-        self.cells = codes * _native.core.encoding_folds + training.folds
+    def __init__(self, codes: Array, count: int, folds: Array, weights: Array) -> None:
+        self.count, self.weights = count, weights
+        self.cells = codes * _native.core.encoding_folds + folds
         self.totals = self.sums(self.weights)
         squares = self.sums(self.weights**2)
         self.sizes = _ratio(self.totals**2, squares)  # Kish's effective number of rows
@@ -55,13 +55,6 @@ def _ratio(numerators: Array, denominators: Array) -> Array:
     return np.asarray(np.divide(numerators, denominators, out=out, where=denominators > 0))
 
 
-def _centres(codes: Array, count: int, places: Array, training: Training) -> Array:
-    centres = _native.core.level_centres(
-        codes, count, training.folds, places, training.weights, training.threads
-    )
-    return np.asarray(centres - centres[-1, -1])
-
-
 def _log_frequencies(levels: _Levels) -> Array:
     """Return the log of each level's share of the weight; the mean for a level that has none."""
     shares = _ratio(levels.totals, levels.totals.sum(axis=0))
@@ -72,12 +65,17 @@ def _log_frequencies(levels: _Levels) -> Array:
 def target_tables(codes: Array, count: int, training: Training) -> list[Array]:
     """Return a table of (count, folds + 1) for each encoded column; none for a useless category.
 
-    The last level has no rows, and stands for an unseen one. There are two views of the target: its
-    mean rank suits any distribution, and its robust centre is sharper where it has a clear bulk.
+    The last level stands for an unseen one, and its rows are ignored. There are two views of the
+    target: its mean rank suits any distribution, and its robust centre is sharper where it has a
+    clear bulk.
     """
-    levels = _Levels(codes, count, training)
+    folds, weights = training.folds, np.where(codes == count - 1, 0, training.weights)
+    levels = _Levels(codes, count, folds, weights)
     means, evidence = zip(*map(levels.shrunken_means, training.scores), strict=True)
     if max(evidence) < _SIGNIFICANT:
         return []
-    centres = [_centres(codes, count, places, training) for places in training.places]
-    return [*means, *centres, _log_frequencies(levels)]
+    centres = (
+        _native.core.level_centres(codes, count, folds, places, weights, training.threads)
+        for places in training.places
+    )
+    return [*means, *(table - table[-1, -1] for table in centres), _log_frequencies(levels)]
