@@ -2,9 +2,11 @@
 
 from robustelm import _native
 from robustelm._api import denoise, fit, fit_chunks, solve
+from robustelm._fitting.review import review
 from robustelm._fitting.search import SearchResult, search
 from robustelm._fitting.stream import Stream
 from robustelm._io.old_names import register_old_names
+from robustelm._model.explanation import Explanation
 from robustelm._model.fitted import load
 from robustelm._model.model import Model
 from robustelm._model.network import Network
@@ -41,6 +43,7 @@ __all__ = [
     "AssumptionWarning",
     "Auto",
     "ConvergenceWarning",
+    "Explanation",
     "Hidden",
     "InputWarning",
     "InterpolationWarning",
@@ -58,6 +61,7 @@ __all__ = [
     "fit",
     "fit_chunks",
     "load",
+    "review",
     "search",
     "solve",
 ]

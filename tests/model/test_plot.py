@@ -6,6 +6,7 @@ from matplotlib import pyplot
 import robustelm as relm
 from robustelm import plot
 from tests.helpers import GIVEN, dirty
+from tests.input.tables import sales
 
 mpl.use("agg")
 X, Y = dirty(200)
@@ -56,3 +57,46 @@ def test_search_grid(settings):
     assert shown.shape == result.scores.shape[:2]
     assert shown.min() == result.scores.min()
     assert grid[0][1][ax.lines[-1].get_xdata()[0]] == result.best.C
+
+
+@pytest.fixture(scope="module")
+def raw():
+    frame, y, _ = sales()
+    frame = frame.rename(columns={"colour": r"$\nonsense{$"}).replace("red", r"$a^^$")
+    y[7] = 1e4
+    return relm.fit(frame, y), frame, y
+
+
+def test_importances_are_sorted_and_names_stay_text(raw):
+    model, frame, _ = raw
+    ax = plot.importances(model, top=3)
+    order = np.argsort(-model.importances)[:3]
+    assert [bar.get_width() for bar in ax.patches] == list(model.importances[order])
+    assert [text.get_text() for text in ax.get_yticklabels()] == list(frame.columns[order])
+    assert r"$\nonsense{$" in frame.columns[order]
+
+
+def test_the_effect_of_a_number_follows_the_truth(raw):
+    ax = plot.effect(*raw, "area")
+    x, mean = ax.lines[0].get_data()
+    assert np.std(mean - np.sin(2 * x)) < 0.1
+    trusted, flagged = (points.get_offsets() for points in ax.collections[-2:])
+    assert len(trusted) + len(flagged) == raw[1].area.count()
+    assert np.std(trusted[:, 1] - np.sin(2 * trusted[:, 0])) < 0.2
+    assert ax.get_ylim()[1] < 10
+
+
+def test_the_effect_of_levels_and_dates(raw):
+    levels = plot.effect(*raw, 3).get_xticklabels()
+    assert [text.get_text() for text in levels] == ["blue", "$a^^$", "green"]
+    assert len(plot.effect(*raw, "shop").patches) == 20
+    dates = plot.effect(*raw, "sold").lines[0].get_xdata()
+    assert (dates[0], dates[-1]) == (raw[1].sold.min(), raw[1].sold.max())
+    with pytest.raises(ValueError, match="column must be a position or one of"):
+        plot.effect(*raw, "price")
+
+
+def test_the_doubtful_rows_are_those_of_the_review(raw):
+    ax, table = plot.doubtful(*raw, top=5), raw[0].review(*raw[1:])[:5]
+    assert ax.lines[1].get_xdata().tolist() == table.observed.tolist()
+    assert ax.get_yticklabels()[0].get_text() == f"row 7: {table.cause.iloc[0]}"

@@ -3,7 +3,6 @@
 # ruff: noqa: F403
 from robustelm._core._classify import *
 from robustelm._core._encoding import *
-from robustelm._core._explain import *
 from robustelm._core._fit import *
 from robustelm._core._memory import *
 from robustelm._core._noise import *

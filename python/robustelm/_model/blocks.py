@@ -78,6 +78,9 @@ class Nodes(NamedTuple):
                 value = graph.add(self.activation.capitalize(), value)
         return value
 
+    def __str__(self) -> str:
+        return f"{' then '.join(f'{len(bias):,}' for bias in self.biases)} {self.activation} nodes"
+
 
 class DirectLinks(NamedTuple):
     """The scaled inputs themselves."""
@@ -100,6 +103,9 @@ class DirectLinks(NamedTuple):
     def export(self, graph: Graph, scaled: str) -> str:
         """Return the name of the columns."""
         return scaled
+
+    def __str__(self) -> str:
+        return f"{self.width:,} direct links"
 
 
 # In the order of their columns.

@@ -64,6 +64,9 @@ class Features(Versioned):
         value = graph.add("MatMul", smooth, graph.constant(coef))
         return graph.add("Add", value, graph.constant(intercept))
 
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.network._blocks))
+
     def _state(self) -> State:
         return {
             "encoding": self.encoding.state(),

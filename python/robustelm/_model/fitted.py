@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+import math
 import os
 from typing import Any, ClassVar
 
+import numpy as np
+
 from robustelm._input.encoding import Column
 from robustelm._io.state import Versioned, packed, unpacked
+from robustelm._model.explanation import Explanation, shares_of_variance
 from robustelm._model.features import Features
 from robustelm._model.network import Network
+from robustelm._model.shapley import Game, Predict
+from robustelm._model.summary import MOST_COLUMNS, Summary
+from robustelm._settings.options import as_threads
+from robustelm._settings.rules import POSITIVE
+from robustelm._support.lazy import lazy
+from robustelm._support.memory import require_memory
 from robustelm._support.state import State
+from robustelm._types import Array, CoreInputs, Table, read_only
 
 _KINDS: dict[str, type[Fitted]] = {}
+
+
+def _dense(inputs: CoreInputs) -> Array:
+    if not isinstance(inputs, tuple):
+        return inputs
+    from scipy import sparse
+
+    values, starts, ids, width = inputs
+    return np.asarray(sparse.csr_matrix((values, ids, starts), (len(starts) - 1, width)).toarray())
 
 
 class Fitted(Versioned):
     """A subclass names its kind, which is how `load` finds it."""
 
     _kind: ClassVar[str]
+    _outputs_share_a_unit: ClassVar[bool] = False
     _features: Features
 
     def __init_subclass__(cls) -> None:
@@ -25,6 +46,14 @@ class Fitted(Versioned):
 
     def _state(self, with_rows: bool = True) -> State:
         """Return the state, with or without what it says of each training row."""
+        raise NotImplementedError
+
+    def _explained(self, inputs: CoreInputs, threads: int) -> Array:
+        """Return what `explain` divides among the columns, as (rows,) or (rows, outputs)."""
+        raise NotImplementedError
+
+    def _facts(self) -> dict[str, str]:
+        """Return the lines of the summary, by their headings."""
         raise NotImplementedError
 
     @property
@@ -47,6 +76,68 @@ class Fitted(Versioned):
         """For each column of X, its ``name``, its ``kind``, its ``role`` and the ``reason``."""
         return self._features.encoding.columns
 
+    def explain(self, X: Table, *, effort: float = 1, n_threads: int | None = None) -> Explanation:
+        """Divide each prediction among the columns of X, by their Shapley values.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or a dict for one row
+        effort : float
+            Roughly the time to spend, over the default's. More divides the effects that columns
+            have together more exactly.
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        Explanation
+            Its ``values``, of shape (n_rows, n_features), and ``baseline`` sum to the prediction.
+            For a classifier that is each class's probability, along a last axis.
+        """
+        POSITIVE.check("effort", effort)
+        threads, encoding = as_threads(n_threads), self._features.encoding
+        inputs = encoding.apply(X, threads)
+        rows, *outputs = self._explained(inputs, threads).shape  # this also checks the values
+        require_memory(
+            8.0 * rows * (6 * self.n_features * math.prod(outputs) + encoding.width),
+            f"explaining {rows:,} rows",
+            "pass fewer at a time",
+        )
+        game = self._game(effort, threads)
+        values = np.zeros((rows, self.n_features, math.prod(outputs)))
+        values[:, game.columns] = game.values(self._as_matrix(threads), _dense(inputs))
+        return Explanation(
+            values.reshape(rows, self.n_features, *outputs),
+            game.baseline.copy() if outputs else float(game.baseline[0]),
+            self.feature_names,
+        )
+
+    @lazy
+    def importances(self) -> Array:
+        """Each column's share of what moves the predictions, of shape (n_features,), summing to 1.
+
+        It is the mean square of the column's values in `explain`, over rows like the training rows.
+        """
+        game, shares = self._game(1, 0), np.zeros(self.n_features)
+        shares[game.columns] = shares_of_variance(game.of_background, self._outputs_share_a_unit)
+        return read_only(shares)
+
+    def _as_matrix(self, threads: int) -> Predict:
+        def predict(inputs: Array) -> Array:
+            values = self._explained(inputs, threads)
+            return values[:, None] if values.ndim == 1 else values
+
+        return predict
+
+    def _game(self, effort: float, threads: int) -> Game:
+        """Return the game of that effort. The latest is kept, as setting one up takes a while."""
+        latest: tuple[float, Game] | None = vars(self).get("_latest_game")
+        if latest is None or latest[0] != effort:
+            background, sources = self._features.background, self._features.encoding.sources
+            game = Game(self._as_matrix(threads), background, sources, effort)
+            latest = vars(self)["_latest_game"] = effort, game
+        return latest[1]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `load` reads. It holds no training rows.
 
@@ -65,6 +156,20 @@ class Fitted(Versioned):
         except ValueError as error:
             raise ValueError(f"cannot save a model that would not load: {error}") from None
         write_archive(path, *contents)
+
+    def _summary(self) -> Summary:
+        facts = {
+            "columns": f"{self.n_features:,}",
+            "features": str(self._features),
+            **self._facts(),
+        }
+        return Summary(f"robustelm {type(self).__name__}", facts, self.columns)
+
+    def __str__(self) -> str:
+        return self._summary().text()
+
+    def _repr_html_(self) -> str:
+        return self._summary().html(self.importances if self.n_features <= MOST_COLUMNS else None)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -8,18 +8,22 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from robustelm import _native
-from robustelm._input.arrays import finite_columns, shaped_targets
+from robustelm._input.data import Data
+from robustelm._input.reading import is_row
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
+from robustelm._model.judgement import Forecast
 from robustelm._model.network import Network
+from robustelm._model.noise import NoiseForecast
 from robustelm._model.posterior import Posterior
+from robustelm._model.review import review_table
 from robustelm._model.solution import Solution
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
 from robustelm._support.state import Reader, State
-from robustelm._types import Array, Table, read_only
+from robustelm._types import Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -101,7 +105,7 @@ class Model(Fitted):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
+        X : table of shape (n_rows, n_features), or a dict for one row
         n_threads : int, optional
             As in `fit`.
 
@@ -113,6 +117,9 @@ class Model(Fitted):
         threads = as_threads(n_threads)
         return self._predictor.predict(self._features.encoding.apply(X, threads), threads)
 
+    def _explained(self, inputs: CoreInputs, threads: int) -> Array:
+        return self._predictor.predict(inputs, threads)
+
     def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
         """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         threads = as_threads(n_threads)
@@ -120,6 +127,18 @@ class Model(Fitted):
         predicted = self._predictor.predict(inputs, threads)
         leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
+
+    def _forecast(self, X: Table, threads: int) -> Forecast:
+        noise = self.solution._verdict.noise
+        return NoiseForecast(noise, *self._predict_with_leverages(X, threads or None))
+
+    def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, Forecast]:
+        """Return checked targets of shape (rows, outputs), and what is expected of them."""
+        data, outputs = Data.of(X, y), np.size(self.intercept)
+        self._features.encoding.require_columns(data.X.shape[1], data.names)
+        if data.y.shape[1] != outputs:
+            raise ValueError(f"y has {data.y.shape[1]} outputs, but the model has {outputs}")
+        return data.y, self._forecast(X if is_row(X) else data.X, threads)
 
     def predict_interval(
         self, X: Table, coverage: float = 0.9, *, n_threads: int | None = None
@@ -130,7 +149,7 @@ class Model(Fitted):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
+        X : table of shape (n_rows, n_features), or a dict for one row
         coverage : float
             The share of sound targets that should fall inside, for each output by itself.
         n_threads : int, optional
@@ -141,12 +160,9 @@ class Model(Fitted):
         low, high : ndarray of shape (n_rows,) or (n_rows, n_outputs)
         """
         OPEN_SHARE.check("coverage", coverage)
-        predicted, leverages = self._predict_with_leverages(X, n_threads)
-        noise = self.solution._verdict.noise
-        spreads = _native.core.spreads(noise, predicted[:, 0], leverages)
-        half = np.outer(spreads, noise.half_widths(coverage)).astype(self.dtype)
-        shape = (len(predicted), *self.coef.shape[1:])
-        return (predicted - half).reshape(shape), (predicted + half).reshape(shape)
+        low, high = self._forecast(X, as_threads(n_threads)).interval(coverage)
+        shape = (len(low), *self.coef.shape[1:])
+        return low.reshape(shape), high.reshape(shape)
 
     def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
         """Return the probability that each new row's target is wrong.
@@ -156,7 +172,7 @@ class Model(Fitted):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
+        X : table of shape (n_rows, n_features), or a dict for one row
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         n_threads : int, optional
             As in `fit`.
@@ -165,22 +181,44 @@ class Model(Fitted):
         -------
         ndarray of shape (n_rows,)
         """
-        predicted, leverages = self._predict_with_leverages(X, n_threads)
-        targets = finite_columns(shaped_targets(y, len(predicted), "X"), "y")
-        if targets.shape != predicted.shape:
-            raise ValueError(
-                f"y has {targets.shape[1]} outputs, but the model has {predicted.shape[1]}"
-            )
-        return _native.core.outlier_probabilities(
-            self.solution._verdict.noise, targets - predicted, predicted[:, 0], leverages
-        )
+        observed, forecast = self._observed(X, y, as_threads(n_threads))
+        return forecast.probability(observed)
+
+    def review(
+        self, X: Table, y: Table, *, coverage: float = 0.9, n_threads: int | None = None
+    ) -> Any:
+        """List the rows by how doubtful their targets are, with what was expected and the cause.
+
+        The model has learnt a little from its own training rows, so it doubts them slightly less
+        than the function `review` does.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        coverage : float
+            The share of sound targets that should fall from ``low`` to ``high``.
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        table of X's kind, or a structured array, with a line for each row
+            Most doubtful first; pandas keeps its index. The columns are ``row`` (the position in
+            X), ``observed``, ``expected``, ``low``, ``high``, ``probability`` (that the target is
+            wrong) and ``cause`` (empty unless that is over a half). With several outputs,
+            ``output`` says which one the line shows: the one that is furthest off.
+        """
+        OPEN_SHARE.check("coverage", coverage)
+        observed, forecast = self._observed(X, y, as_threads(n_threads))
+        return review_table(X, observed, forecast.judge(observed, coverage))
 
     def transform(self, X: Table, *, n_threads: int | None = None) -> Array:
         """Compute the features that the output weights multiply.
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
+        X : table of shape (n_rows, n_features), or a dict for one row
         n_threads : int, optional
             As in `fit`.
 
@@ -232,6 +270,10 @@ class Model(Fitted):
             Posterior.from_state(reader.part("posterior"), width),
             reader.array("penalties", width, finite=False) if reader.has("penalties") else None,
         )
+
+    def _facts(self) -> dict[str, str]:
+        solution = self.solution
+        return {"method": str(solution.method), "noise": f"deviation {solution.scale:.4g}"}
 
     def __repr__(self) -> str:
         network = self.network

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from robustelm import _native
 from robustelm._io.state import Versioned
+from robustelm._model.judgement import UNEXPLAINED, Judgement
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
 
@@ -64,10 +66,33 @@ class Noise(Versioned):
             quantiles=quantiles,
         )
 
-    def half_widths(self, coverage: float) -> Array:
-        """Return each output's half of an interval, in units of a row's spread."""
-        shares = np.linspace(0, 1, self.quantiles.shape[1])
-        return np.array([np.interp(coverage, shares, row) for row in self.quantiles])
+
+class NoiseForecast(NamedTuple):
+    """A `Forecast` under `Noise`, which has symmetric intervals and knows no causes."""
+
+    noise: Noise
+    expected: Array
+    leverages: Array
+
+    def interval(self, coverage: float) -> tuple[Array, Array]:
+        """Return the ends of ranges that hold that share of the sound targets."""
+        noise, expected, leverages = self
+        shares = np.linspace(0, 1, noise.quantiles.shape[1])
+        reaches = [np.interp(coverage, shares, output) for output in noise.quantiles]
+        spreads = _native.core.spreads(noise, expected[:, 0], leverages)
+        half = np.outer(spreads, reaches).astype(expected.dtype)
+        return expected - half, expected + half
+
+    def probability(self, observed: Array) -> Array:
+        """Return the probability that each row's targets are wrong."""
+        noise, expected, leverages = self
+        residuals = observed - expected
+        return _native.core.outlier_probabilities(noise, residuals, expected[:, 0], leverages)
+
+    def judge(self, observed: Array, coverage: float) -> Judgement:
+        """Return all of the above."""
+        cause = np.full(len(observed), UNEXPLAINED)
+        return Judgement(self.expected, *self.interval(coverage), self.probability(observed), cause)
 
 
 class Verdict(NamedTuple):

@@ -18,3 +18,9 @@ def excerpt(value: object) -> str:
         text = f"<a very large {type(value).__name__}>"
     text = " ".join(line.strip() for line in text.splitlines())
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}..."
+
+
+def label(name: object) -> str:
+    """Return a name as it is if that is short and printable, or else as an excerpt."""
+    text = str(name)
+    return text if 0 < len(text) <= 40 and text.isprintable() else excerpt(text)

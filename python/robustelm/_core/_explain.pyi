@@ -1,1 +1,0 @@
-"""What cpp/bindings/bind_explain.cpp defines."""

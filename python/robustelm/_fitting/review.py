@@ -1,0 +1,72 @@
+"""Reviewing the rows that a model is fitted on."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robustelm._fitting.arrays import fit_rows
+from robustelm._input.data import Data
+from robustelm._input.training import Training
+from robustelm._model.judgement import Judgement
+from robustelm._model.review import review_table
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method
+from robustelm._settings.options import Options
+from robustelm._settings.rules import OPEN_SHARE
+from robustelm._types import Missing, Seed, Table
+
+_REFITS = 4
+
+
+def _by_refitting(data: Data, options: Options, coverage: float) -> Judgement:
+    """Judge each part of the rows by a fit to the other parts. Exact copies share a part."""
+    if data.require_legal(options.missing).has_gaps():
+        options = options._replace(missing="allow")  # a part's only gap may be the one held out
+    parts = Training(data, 0, options.threads).folds % _REFITS
+    if len(np.unique(parts if data.weights is None else parts[data.weights > 0])) < 2:
+        raise ValueError("review needs at least two different rows, to judge each by the others")
+    places, judgements = [], []
+    for part in np.unique(parts):
+        model = fit_rows(data.take(np.flatnonzero(parts != part)), options)
+        places.append(np.flatnonzero(parts == part))
+        held_out = data.take(places[-1])
+        judgements.append(model._forecast(held_out.X, options.threads).judge(held_out.y, coverage))
+    return Judgement.joined(judgements, places)
+
+
+def review(
+    X: Table,
+    y: Table,
+    method: Method | None = None,
+    *,
+    coverage: float = 0.9,
+    hidden: Hidden | None = None,
+    sample_weight: Table = None,
+    intercept: bool = True,
+    dtype: Any = None,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+    missing: Missing = "auto",
+) -> Any:
+    """List the rows by how doubtful their targets are, with what was expected and the cause.
+
+    Each row is judged by a fit that has seen neither it nor its exact copies.
+
+    Parameters
+    ----------
+    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
+        As in `fit`. A row of weight 0 teaches nothing, but is judged too.
+    coverage : float
+        The share of sound targets that should fall from ``low`` to ``high``.
+
+    Returns
+    -------
+    table of X's kind, or a structured array, with a line for each row
+        As from `Model.review`.
+    """
+    OPEN_SHARE.check("coverage", coverage)
+    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
+    data = Data.of(X, y, sample_weight).require_rows()
+    return review_table(X, data.y, _by_refitting(data, options, coverage))

@@ -1,0 +1,23 @@
+"""Diagnostic plots. Each draws on the given or new axes and returns them. Needs ``plot`` extra."""
+
+from robustelm._extras import needs_extra
+
+with needs_extra("plot"):
+    import matplotlib as _  # noqa: F401
+
+from robustelm.plot._columns import effect, importances
+from robustelm.plot._fits import convergence, search_grid
+from robustelm.plot._rows import doubtful, predictions, residuals
+
+__all__ = [
+    "convergence",
+    "doubtful",
+    "effect",
+    "importances",
+    "predictions",
+    "residuals",
+    "search_grid",
+]
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__
