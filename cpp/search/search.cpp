@@ -47,14 +47,22 @@ void solve_all(const Problem& problem, const std::vector<Candidate>& candidates,
 GridScores search(const Runtime& runtime, const Data& data, const std::optional<Data>& validation,
                   const FitOptions& options, const std::vector<Method>& grid,
                   const std::vector<Fold>& folds, Scoring scoring, Callback<void()> progress) {
+  // As in `fit`, only the weights' ratios may matter where a setting is automatic.
+  const double mean_weight = has_automatic_settings(grid[0]) ? data.weights.mean() : 1;
+  const Vector weights = data.weights / mean_weight;
+  std::vector<Method> methods = grid;
+  for (Method& method : methods) {
+    if (method.C) *method.C *= mean_weight;
+  }
+
   Random random(options.seed);
-  const Network network = draw_network(runtime, *options.hidden, data.inputs, data.weights, random);
+  const Network network = draw_network(runtime, *options.hidden, data.inputs, weights, random);
   const Design design(runtime, network, data.inputs, options.precision);
-  const TargetScale scale = TargetScale::of(data.targets, options.intercept, data.weights);
+  const TargetScale scale = TargetScale::of(data.targets, options.intercept, weights);
   double furthest = 0;
   for (const Method& method : grid) furthest = std::max(furthest, method.furthest_target());
   const Matrix targets = scale.apply(data.targets, furthest);
-  const Problem whole{design, targets, data.weights, options.intercept, scale.unit};
+  const Problem whole{design, targets, weights, options.intercept, scale.unit};
 
   std::optional<Design> validation_design;
   if (validation) {
@@ -70,10 +78,10 @@ GridScores search(const Runtime& runtime, const Data& data, const std::optional<
   for (const Fold& fold : folds) {
     const Design part(design, fold.train);
     const Matrix part_targets = targets(fold.train, Eigen::seqN(0, targets.cols()));
-    const Vector part_weights = data.weights(fold.train);
+    const Vector part_weights = weights(fold.train);
     const Problem problem{part, part_targets, part_weights, options.intercept, scale.unit};
     held_out.push_back({fold.test, std::vector<Matrix>(grid.size())});
-    solve_all(problem, resolve(problem, grid), [&](Index place, Matrix coef, bool converged) {
+    solve_all(problem, resolve(problem, methods), [&](Index place, Matrix coef, bool converged) {
       held_out.back().coefs[place] = std::move(coef);
       result.unconverged +=
           !converged && (grid[place].tol > 0 || grid[place].algorithm == Algorithm::suber);
