@@ -11,8 +11,10 @@ constexpr int kMostRefinements = 5;
 // Refinement stops at a step of this share of the coefficients.
 constexpr double kRefinedFloat32 = 1e-3, kRefinedMixed = 1e-10, kRefinedFloat64 = 1e-13;
 
-// Summing in float32 saves a row half of features^2 flops, which must repay about three passes.
-constexpr Index kFewestMixedFeatures = 384, kMixedFeaturesPerOutput = 128;
+// Summing in float32 saves a row half of features^2 flops, which must repay a pass or two for each
+// output. It costs the leverages digits, so it is left to fits that are long enough to notice.
+constexpr Index kFewestMixedFeatures = 64, kMixedFeaturesPerOutput = 128;
+constexpr double kFewestMixedFlops = 2e9;
 // It is first tried on one random row in every few, of which there must be two for each feature.
 constexpr Index kLeastProbeSpacing = 8, kMostProbeSpacing = 16, kProbeRowsPerFeature = 2;
 
@@ -43,7 +45,7 @@ void RidgeSystem::factor_for_refined_fit(double ridge) {
   const Index rows = problem_.rows(), features = problem_.features();
   const Index spacing = std::min(rows / (kProbeRowsPerFeature * features), kMostProbeSpacing);
   if (problem_.design.precision() == Precision::float64 && ridge > 0 &&
-      spacing >= kLeastProbeSpacing &&
+      spacing >= kLeastProbeSpacing && 1.0 * rows * features * features >= kFewestMixedFlops &&
       features >= kFewestMixedFeatures + kMixedFeaturesPerOutput * problem_.outputs()) {
     // The probe's sums are kept, and the other rows are added to them.
     Vector probe = Vector::Zero(rows);

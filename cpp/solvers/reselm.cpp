@@ -59,10 +59,17 @@ Solution solve_reselm(const Problem& problem, const Method& method, const Start&
   const double sigma = *method.sigma / problem.unit;
   const ExponentialLoss<RowValues> loss(sigma);
   RidgeSystem system(problem);
-  system.factor(problem.weights, method.ridge());
+  // With exact gradients, a system that is nearly right takes other steps to the same end.
+  const bool may_be_rough =
+      method.accelerate && method.tol > 0 && problem.design.precision() == Precision::float64;
+  if (may_be_rough) {
+    system.factor_for_refined_fit(method.ridge());
+  } else {
+    system.factor(problem.weights, method.ridge());
+  }
 
   Solution solution;
-  Dca dca(method, start ? *start : system.solve());
+  Dca dca(method, start ? *start : may_be_rough ? system.fit().coef : system.solve());
   Evaluation at;
   const auto complete = [&](Slope& slope) {
     slope.descent = system.descent(slope.coef, at);

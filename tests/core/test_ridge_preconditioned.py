@@ -1,4 +1,4 @@
-"""Ridge on many float64 features, which sums in float32 where it can refine the result."""
+"""Large float64 fits, which sum in float32 where they can refine the result."""
 
 import numpy as np
 import pytest
@@ -72,7 +72,7 @@ def test_each_output_is_exact_whatever_the_others_size(problem, unit):
 
 def test_a_row_that_spoils_the_condition_and_that_the_probe_misses(problem):
     H, y = problem
-    H[1] *= 1e4
+    H[1] *= 1e4  # the probe draws one of rows 0 to 7, and not this one
     assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, by_qr(H, y), 1e-8)
 
 
@@ -81,3 +81,24 @@ def test_features_far_from_zero_without_an_intercept(problem, mean):
     H, y = problem
     H += mean
     assert_close(relm.solve(H, y, relm.Ridge(C=C)).coef, by_qr(H, y), 1e-7)
+
+
+def test_many_rows_of_a_usual_layer_are_exact():
+    X, y = generate(52_001, 20)
+    model = relm.fit(X, y, relm.Ridge(C=C), intercept=False)
+    assert_close(model.coef, exact(model.transform(X), y, C), 1e-9)
+
+
+def test_reselm_ends_where_its_exact_gradient_vanishes(problem):
+    H, y = problem
+    y[::5] += 30
+    coef = relm.solve(H, y, relm.RESELM(C=C, sigma=8.0, tol=1e-9)).coef
+    weights = np.exp(-(((y - H @ coef) / 8.0) ** 2))
+    assert_close(coef, exact(H, y, C, weights), 1e-7)
+
+
+def test_reselm_takes_a_target_beyond_the_range_of_float32(problem):
+    H, y = problem
+    y[0] = 1e45
+    coef = relm.solve(H, y, relm.RESELM(C=C, sigma=1e60)).coef  # so wide that it is a ridge fit
+    assert_close(coef, exact(H, y, C), 1e-9)
