@@ -1,12 +1,15 @@
 #include "runtime/runtime.hpp"
 
+#include "runtime/pool.hpp"
 #include "runtime/threads.hpp"
 
 namespace robustelm {
 namespace {
 
-// The work that repays waking a sleeping thread, and handing tasks to one that is awake.
-constexpr double kFlopsToWake = 2e6, kFlopsToShare = 1e5;
+// The work that repays waking a thread, calling in one that is awake, and handing tasks to one that
+// is in the team.
+constexpr double kFlopsToWake = 2e6, kFlopsToJoin = 3e5, kFlopsToShare = 1e5;
+constexpr int kMostBriefThreads = 2;
 constexpr std::chrono::milliseconds kPollInterval{50};
 // More threads than processors gain nothing, and each costs a stack and scratch space.
 constexpr int kMostThreadsPerProcessor = 4;
@@ -19,20 +22,44 @@ int useful_threads(double flops, double flops_each, double most) {
   return static_cast<int>(std::max(1.0, std::min(flops / flops_each, most)));
 }
 
+// Calls that follow each other without a pause, as in a loop over batches. Together they can repay
+// waking a thread, which then stays awake from one to the next.
+class Streak {
+ public:
+  explicit Streak(double flops) {
+    flops_ = flops + (Clock::now() - last_end_ < kLongestPause ? flops_ : 0);
+  }
+  ~Streak() { last_end_ = Clock::now(); }
+
+  double flops() const { return flops_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::microseconds kLongestPause{100};
+
+  static inline thread_local double flops_ = 0;
+  static inline thread_local Clock::time_point last_end_;
+};
+
 }  // namespace
 
 void Runtime::launch(int threads, double flops, Interrupt interrupt,
                      Callback<void(const Runtime&)> body) {
   Runtime runtime(interrupt);
-  if (flops < 2 * kFlopsToWake) return body(runtime);
+  if (threads == 1 || flops < 2 * kFlopsToJoin) return body(runtime);
+  const Streak streak(flops);
+  if (streak.flops() < 2 * kFlopsToWake) return body(runtime);
+  const bool brief = flops < 2 * kFlopsToWake;
   const int allowed = threads > 0 ? std::min(threads, kMostThreadsPerProcessor * processors())
                                   : available_threads();
-  Team team(useful_threads(flops, kFlopsToWake, allowed));
+  Team team(brief ? useful_threads(flops, kFlopsToJoin, std::min(allowed, kMostBriefThreads))
+                  : useful_threads(flops, kFlopsToWake, allowed));
   if (team.size() == 1) return body(runtime);
 
   runtime.team_ = &team;
   std::exception_ptr failure;
-  run_together(team.size(), [&](int thread) {
+  // OpenMP would hold a brief call up until every thread has woken.
+  (brief ? run_on_pool : run_together)(team.size(), [&](int thread) {
     prepare_to_throw();
     if (thread > 0) return team.follow(thread);
     try {

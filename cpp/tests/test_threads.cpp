@@ -68,6 +68,20 @@ TEST_CASE("An interrupt ends a long loop") {
   CHECK_THROWS_AS(Runtime::launch(2, kInfinity, interrupt, endless), std::range_error);
 }
 
+TEST_CASE("Brief calls get a second thread only when they follow one another") {
+  const auto threads_of_a_call = [] {
+    int threads = 0;
+    Runtime::launch(2, 1e6, nullptr,
+                    [&](const Runtime& runtime) { threads = runtime.threads_for(2, kInfinity); });
+    return threads;
+  };
+  int most = 0;
+  for (int call = 0; call < 1000; ++call) most = std::max(most, threads_of_a_call());
+  CHECK(most == 2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  CHECK(threads_of_a_call() == 1);
+}
+
 TEST_CASE("The pool keeps its threads, and wakes them from sleep") {
   const auto threads_of_a_call = [] {
     std::vector<std::thread::id> ids(3);
