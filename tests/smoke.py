@@ -14,5 +14,7 @@ for method in (relm.Auto(), relm.RESELM(), relm.SuBER()):
     with tempfile.TemporaryDirectory() as folder:
         relm.fit(X, dirty, method).save(f"{folder}/model")
         assert np.abs(relm.load(f"{folder}/model").predict(X) - y).mean() < 0.02
+many = np.tile(X, (20, 1)), np.tile(dirty, 20), relm.Ridge(C=1)
+assert np.array_equal(relm.fit(*many, n_threads=1).coef, relm.fit(*many, n_threads=3).coef)
 assert importlib.resources.files(relm).joinpath("py.typed").is_file()
 print(relm.build_info())
