@@ -11,7 +11,7 @@ import numpy as np
 
 import robustelm as relm
 from bench.report import Report, command_line, needing_data
-from bench.speed import large_data, packages, phases, ratios, scaling, workflows
+from bench.speed import large_data, packages, phases, ratios, scaling, sparse, workflows
 from bench.speed.timing import reuse_freed_memory
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -34,6 +34,7 @@ SECTIONS: dict[str, Callable[[Report], str]] = {
     "hardware": hardware,
     "numpy": ratios.measure,
     "workflows": workflows.measure,
+    "sparse": sparse.measure,
     "packages": packages.measure,
     "phases": phases.measure,
     "precision": scaling.precision_and_threads,

@@ -126,7 +126,7 @@ Vector Design::rough_mean(const Vector& weights) const {
     const double previous = std::exchange(place, random.uniform());
     return share * (1 - previous + place);
   };
-  Matrix origin, sum = Matrix::Zero(1, columns_);
+  Vector origin, sum = Vector::Zero(columns_);
   double until_next = next_gap();
   const Blocks runs{rows_, kBlockRows};
   for (Index run = 0; run < runs.count() && share > 0; ++run) {
@@ -137,13 +137,17 @@ Vector Design::rough_mean(const Vector& weights) const {
     }
     for (Index i = begin; i < begin + count; ++i) {
       for (until_next -= weights[i]; until_next < 0; until_next += next_gap()) {
-        if (origin.size() == 0) origin = block(i, 1);
-        sum += block(i, 1) - origin;
+        with_scalar(precision_, [&](auto zero) {
+          using Row = Eigen::Matrix<decltype(zero), Eigen::Dynamic, 1>;
+          const Eigen::Map<const Row> drawn(row<decltype(zero)>(i), columns_);
+          if (origin.size() == 0) origin = drawn.template cast<double>();
+          sum += drawn.template cast<double>() - origin;
+        });
       }
     }
   }
   if (origin.size() == 0) return Vector::Zero(columns_);
-  const Vector mean = (origin + sum / kRoughMeanRows).transpose();
+  const Vector mean = origin + sum / kRoughMeanRows;
   return precision_ == Precision::float32 ? mean.cast<float>().cast<double>() : mean;
 }
 

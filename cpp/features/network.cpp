@@ -12,6 +12,7 @@ Layer draw_layer(Random& random, Index inputs, Index nodes, std::optional<Init> 
                  double scale) {
   if (!init) scale *= kDefaultGain / std::sqrt(static_cast<double>(inputs));
   Layer layer{Matrix(inputs, nodes), Vector(nodes)};
+  advise_huge_pages(layer.weights.data(), layer.weights.size() * sizeof(double));
   // Node by node, each one's weights and then its bias, so that a wider layer from the same seed
   // extends a narrower one. A group of nodes fills whole cache lines of the weights.
   const Blocks groups{nodes, 8};

@@ -74,11 +74,16 @@ template <class T>
 void PackedMatrix<T>::add_rows(const Index* ids, const T* values, Index count, T* out) const {
   for (Index first = 0; first < columns_; first += kPanel<T>) {
     const T* rows = panels_.data() + first * (rows_ + 1) + kPanel<T>;
+    // The same rows of the panel to the right are fetched meanwhile.
+    const T* next = rows + (first + kPanel<T> < columns_) * kPanel<T> * (rows_ + 1);
     const Index depth = depths_[first / kPanel<T>];
     with_constant<kTileVectors>(ceil_div(columns_ - first, kLanes<T>), [&](auto vectors) {
       using Row = Batch<T, vectors>;
       Row sum = Row::load(out + first);
       for (Index k = 0; k < count; ++k) {
+        ROBUSTELM_UNROLL for (Index j = 0; j < kPanel<T>; j += kCacheLine / sizeof(T)) {
+          __builtin_prefetch(next + ids[k] * kPanel<T> + j, 0, 2);
+        }
         if (ids[k] < depth) sum = sum + Row::load(rows + ids[k] * kPanel<T>) * values[k];
       }
       sum.store(out + first);
