@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "data/sample.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr double kLeastVariance = 1e-4, kMostVariance = 1e10, kMostFloat32Varian
 // A row that the fit follows more closely than this has no telling residual left.
 constexpr double kLeastSlack = 1e-4;
 constexpr int kStepsToPredict = 3;
+constexpr Index kProbedRows = 64;
 
 Residuals leave_out(const Problem& problem, const Vector& weights, const Matrix& fitted,
                     const Vector& leverages) {
@@ -44,9 +47,11 @@ void update_variances(const Problem& problem, const Vector& weights, const Evide
 }  // namespace
 
 Prior Prior::uniform(const Design& design) {
-  const Index rows = std::min<Index>(design.rows(), 64);
+  Random random(0);
+  const std::vector<Index> chosen = spread_rows(design.rows(), kProbedRows, random);
+  const Index rows = static_cast<Index>(chosen.size());
   Matrix probe(rows, design.columns());
-  for (Index i = 0; i < rows; ++i) probe.row(i) = design.block(i * design.rows() / rows, 1);
+  for (Index i = 0; i < rows; ++i) probe.row(i) = design.block(chosen[i], 1);
   const double size = probe.squaredNorm() / rows;
   const double spread = (probe.rowwise() - probe.colwise().mean().eval()).squaredNorm() / rows;
   const double shape = spread > 1e-20 * size ? spread : size > 0 ? size : 1;

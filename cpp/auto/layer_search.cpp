@@ -4,24 +4,21 @@
 
 #include "auto/forward_selection.hpp"
 #include "auto/node_sampler.hpp"
+#include "auto/robust_line.hpp"
 #include "data/bulk.hpp"
 
 namespace robustelm {
 namespace {
 
-// More rounds always help on many rows, but cost more there. On few they fit the noise.
-constexpr int kFewestRounds = 3, kRoundsOnManyRows = 7, kMostRounds = 12;
-constexpr Index kRowRounds = 30000;
 // A round that gains less log-likelihood than this, for each row squared, is the last but one.
 constexpr double kLeastGain = 1e-6;
 
-// The layer grows from the first width; what is wanted beyond the last is drawn without choice.
-constexpr Index kFirstWidth = 140, kMostChosenWidth = 800;
+// What is wanted beyond this width is drawn without choice.
+constexpr Index kMostChosenWidth = 800;
 // Nodes beyond this many for each degree of freedom in use would only cost time.
 constexpr double kNodesPerFreedom = 2.5;
-constexpr Index kCandidatesPerPlace = 3, kLeastCandidates = 100;
-// With fewer rows, choosing among candidates fits more noise than signal.
-constexpr Index kLeastRowsToChoose = 150;
+constexpr Index kLeastCandidates = 100;
+constexpr double kTrialScales[] = {1, 0.4, 2.5};
 // Measured: new rows' errors exceed the leave-one-out ones by this times freedom / rows.
 constexpr double kOptimismOfChoosing = 1.2, kOptimismOfSteering = 1.5;
 
@@ -32,8 +29,8 @@ constexpr double kFreshVariance = 1, kFirstDirectVariance = 0.3;
 
 class LayerSearch {
  public:
-  LayerSearch(Pilot& pilot, Network network, Index width, double gain, Random& random)
-      : pilot_(pilot),
+  LayerSearch(Pilot& pilot, Network network, const AutoOptions& options, Index width, double gain, Random& random)
+      : pilot_(pilot), options_(options),
         network_(std::move(network)),
         mixture_(pilot.mixture()),
         sampler_(pilot.sample, network_.scaling, gain, random),
@@ -79,7 +76,7 @@ class LayerSearch {
   }
 
   Nodes best_candidates(const Nodes& kept, Index places) {
-    const Nodes candidates = draw(std::max(kCandidatesPerPlace * places, kLeastCandidates));
+    const Nodes candidates = draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
     return candidates.take(select_forward(mixture_.problem(design), mixture_.row_weights(),
                                           mixture_.prior.penalties(), candidates.size(), places));
@@ -107,6 +104,7 @@ class LayerSearch {
   }
 
   const Pilot& pilot_;
+  const AutoOptions& options_;
   Network network_;
   MixtureFit mixture_;
   NodeSampler sampler_;
@@ -114,22 +112,14 @@ class LayerSearch {
   Vector kind_sizes_ = Vector::Zero(kNodeKinds);
 };
 
-}  // namespace
-
-Index automatic_width(const Sample& sample) {
-  const double rows = static_cast<double>(sample.rows());
-  const double width = std::min(6 * std::sqrt(rows), 3.8 * std::sqrt(std::max(rows, 8192.0)));
-  return std::max(kFirstWidth, static_cast<Index>(width));
-}
-
-Search search_layer(Pilot& pilot, Network network, std::optional<Index> width, double gain,
-                    Random& random) {
-  const Index rows = pilot.sample.rows(), widest = width.value_or(automatic_width(pilot.sample));
-  const Index first = std::min(widest, kFirstWidth), last = std::min(widest, kMostChosenWidth);
-  const bool choose = rows >= kLeastRowsToChoose;
-  const int rounds =
-      choose ? std::clamp<int>(kRowRounds / rows, kRoundsOnManyRows, kMostRounds) : kFewestRounds;
-  LayerSearch search(pilot, std::move(network), first, gain, random);
+Search search_layer(Pilot& pilot, Network network, const Hidden& hidden,
+                    const AutoOptions& options, Random& random) {
+  const bool given = !hidden.widths.empty();
+  const Index rows = pilot.sample.rows(), widest = given ? hidden.widths[0] : options.widest;
+  const Index first = std::min(widest, options.first_width), last = std::min(widest, kMostChosenWidth);
+  const bool choose = options.candidates_per_place > 1;
+  const int rounds = options.rounds;
+  LayerSearch search(pilot, std::move(network), options, first, hidden.scale.value_or(1), random);
   const auto useful_width = [&](int round) {
     const double progress = static_cast<double>(round) / (rounds - 1);
     const double planned = first + (last - first) * progress * progress;
@@ -140,12 +130,50 @@ Search search_layer(Pilot& pilot, Network network, std::optional<Index> width, d
   int round = 1;
   for (bool gaining = true; gaining && round + 1 < rounds; ++round) {
     const double before = search.cost();
-    search.renew(useful_width(round), choose, pilot.is_large() ? 1 : 2);
+    search.renew(useful_width(round), choose, options.steps_per_round);
     gaining = round < 2 || before - search.cost() >= kLeastGain * rows;
   }
-  search.renew(width ? last : useful_width(round), choose, pilot.settling_steps());
+  search.renew(given ? last : useful_width(round), choose, options.last_steps);
   if (widest > last) search.renew(widest, false, 2);
   return search.finish(choose ? kOptimismOfChoosing : kOptimismOfSteering);
+}
+
+// For layers that can't be steered, only the scale is left to choose.
+Search choose_scale(Pilot& pilot, Network network, Hidden hidden, Random& random) {
+  const auto draw = [&, start = random](double scale) {
+    Random same = start;
+    network.layers = draw_layers(same, network.inputs(), hidden.widths, hidden.init, scale);
+    return network;
+  };
+  Search best = keep_network(pilot, draw(hidden.scale.value_or(kTrialScales[0])));
+  for (std::size_t trial = 1; !hidden.scale && trial < std::size(kTrialScales); ++trial) {
+    MixtureFit mixture = pilot.fit_robustly(draw(kTrialScales[trial]));
+    if (mixture.objective.back() < best.mixture.objective.back()) {
+      best = {network, std::move(mixture)};
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Search keep_network(Pilot& pilot, Network network) {
+  pilot.admit_predictable_targets(network);
+  MixtureFit mixture = pilot.fit_robustly(network);
+  return {std::move(network), std::move(mixture)};
+}
+
+Search choose_layers(Pilot& pilot, Network network, Hidden hidden, const AutoOptions& options,
+                     Random& random) {
+  const bool steered = !hidden.init && hidden.widths.size() <= 1;
+  if (!steered && hidden.widths.empty()) hidden.widths = {options.widest};
+  network.activation = hidden.activation.value_or(steered ? Activation::relu : Activation::tanh);
+  Search search = steered ? search_layer(pilot, std::move(network), hidden, options, random)
+                          : choose_scale(pilot, std::move(network), hidden, random);
+  if (search.network.direct && pilot.sample.rows() < kFewRows) {
+    prefer_line(pilot, search.network, random, search.mixture);
+  }
+  return search;
 }
 
 }  // namespace robustelm

@@ -48,6 +48,9 @@ void Pilot::admit_predictable_targets(const Network& network) {
   if (cluster.mean() >= kLeastClusterShare && !is_predictable(cluster, targets.plausible)) {
     targets.admitted -= cluster;
   }
+  if (suspects.size() == 0) return;
+  const Vector others = targets.admitted.array() * (1 - suspects.array());
+  if (others.sum() > 0) targets.admitted = others;
 }
 
 MixtureFit Pilot::fit_robustly(const Network& network) const {
@@ -61,7 +64,8 @@ MixtureFit Pilot::fit_robustly(const Network& network) const {
     fit.prior.variances = Vector::Constant(2, fit.prior.variances[0]);
   }
   fit.begin(design);
-  fit.settle(design, settling_steps());
+  // Steps on a large sample cost more, and fewer are needed.
+  fit.settle(design, sample.rows() > 2000 ? 2 : 12);
   return fit;
 }
 

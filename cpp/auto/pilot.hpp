@@ -26,15 +26,12 @@ class Pilot {
   // The robust fit on features that are given.
   MixtureFit fit_robustly(const Network& network) const;
 
-  // Steps on a large sample cost more, and fewer are needed.
-  bool is_large() const { return sample.rows() > 2000; }
-  int settling_steps() const { return is_large() ? 2 : 12; }
-
   const Runtime& runtime;
   const Sample sample;
   const Precision precision;
   TargetFrame frame;
   FramedTargets targets;
+  Vector suspects;  // 1 for a row that is known to be wrong; may be empty
 };
 
 }  // namespace robustelm

@@ -1,4 +1,4 @@
-#include "bindings/convert.hpp"
+#include "bindings/convert_head.hpp"
 
 namespace robustelm::bindings {
 namespace {
@@ -28,6 +28,7 @@ py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residu
 py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
   Data data = to_data(X, y, weights);
   const FitOptions options = to_options(settings);
+  require_match(options, data);
   if (!options.hidden) data.inputs.name = "H";
   Fit result = without_gil(
       settings["threads"].cast<int>(),
@@ -46,6 +47,17 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py
   fields["outlier_share"] = result.outlier_share;
   fields["penalties"] = to_array(std::move(result.penalties));
   if (result.verdict) fields["verdict"] = to_dict(std::move(*result.verdict));
+  py::dict trace;
+  for (const auto& [step, seconds] : result.trace.steps) trace[step] = seconds;
+  fields["trace"] = trace;
+  for (const char* name : {"head", "errors", "rows"}) fields[name] = py::none();
+  if (result.head && !result.head->adds_nothing()) fields["head"] = to_dict(std::move(*result.head));
+  if (result.errors) {
+    fields["chosen"]["family"] = result.errors->family_name();
+    fields["errors"] = to_dict(std::move(*result.errors));
+    fields["errors"]["columns"] = data.inputs.columns;
+    fields["rows"] = to_dict(std::move(result.rows));
+  }
   return fields;
 }
 

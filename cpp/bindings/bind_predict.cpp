@@ -1,7 +1,4 @@
-#include <variant>
-
-#include "bindings/convert.hpp"
-#include "features/predictor.hpp"
+#include "bindings/convert_head.hpp"
 
 namespace robustelm::bindings {
 namespace {
@@ -10,9 +7,9 @@ namespace {
 constexpr double kFlopsWorthReleasing = 1e5;
 
 // Immutable, so any number of threads may use it at once.
-class AnyPredictor {
+class PlainPredictor {
  public:
-  AnyPredictor(py::handle network, py::handle coef, py::handle dtype, bool flat)
+  PlainPredictor(py::handle network, py::handle coef, py::handle dtype, bool flat)
       : predictor_(make(to_network(network), to_matrix(coef), to_precision(dtype))), flat_(flat) {}
 
   py::array predict(py::handle X, int threads) const {
@@ -26,12 +23,9 @@ class AnyPredictor {
   }
 
  private:
-  using Either = std::variant<Predictor<float>, Predictor<double>>;
-
-  static Either make(const Network& network, const Matrix& coef, Precision precision) {
+  static AnyPredictor make(const Network& network, const Matrix& coef, Precision precision) {
     require(coef.cols() == network.features() + 1, "the coefficients have the wrong shape");
-    return with_scalar(precision,
-                       [&](auto zero) { return Either(Predictor<decltype(zero)>(network, coef)); });
+    return make_predictor(network, coef, precision);
   }
 
   template <class T>
@@ -54,8 +48,46 @@ class AnyPredictor {
     return result;
   }
 
-  Either predictor_;
+  AnyPredictor predictor_;
   bool flat_;  // one output, returned without its axis
+};
+
+// The same for a model with cells or a link.
+class HeadedPredictor {
+ public:
+  HeadedPredictor(py::handle network, py::handle coef, py::handle head, py::handle dtype, bool flat)
+      : precision_(to_precision(dtype)),
+        predictor_(to_network(network), to_matrix(coef), to_head(head), precision_),
+        flat_(flat) {}
+
+  py::array predict(py::handle X, int threads) const {
+    const Matrix means = run(X, threads, &HeadPredictor::predict);
+    return with_scalar(precision_, [&](auto zero) -> py::array {
+      using T = decltype(zero);
+      auto result = flat_ ? py::array_t<T>(means.rows()) : py::array_t<T>({means.rows(), means.cols()});
+      std::copy_n(means.data(), means.size(), result.mutable_data());
+      return result;
+    });
+  }
+
+  py::tuple scores(py::handle X, int threads) const {
+    Scores found = run(X, threads, &HeadPredictor::scores);
+    return py::make_tuple(to_array(std::move(found.smooth)), to_array(std::move(found.total)));
+  }
+
+ private:
+  template <class Result>
+  Result run(py::handle X, int threads, Result (HeadPredictor::*call)(const Runtime&, const Inputs&) const) const {
+    const Inputs inputs = to_inputs(X);
+    require(inputs.columns == predictor_.inputs(), "X has the wrong number of columns");
+    const auto work = [&](const Runtime& runtime) { return (predictor_.*call)(runtime, inputs); };
+    const double flops = inputs.rows * predictor_.flops_per_row();
+    return flops < kFlopsWorthReleasing ? work(Runtime()) : without_gil(threads, work, flops);
+  }
+
+  Precision precision_;
+  HeadPredictor predictor_;
+  bool flat_;
 };
 
 py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fields, py::handle X,
@@ -74,10 +106,14 @@ py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fiel
 }  // namespace
 
 void bind_predict(py::module_& module) {
-  py::class_<AnyPredictor>(module, "Predictor", py::module_local())
+  py::class_<PlainPredictor>(module, "Predictor", py::module_local())
       .def(py::init<py::handle, py::handle, py::handle, bool>())
-      .def("predict", &AnyPredictor::predict)
-      .def("transform", &AnyPredictor::transform);
+      .def("predict", &PlainPredictor::predict)
+      .def("transform", &PlainPredictor::transform);
+  py::class_<HeadedPredictor>(module, "HeadPredictor", py::module_local())
+      .def(py::init<py::handle, py::handle, py::handle, py::handle, bool>())
+      .def("predict", &HeadedPredictor::predict)
+      .def("scores", &HeadedPredictor::scores);
   module.def("leverages", leverages_of_rows);
 }
 

@@ -54,6 +54,7 @@ Hidden to_hidden(const py::dict& settings) {
   read(settings, "scaling", kScalings, hidden.scaling);
   read<double>(settings, "scale", hidden.scale);
   read<bool>(settings, "direct", hidden.direct);
+  read<Index>(settings, "cells", hidden.cells);
   return hidden;
 }
 
@@ -98,6 +99,15 @@ py::array hand_over(Owner values, py::array::ShapeContainer shape) {
 
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
+}
+
+void require_match(const FitOptions& options, const Data& data) {
+  const auto& [folds, levels] = std::tie(options.folds, options.levels);
+  require((folds.empty() || static_cast<Index>(folds.size()) == data.inputs.rows) &&
+              std::all_of(folds.begin(), folds.end(), [](auto fold) { return fold < kFolds; }) &&
+              static_cast<Index>(levels.size()) <= data.inputs.columns &&
+              std::all_of(levels.begin(), levels.end(), [](Index count) { return count >= 0; }),
+          "the folds and levels don't match X");
 }
 
 double shareable_flops(const Inputs& inputs, const FitOptions& options) {
@@ -216,6 +226,25 @@ FitOptions to_options(const py::dict& settings) {
   options.intercept = settings["intercept"].cast<bool>();
   options.precision = to_precision(settings["dtype"]);
   options.seed = settings["seed"].cast<std::uint64_t>();
+  const py::dict method = settings["method"];
+  read<double>(method, "effort", options.effort);
+  for (Index family = 0; method.contains("family") && family < kFamilyCount; ++family) {
+    if (method["family"].cast<std::string>() == kFamilies[family]->name) options.family = family;
+  }
+  const auto optional = [&](const char* key) -> py::handle {
+    return settings.contains(key) ? settings[key].ptr() : Py_None;
+  };
+  if (const py::handle levels = optional("levels"); !levels.is_none()) {
+    for (const py::handle count : levels) options.levels.push_back(count.cast<Index>());
+  }
+  if (!optional("folds").is_none()) {
+    const auto folds = settings["folds"].cast<py::array_t<std::uint8_t, kPlainArray>>();
+    options.folds.assign(folds.data(), folds.data() + folds.size());
+  }
+  // Borrowed: the caller's settings keep it alive, and a copy needs no GIL.
+  if (const py::handle progress = optional("progress"); !progress.is_none()) {
+    options.progress = [progress](double share) { with_gil([&] { progress(share); }); };
+  }
   return options;
 }
 

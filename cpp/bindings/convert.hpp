@@ -43,6 +43,9 @@ py::dict to_dict(NoiseModel noise);
 py::dict to_dict(Verdict verdict);
 py::dict to_dict(const Method& method);
 
+// Raises unless the options' folds and levels are those of these rows.
+void require_match(const FitOptions& options, const Data& data);
+
 // Roughly the work that threads can share in one solve of the fit that `options` ask for.
 double shareable_flops(const Inputs& inputs, const FitOptions& options);
 

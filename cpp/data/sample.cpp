@@ -1,27 +1,13 @@
 #include "data/sample.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 namespace robustelm {
 namespace {
 
-// An eighth of the rows within these limits, and fewer where they are long.
-constexpr Index kLeastSampleRows = 8192, kMostSampleRows = 16384;
 constexpr Index kMostSampleValues = Index{1} << 22, kLeastLongRows = 1024;
-
-// Selection sampling (Knuth, Algorithm S).
-std::vector<Index> choose_rows(const Inputs& inputs, Random& random) {
-  const Index limit = std::min(std::clamp(inputs.rows / 8, kLeastSampleRows, kMostSampleRows),
-                               std::max(kMostSampleValues / inputs.columns, kLeastLongRows));
-  std::vector<Index> rows;
-  for (Index i = 0, wanted = limit; i < inputs.rows && wanted > 0; ++i) {
-    if (inputs.rows > limit && random.below(inputs.rows - i) >= wanted) continue;
-    rows.push_back(i);
-    --wanted;
-  }
-  return rows;
-}
 
 int compare_rows(const Matrix& matrix, Index a, Index b) {
   for (Index j = 0; j < matrix.cols(); ++j) {
@@ -59,9 +45,22 @@ bool repeats_are_chance(const Matrix& inputs, const Matrix& targets,
 
 }  // namespace
 
-Sample draw_sample(const Runtime& runtime, const Inputs& inputs,
-                   const Eigen::Ref<const Matrix>& targets, const Vector& weights, Random& random) {
-  const std::vector<Index> chosen = choose_rows(inputs, random);
+std::vector<Index> spread_rows(Index rows, Index count, Random& random) {
+  std::vector<Index> chosen(std::min(rows, count));
+  std::iota(chosen.begin(), chosen.end(), 0);
+  for (Index k = 0; count < rows && k < count; ++k) {
+    const Index begin = k * rows / count, length = (k + 1) * rows / count - begin;
+    chosen[k] = begin + static_cast<Index>(random.uniform() * length);
+  }
+  return chosen;
+}
+
+Index usual_sample_rows(Index rows) { return std::clamp<Index>(rows / 8, 8192, 16384); }
+
+Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Random& random) {
+  const auto& [inputs, targets, weights] = data;
+  most_rows = std::min(most_rows, std::max(kMostSampleValues / inputs.columns, kLeastLongRows));
+  const std::vector<Index> chosen = spread_rows(inputs.rows, most_rows, random);
   const Index count = static_cast<Index>(chosen.size());
   inputs.require_finite();
   Matrix X(count, inputs.columns), y(count, targets.cols());
@@ -82,10 +81,11 @@ Sample draw_sample(const Runtime& runtime, const Inputs& inputs,
   }
 
   const Index rows = static_cast<Index>(distinct.size());
-  Sample sample{Matrix(rows, X.cols()), Matrix(rows, y.cols()), Vector::Zero(rows), 0, {}};
+  Sample sample{Matrix(rows, X.cols()), Matrix(rows, y.cols()), Vector::Zero(rows), 0, {}, {}, merge};
   for (Index i = 0; i < rows; ++i) {
     sample.inputs.row(i) = X.row(distinct[i]);
     sample.targets.row(i) = y.row(distinct[i]);
+    sample.sources.push_back(chosen[distinct[i]]);
   }
   const double heaviest = weights.maxCoeff();
   for (Index i = 0; i < count; ++i) sample.weights[row_for[i]] += weights[chosen[i]] / heaviest;
@@ -94,6 +94,67 @@ Sample draw_sample(const Runtime& runtime, const Inputs& inputs,
   sample.weight_factor = 1 / (mean * heaviest);
   if (count == inputs.rows) sample.row_for = std::move(row_for);
   return sample;
+}
+
+Sample subsample(const Sample& sample, const std::vector<Index>& rows) {
+  const Vector weights = sample.weights(rows);
+  Sample part{sample.inputs(rows, Eigen::all), sample.targets(rows, Eigen::all), weights / weights.mean(),
+              sample.weight_factor / weights.mean(), {}, {}, sample.merges};
+  for (const Index row : rows) part.sources.push_back(sample.sources[row]);
+  return part;
+}
+
+// By a hash of 64 bits. Two rows that collide would only share a fold.
+std::vector<Index> first_copies(const Data& data) {
+  const Inputs& inputs = data.inputs;
+  const auto mix = [](std::uint64_t hash, double value) {
+    std::uint64_t bits;
+    value += 0.0;  // -0 is 0
+    std::memcpy(&bits, &value, sizeof bits);
+    hash = (hash ^ bits ^ (bits >> 32)) * 0x9e3779b97f4a7c15;
+    return hash ^ (hash >> 29);
+  };
+  std::size_t slots = 2;
+  while (slots < 2 * static_cast<std::size_t>(inputs.rows)) slots *= 2;
+  std::vector<Index> table(slots, -1), firsts(inputs.rows);
+  std::vector<std::uint64_t> hashes(inputs.rows);
+  Vector scratch(inputs.columns);
+  for (Index i = 0; i < inputs.rows; ++i) {
+    std::uint64_t& hash = hashes[i] = 1;
+    if (inputs.row_starts) {
+      with_scalar(inputs.precision, [&](auto zero) {
+        const auto* values = static_cast<const decltype(zero)*>(inputs.values);
+        for (auto at = inputs.row_starts[i]; at < inputs.row_starts[i + 1]; ++at) {
+          if (values[at] != 0) hash += mix(mix(1, inputs.column_ids[at]), values[at]);
+        }
+      });
+    } else {
+      const double* row = inputs.read(i, scratch.data());
+      for (Index j = 0; j < inputs.columns; ++j) hash = mix(hash, row[j]);
+    }
+    for (const double target : data.targets.row(i)) hash = mix(hash, target);
+    std::size_t slot = hash & (slots - 1);
+    while (table[slot] >= 0 && hashes[table[slot]] != hash) slot = (slot + 1) & (slots - 1);
+    if (table[slot] < 0) table[slot] = i;
+    firsts[i] = table[slot];
+  }
+  return firsts;
+}
+
+Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
+  Folds folds(rows);
+  std::uint8_t deck[kFolds];
+  std::iota(deck, deck + kFolds, 0);
+  for (Index i = 0, dealt = 0; i < rows; ++i) {
+    if (!firsts.empty() && firsts[i] < i) {
+      folds[i] = folds[firsts[i]];
+      continue;
+    }
+    const Index left = kFolds - dealt++ % kFolds;
+    std::swap(deck[random.below(left)], deck[left - 1]);
+    folds[i] = deck[left - 1];
+  }
+  return folds;
 }
 
 }  // namespace robustelm

@@ -1,4 +1,4 @@
-// The rows on which settings are searched.
+// Choosing rows: the sample on which settings are searched, and the folds of a cross-validation.
 #pragma once
 
 #include <vector>
@@ -8,6 +8,16 @@
 
 namespace robustelm {
 
+// Training rows. The weights are positive and the targets finite; the inputs are checked as read.
+struct Data {
+  Inputs inputs;
+  Eigen::Ref<const Matrix> targets;
+  Vector weights;
+};
+
+// `count` of the rows in ascending order: one at random from each of that many equal runs.
+std::vector<Index> spread_rows(Index rows, Index count, Random& random);
+
 // Copies of a row are merged into one of their total weight, or they would vouch for each other
 // when one is left out. The rows are sorted, so the caller's order doesn't matter.
 struct Sample {
@@ -15,13 +25,30 @@ struct Sample {
   Vector weights;              // of mean 1
   double weight_factor;        // by which the caller's weights were multiplied
   std::vector<Index> row_for;  // each of the caller's rows; empty if only some were taken
+  std::vector<Index> sources;  // for each row, one of the caller's that it stands for
+  bool merges = true;          // false where equal rows are separate observations
 
   Index rows() const { return inputs.rows(); }
   bool complete() const { return !row_for.empty(); }
   Inputs view() const { return Inputs::view_of(inputs); }
 };
 
-Sample draw_sample(const Runtime& runtime, const Inputs& inputs,
-                   const Eigen::Ref<const Matrix>& targets, const Vector& weights, Random& random);
+// The most rows that a search for settings takes of that many.
+Index usual_sample_rows(Index rows);
+
+// Of at most `most_rows`, and fewer where they are long.
+Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Random& random);
+
+// Some of a sample's rows, with their weights scaled to a mean of 1 again.
+Sample subsample(const Sample& sample, const std::vector<Index>& rows);
+
+// For each row, the first that has the same inputs and targets.
+std::vector<Index> first_copies(const Data& data);
+
+inline constexpr Index kFolds = 8;
+using Folds = std::vector<std::uint8_t>;
+
+// Folds of equal size. A row shares that of its first copy, unless `firsts` is empty.
+Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random);
 
 }  // namespace robustelm

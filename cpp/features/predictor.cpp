@@ -14,13 +14,28 @@ constexpr Index kPredictionRows = kBlockRows / 2;
 template <class T>
 void refuse_overflow(const T* values, Index begin, Index count, Index columns) {
   for (Index i = begin * columns; i < (begin + count) * columns; ++i) {
-    if (std::isfinite(values[i])) continue;
-    throw std::invalid_argument("row " + std::to_string(i / columns) +
-                                " of X is so large that the result overflows");
+    if (!std::isfinite(values[i])) refuse_overflow_at(i / columns);
+  }
+}
+
+template <class T>
+Matrix predict_in(const Runtime& runtime, const Predictor<T>& predictor, const Inputs& inputs) {
+  Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> values(inputs.rows,
+                                                                           predictor.outputs());
+  predictor.predict(runtime, inputs, values.data());
+  if constexpr (std::is_same_v<T, double>) {
+    return values;
+  } else {
+    return values.template cast<double>();
   }
 }
 
 }  // namespace
+
+void refuse_overflow_at(Index row) {
+  throw std::invalid_argument("row " + std::to_string(row) +
+                              " of X is so large that the result overflows");
+}
 
 template <class T>
 Predictor<T>::Predictor(const Network& network, const Matrix& coef)
@@ -75,5 +90,15 @@ void Predictor<T>::transform(const Runtime& runtime, const Inputs& inputs, T* ou
 
 template class Predictor<float>;
 template class Predictor<double>;
+
+AnyPredictor make_predictor(const Network& network, const Matrix& coef, Precision precision) {
+  return with_scalar(precision, [&](auto zero) {
+    return AnyPredictor(Predictor<decltype(zero)>(network, coef));
+  });
+}
+
+Matrix predict_matrix(const Runtime& runtime, const AnyPredictor& predictor, const Inputs& inputs) {
+  return std::visit([&](const auto& each) { return predict_in(runtime, each, inputs); }, predictor);
+}
 
 }  // namespace robustelm

@@ -1,6 +1,8 @@
 // Prediction: each block of features is used while it is in cache, and H is never formed.
 #pragma once
 
+#include <variant>
+
 #include "features/projector.hpp"
 
 namespace robustelm {
@@ -31,5 +33,15 @@ class Predictor {
   Buffer<T> coef_;
   Vector intercepts_;
 };
+
+using AnyPredictor = std::variant<Predictor<float>, Predictor<double>>;
+
+AnyPredictor make_predictor(const Network& network, const Matrix& coef, Precision precision);
+
+// Rows x outputs, in float64 whatever the predictor's precision.
+Matrix predict_matrix(const Runtime& runtime, const AnyPredictor& predictor, const Inputs& inputs);
+
+// Throws std::invalid_argument.
+[[noreturn]] void refuse_overflow_at(Index row);
 
 }  // namespace robustelm

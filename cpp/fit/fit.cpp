@@ -28,35 +28,19 @@ void require_representable(const Matrix& coef, Precision precision) {
   require_no_overflow((coef.array().abs() <= largest).all());
 }
 
-Fit fit_auto(const Runtime& runtime, const Data& data, const FitOptions& options, Random& random) {
-  AutomaticFit found =
-      fit_automatically(runtime, data.inputs, data.targets, data.weights, options.hidden,
-                        options.intercept, options.precision, random);
-  require_representable(found.coef, options.precision);
-  Fit result;
-  result.network = std::move(found.network);
-  result.method = options.method;
-  result.coef = std::move(found.coef);
-  result.residuals = std::move(found.residuals);
-  result.weights = std::move(found.trust);
-  result.objective = std::move(found.objective);
-  result.posterior = std::move(found.posterior);
-  result.outlier_share = found.rejected_share;
-  result.verdict = {std::move(found.noise), std::move(found.beliefs)};
-  result.penalties = std::move(found.penalties);
-  return result;
-}
-
 }  // namespace
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
-  Random random(options.seed);
   if (options.method.algorithm == Algorithm::automatic) {
-    return fit_auto(runtime, data, options, random);
+    Fit result = fit_automatically(runtime, data, options);
+    require_representable(result.coef, options.precision);
+    return result;
   }
+  Random random(options.seed);
 
   // With automatic settings only the weights' ratios may matter, but solvers count in whole rows.
-  const double mean_weight = has_automatic_settings(options.method) ? data.weights.mean() : 1;
+  const double heaviest = data.weights.maxCoeff();
+  const double mean_weight = has_automatic_settings(options.method) ? (data.weights / heaviest).mean() * heaviest : 1;
   const Vector normalised = mean_weight == 1 ? Vector() : data.weights / mean_weight;
   const Vector& weights = mean_weight == 1 ? data.weights : normalised;
   Method method = options.method;
@@ -67,11 +51,13 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
                        ? draw_network(runtime, *options.hidden, data.inputs, weights, random)
                        : Network::identity(data.inputs.columns);
   const Design design(runtime, result.network, data.inputs, options.precision);
-  const TargetScale scale = TargetScale::of(data.targets, options.intercept);
+  const TargetScale scale = TargetScale::of(data.targets, options.intercept, weights);
   const Matrix targets = scale.apply(data.targets, method.furthest_target());
   const Problem problem{design, targets, weights, options.intercept, scale.unit};
+  result.trace.mark("features");
 
   const Tuned tuned = tune(problem, {method})[0];
+  result.trace.mark("settings");
   Solution solution = solve(problem, tuned.method, tuned.start);
   result.method = tuned.method;
   result.method.C = options.method.C.value_or(*tuned.method.C / mean_weight);
@@ -87,6 +73,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   result.objective *= solution.objective_unit;
   result.converged = solution.converged;
   result.posterior = std::move(solution.posterior);
+  result.trace.mark("solve");
   return result;
 }
 

@@ -4,6 +4,7 @@
 from robustelm._core._classify import *
 from robustelm._core._encoding import *
 from robustelm._core._fit import *
+from robustelm._core._judge import *
 from robustelm._core._memory import *
 from robustelm._core._noise import *
 from robustelm._core._passes import *

@@ -16,3 +16,16 @@ class Predictor:
     def transform(self, X: CoreInputs, threads: int, /) -> Array: ...
 
 def leverages(network: Network, posterior: Posterior, X: CoreInputs, threads: int, /) -> Array: ...
+
+class HeadPredictor:
+    def __init__(
+        self,
+        network: Network,
+        coef: Array,
+        head: dict[str, Any],
+        dtype: np.dtype[Any],
+        flat: bool,
+        /,
+    ) -> None: ...
+    def predict(self, X: CoreInputs, threads: int, /) -> Array: ...
+    def scores(self, X: CoreInputs, threads: int, /) -> tuple[Array, Array]: ...

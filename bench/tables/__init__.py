@@ -1,0 +1,1 @@
+"""The default fit on raw tables, beside LightGBM and CatBoost."""

@@ -1,0 +1,275 @@
+#include "auto/cell_fit.hpp"
+
+#include <cmath>
+
+#include "auto/knob.hpp"
+
+namespace robustelm {
+namespace {
+
+// A part's residuals fit the second-level cache, and its float32 sums keep their digits.
+constexpr Index kPartRows = 8192, kMostParts = 64;
+constexpr Index kRowsAtOnce = 1024;
+constexpr Index kMostCells = Index{1} << kMostCellDepth;
+constexpr float kLevelRidge = 4, kMostLevelRate = 0.5;
+
+// A row's weight in each lane, by its fold.
+const Lanes kOutside[kFolds] = {{0, 1, 1, 1, 1, 1, 1, 1}, {1, 0, 1, 1, 1, 1, 1, 1},
+                                {1, 1, 0, 1, 1, 1, 1, 1}, {1, 1, 1, 0, 1, 1, 1, 1},
+                                {1, 1, 1, 1, 0, 1, 1, 1}, {1, 1, 1, 1, 1, 0, 1, 1},
+                                {1, 1, 1, 1, 1, 1, 0, 1}, {1, 1, 1, 1, 1, 1, 1, 0}};
+
+float mean_of(const Lanes& a) {
+  return (((a[0] + a[4]) + (a[2] + a[6])) + ((a[1] + a[5]) + (a[3] + a[7]))) / kFolds;
+}
+
+Blocks parts_of(Index rows) {
+  return {rows, round_up(ceil_div(rows, std::min(ceil_div(rows, kPartRows), kMostParts)), kBinRows)};
+}
+
+}  // namespace
+
+CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
+                 const std::vector<CodedColumn>& coded, const Folds& folds, Index outputs,
+                 const CellOptions& options, Random& random)
+    : runtime_(runtime),
+      table_(table),
+      coded_(coded),
+      folds_(folds),
+      options_(options),
+      rows_(table.rows()),
+      outputs_(outputs),
+      parts_(parts_of(rows_)),
+      random_(random.bits()),
+      search_(table, knob("sridge", 5), options.sharpened, random.bits()),
+      residuals_(outputs * rows_),
+      values_(outputs * kMostCells),
+      weights_(outputs * rows_),
+      before_(outputs * rows_),
+      sums_(outputs * parts_.count() * kMostCells),
+      cells_(outputs * rows_),
+      left_out_(Matrix::Zero(outputs, rows_)),
+      best_left_out_(left_out_) {
+  std::fill_n(residuals_.data(), outputs * rows_, Lanes{});
+  layer_.depth = options.depth;
+  layer_.outputs = outputs;
+  for (const CodedColumn& column : coded) {
+    layer_.levels.push_back({column.column, Matrix::Zero(column.levels, outputs)});
+  }
+}
+
+void CellFit::begin_round() {
+  // At least half of the rows stay outside the probe, to judge the round by.
+  probe_ = spread_rows(rows_, std::min(options_.probe_rows, rows_ / 2), random_);
+  search_.probe(probe_);
+  probe_residuals_.clear();
+  probe_weights_.clear();
+  for (Index k = 0; k < outputs_; ++k) {
+    const Lanes* lanes = residuals(k);
+    for (Index i = 0; i < rows_; ++i) before_[k * rows_ + i] = lanes[i][folds_[i]];
+    for (const Index i : probe_) {
+      probe_residuals_.push_back(mean_of(lanes[i]));
+      probe_weights_.push_back(weights(k)[i]);
+    }
+  }
+}
+
+// On one output, drawn by its share of the error.
+void CellFit::choose(Block& block) {
+  const Index size = static_cast<Index>(probe_.size());
+  Index output = 0;
+  double total = 0;
+  for (Index k = 0; outputs_ > 1 && k < outputs_; ++k) {
+    const Eigen::Map<const Eigen::ArrayXf> r(&probe_residuals_[k * size], size),
+        w(&probe_weights_[k * size], size);
+    const double error = (w * r.square()).sum();
+    if (random_.uniform() * (total += error) < error) output = k;
+  }
+  search_.choose(&probe_residuals_[output * size], &probe_weights_[output * size], options_.depth,
+                 block.questions);
+  block.probe_cells = search_.cells();
+}
+
+// For one output and part: takes the last block's values off the residuals, and sums what is left
+// in the cells of `block`, if there is one.
+void CellFit::sweep(Index task, const Block* block, bool subtract) {
+  const Index output = task / parts_.count(), part = task % parts_.count();
+  const Index end = parts_.begin(part) + parts_.length(part);
+  Lanes* values = values_.data() + output * kMostCells;
+  Sums* __restrict sums = sums_.data() + task * kMostCells;
+  std::fill_n(sums, layer_.cells(), Sums{});
+  for (Index begin = parts_.begin(part); begin < end; begin += kRowsAtOnce) {
+    const Index count = std::min(kRowsAtOnce, end - begin);
+    Lanes* __restrict lanes = residuals(output) + begin;
+    Bin* __restrict last = &cells_[output * rows_ + begin];
+    if (!block) {
+      for (Index i = 0; i < count; ++i) lanes[i] -= values[last[i]];
+      continue;
+    }
+    Bin cells[kRowsAtOnce];
+    find_cells(
+        block->questions, options_.depth, [&](Index column) { return table_.bins(column) + begin; },
+        round_up(count, kBinRows), cells);
+    const float* __restrict row_weights = weights(output) + begin;
+    const Bin* __restrict folds = &folds_[begin];
+    for (Index i = 0; i < count; ++i) {
+      if (subtract) lanes[i] -= values[last[i]];
+      const Lanes weight = kOutside[folds[i]] * row_weights[i];
+      Sums& sum = sums[cells[i]];
+      sum.pull += weight * lanes[i];
+      sum.weight += weight;
+    }
+    std::copy_n(cells, count, last);
+  }
+}
+
+// Each cell is pulled toward the one that it split from, so a small cell borrows from a larger.
+void CellFit::solve(Index output, const Block& block, float* mean_values) {
+  const Index cells = layer_.cells();
+  Sums tree[2 * kMostCells];  // node n splits into 2n and 2n + 1
+  const Sums* sums = sums_.data() + output * parts_.count() * kMostCells;
+  std::copy_n(sums, cells, tree + cells);
+  for (Index part = 1; part < parts_.count(); ++part) {
+    for (Index cell = 0; cell < cells; ++cell) {
+      tree[cells + cell].pull += sums[part * kMostCells + cell].pull;
+      tree[cells + cell].weight += sums[part * kMostCells + cell].weight;
+    }
+  }
+  for (Index node = cells - 1; node > 0; --node) {
+    tree[node] = {tree[2 * node].pull + tree[2 * node + 1].pull,
+                  tree[2 * node].weight + tree[2 * node + 1].weight};
+  }
+  const float ridge = static_cast<float>(options_.ridge), rate = static_cast<float>(options_.rate);
+  Lanes means[2 * kMostCells];
+  means[0] = Lanes{};
+  static const float inherit = knob("inherit", 1);
+  for (Index node = 1; node < 2 * cells; ++node) {
+    means[node] = (tree[node].pull + inherit * ridge * means[node / 2]) / (tree[node].weight + ridge);
+  }
+  Lanes* values = values_.data() + output * kMostCells;
+  for (Index cell = 0; cell < cells; ++cell) {
+    values[cell] = rate * means[cells + cell];
+    mean_values[cell] = mean_of(values[cell]);
+  }
+  float* probe = &probe_residuals_[output * probe_.size()];
+  for (const Bin cell : block.probe_cells) *probe++ -= mean_values[cell];
+}
+
+// The next block is chosen while this one is summed, so it sees residuals that are one block old.
+void CellFit::add_blocks(Index count) {
+  const Index sweeps = outputs_ * parts_.count();
+  const int threads = runtime_.threads_for(sweeps + 1, 200.0 * rows_ * outputs_);
+  Block block, next;
+  choose(block);
+  for (Index added = 0; added < count; ++added) {
+    runtime_.run(threads, sweeps + 1, [&](Index task, int) {
+      if (task > 0) return sweep(task - 1, &block, added > 0);
+      if (added + 1 < count) choose(next);
+    });
+    const std::size_t first = layer_.values.size();
+    layer_.values.resize(first + outputs_ * layer_.cells());
+    runtime_.run(runtime_.threads_for(outputs_, 3e4 * outputs_), outputs_, [&](Index k, int) {
+      solve(k, block, &layer_.values[first + k * layer_.cells()]);
+    });
+    for (Index level = 0; level < options_.depth; ++level) {
+      const Question question = block.questions[level];
+      layer_.inputs.push_back(table_.source(question.column));
+      layer_.thresholds.push_back(table_.cuts(question.column)[question.cut]);
+    }
+    std::swap(block, next);
+  }
+  runtime_.run(threads, sweeps, [&](Index task, int) { sweep(task, nullptr, true); });
+}
+
+// A block whose cells are a category's levels. Its rate is that which suits the rows left out, so
+// a meaningless category adds nothing.
+void CellFit::add_levels(const CodedColumn& column, Matrix& values) {
+  runtime_.run(runtime_.threads_for(outputs_, 200.0 * rows_ * outputs_), outputs_, [&](Index k, int) {
+    const Buffer<Sums> storage(column.levels + 1);
+    std::fill_n(storage.data(), column.levels + 1, Sums{});
+    Sums* sums = storage.data() + 1;  // so that the code -1 has a place
+    Lanes* lanes = residuals(k);
+    const float* row_weights = weights(k);
+    for (Index i = 0; i < rows_; ++i) {
+      const Lanes weight = kOutside[folds_[i]] * row_weights[i];
+      sums[column.codes[i]].pull += weight * lanes[i];
+      sums[column.codes[i]].weight += weight;
+    }
+    sums[-1].pull = Lanes{};
+    for (Index level = 0; level < column.levels; ++level) {
+      sums[level].pull /= sums[level].weight + kLevelRidge;
+    }
+    double agreement = 0, size = 0, chance = 0;
+    for (Index i = 0; i < rows_; ++i) {
+      const double value = sums[column.codes[i]].pull[folds_[i]];
+      const double product = row_weights[i] * value * lanes[i][folds_[i]];
+      agreement += product;
+      chance += product * product;
+      size += row_weights[i] * value * value;
+    }
+    agreement -= std::sqrt(2 * chance);  // its standard error: each pair of rows counts twice
+    if (!(agreement > 0)) return;
+    const float rate = std::min(static_cast<float>(agreement / size), kMostLevelRate);
+    for (Index i = 0; i < rows_; ++i) lanes[i] -= rate * sums[column.codes[i]].pull;
+    for (Index level = 0; level < column.levels; ++level) {
+      values(level, k) += rate * mean_of(sums[level].pull);
+    }
+  });
+}
+
+void CellFit::end_round() {
+  double error = 0, gain = 0, probe_gain = 0;
+  for (Index k = 0; k < outputs_; ++k) {
+    const Lanes* lanes = residuals(k);
+    const float *row_weights = weights(k), *before = &before_[k * rows_];
+    const auto gain_of = [&](Index i) {
+      const float after = lanes[i][folds_[i]];
+      return row_weights[i] * (before[i] - after) * (before[i] + after);
+    };
+    for (Index i = 0; i < rows_; ++i) {
+      error += row_weights[i] * before[i] * before[i];
+      gain += gain_of(i);
+      left_out_(k, i) += before[i] - lanes[i][folds_[i]];
+    }
+    for (const Index i : probe_) probe_gain += gain_of(i);
+  }
+  const double fair_gain = (gain - probe_gain) * rows_ / (rows_ - probe_.size());
+  const auto change = [&](double fall) {
+    return error > 0 ? std::log(std::max(1 - fall / error, 0.1)) : 0;
+  };
+  const Round last = rounds_.empty() ? Round{0, 0, 0} : rounds_.back();
+  rounds_.push_back({layer_.blocks(), last.log_error + change(fair_gain),
+                     last.apparent_log_error + change(gain)});
+
+  const double price = options_.least_gain * (rounds() - best_rounds_);
+  if (options_.patience > 0 && rounds_.back().log_error + price >= best_.log_error) return;
+  best_ = rounds_.back();
+  best_rounds_ = rounds();
+  best_left_out_ = left_out_;
+  best_levels_ = layer_.levels;
+}
+
+bool CellFit::grow() {
+  const Index count = std::min(options_.round_blocks, options_.most_blocks - layer_.blocks());
+  if (count <= 0 || table_.columns() == 0 || rows_ < 2) return false;
+  begin_round();
+  add_blocks(count);
+  for (std::size_t j = 0; j < coded_.size(); ++j) add_levels(coded_[j], layer_.levels[j].values);
+  end_round();
+  return layer_.blocks() < options_.most_blocks &&
+         (options_.patience == 0 || rounds() - best_rounds_ < options_.patience);
+}
+
+CellFit::Result CellFit::finish() {
+  layer_.inputs.resize(best_.blocks * layer_.depth);
+  layer_.thresholds.resize(layer_.inputs.size());
+  layer_.values.resize(best_.blocks * outputs_ * layer_.cells());
+  layer_.levels.clear();
+  for (LevelTable& table : best_levels_) {
+    if (!table.values.isZero(0)) layer_.levels.push_back(std::move(table));
+  }
+  const double excess = std::max(best_.log_error - best_.apparent_log_error, 0.0);
+  return {std::move(layer_), std::move(best_left_out_), std::exp(excess / 2)};
+}
+
+}  // namespace robustelm

@@ -1,0 +1,31 @@
+// How Auto spends its time. Each number buys accuracy with time; `effort` moves them all.
+#pragma once
+
+#include <optional>
+
+#include "auto/cell_fit.hpp"
+
+namespace robustelm {
+
+struct AutoOptions {
+  // The family is chosen on a small random layer.
+  Index survey_rows, survey_width;
+
+  // The search for the smooth layer.
+  Index sample_rows;
+  Index first_width, widest;
+  int rounds;                   // more always help on many rows; on few they fit the noise
+  double candidates_per_place;  // 1 draws nodes without choosing among them
+  int steps_per_round, last_steps;
+
+  // Its last fit, and the error model's.
+  Index smooth_rows, judged_rows;
+  int smooth_steps;
+
+  CellOptions cells, spread;
+
+  // `blocks` is the size of the cell layer if that is given, which may be 0.
+  static AutoOptions of(double effort, Index rows, std::optional<Index> blocks);
+};
+
+}  // namespace robustelm

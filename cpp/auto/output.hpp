@@ -1,0 +1,44 @@
+// One output as Auto fits it: its link, its error model, and how each row is judged so far.
+#pragma once
+
+#include "likelihood/error_fit.hpp"
+#include "likelihood/working.hpp"
+
+namespace robustelm {
+
+// What the survey settles about an output.
+struct OutputPlan {
+  Link link;
+  ErrorModel errors;  // as `ErrorFit::start` needs it
+  double exposure_per_weight = 0;
+  double noise = 1;                // the usual size of an error in the score
+  std::vector<bool> predictable;   // for each atom: the inputs tell which rows have it
+};
+
+// Its arrays have a value for each row.
+struct Output : OutputPlan {
+  // `weights` have a mean of about 1, and are `weight_factor` times the caller's.
+  Output(OutputPlan plan, Array y, Array weights, double weight_factor);
+
+  Array y, weights, exposure;
+  Array plausible;  // 0 for a target that is wild whatever the error model says
+  Array scores;     // from a fit that hasn't seen the row
+  Array leverages, log_spreads;
+  Array beliefs;
+  double log_likelihood = 0;  // for each row
+
+  Forecast forecast() const;
+  ErrorFit error_fit(const std::vector<Index>& rows) const;
+
+  // Fits a new error model to these rows, from their scores and beliefs.
+  void start_errors(const std::vector<Index>& rows);
+  // Goes on from the one before.
+  void revise_errors(const std::vector<Index>& rows, int steps);
+
+  void believe(const Runtime& runtime);
+  // Scales a root's link so that the predictions add up to the sound targets.
+  void balance();
+  WorkingRows working() const;
+};
+
+}  // namespace robustelm

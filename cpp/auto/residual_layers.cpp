@@ -1,0 +1,118 @@
+#include "auto/residual_layers.hpp"
+
+#include "auto/knob.hpp"
+
+namespace robustelm {
+namespace {
+
+// The spread is fitted as the scale of Student's t with this tail, so one row can't move it far.
+constexpr double kSpreadTail = 4;
+constexpr Index kGuideCutRows = 4096;
+
+// Whether the rows are weighed anew after this many rounds: often at first, while the fit moves.
+bool is_due(Index rounds) {
+  static const Index gap = knob("due", 8);
+  return rounds == 1 || rounds == 3 || rounds % gap == gap - 1;
+}
+
+}  // namespace
+
+ResidualLayers::ResidualLayers(const TrainingRows& rows, BinnedTable table, std::vector<Output>& outputs,
+                               const std::vector<Index>& judged, Random& random)
+    : rows_(rows), table_(std::move(table)), plain_columns_(table_.columns()), outputs_(outputs), judged_(judged), random_(random) {
+  spread_.outputs = static_cast<Index>(outputs.size());
+  for (Output& output : outputs_) output.believe(rows_.runtime);
+}
+
+// One step of Fisher's scoring from the spreads so far.
+void ResidualLayers::fit_spread(const CellOptions& options) {
+  table_.keep_first(plain_columns_);
+  const std::vector<CodedColumn> none;
+  CellFit fit(rows_.runtime, table_, none, rows_.folds, spread_.outputs, options, random_);
+  for (Index k = 0; k < spread_.outputs; ++k) {
+    const Output& output = outputs_[k];
+    const ErrorModel& errors = output.errors;
+    if (errors.law->is_discrete()) continue;  // a count's noise follows from its mean
+    const Outlook outlook = errors.outlook(output.forecast());
+    const Array gaps = root_of(errors.scaled(output.y), errors.law->power()) - outlook.centre;
+    const Array squares = (gaps / (gaps < 0).select(outlook.below, outlook.above)).square().min(1e6);
+    const Array sizes = (kSpreadTail + 1) * squares / (kSpreadTail + squares);
+    Array weights = output.weights * output.beliefs;
+    for (const Atom& atom : errors.atoms) weights = (output.y == atom.value).select(0.0, weights);
+    const double total = weights.sum() + 1e-9, usual = (weights * sizes).sum() / total + 1e-9;
+    Array targets = output.log_spreads + (sizes / usual - 1) * (kSpreadTail + 3) / (2 * kSpreadTail);
+    targets -= (weights * targets).sum() / total;
+    for (Index i = 0; i < rows_.count(); ++i) {
+      fit.residuals(k)[i] = static_cast<float>(targets[i]) - Lanes{};
+      fit.weights(k)[i] = static_cast<float>(weights[i]);
+    }
+  }
+  while (fit.grow()) {
+  }
+  CellFit::Result found = fit.finish();
+  spread_ = std::move(found.layer);
+  for (Index k = 0; k < spread_.outputs; ++k) {
+    Output& output = outputs_[k];
+    const Array log_spreads = found.left_out.row(k).array().max(-kMostLogSpread).min(kMostLogSpread);
+    if ((log_spreads == output.log_spreads).all()) continue;
+    output.log_spreads = log_spreads;
+    output.revise_errors(judged_, 1);
+    output.believe(rows_.runtime);
+  }
+}
+
+double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides, Head& head,
+                                 Callback<void(double)> after_reweighting) {
+  const Index outputs = guides.cols(), count = rows_.count();
+  const std::vector<Index> cut_rows = spread_rows(count, std::max(kGuideCutRows, count / 64), random_);
+  for (Index k = 0; k < outputs; ++k) table_.append(rows_.inputs.columns + k, guides.col(k), cut_rows);
+  const std::vector<CodedColumn> coded = rows_.coded_columns();
+  CellFit fit(rows_.runtime, table_, coded, rows_.folds, outputs, options, random_);
+
+  Matrix smooth(outputs, count);
+  for (Index k = 0; k < outputs; ++k) {
+    smooth.row(k) = outputs_[k].scores;
+    const WorkingRows working = outputs_[k].working();
+    const Array scaled = working.residuals / head.units[k];
+    const double size = std::sqrt((working.weights * scaled.square()).sum() / working.weights.sum());
+    head.units[k] *= std::max(size, 1e-12);
+  }
+  // Each lane keeps its distance from the row's own, whose residual becomes the working one.
+  const auto reweight = [&](Index k) {
+    const WorkingRows working = outputs_[k].working();
+    const Array weights = outputs_[k].weights * working.weights;
+    const double factor = (outputs_[k].weights * outputs_[k].beliefs).sum() / weights.sum();
+    Lanes* lanes = fit.residuals(k);
+    for (Index i = 0; i < count; ++i) {
+      lanes[i] += static_cast<float>(working.residuals[i] / head.units[k]) - lanes[i][rows_.folds[i]];
+      fit.weights(k)[i] = static_cast<float>(factor * weights[i]);
+    }
+  };
+  const auto take_scores = [&](Index k, const Matrix& left_out) {
+    outputs_[k].scores = smooth.row(k) + head.units[k] * left_out.row(k);
+  };
+
+  for (Index k = 0; k < outputs; ++k) reweight(k);
+  while (fit.grow()) {
+    const bool due = is_due(fit.rounds());
+    for (Index k = 0; k < outputs; ++k) {
+      if (!due && (outputs_[k].link.is_identity() || fit.rounds() % 2 == 0)) continue;
+      take_scores(k, fit.left_out());
+      if (due) {
+        outputs_[k].revise_errors(judged_, 1);
+        outputs_[k].believe(rows_.runtime);
+      }
+      reweight(k);
+    }
+    if (due) after_reweighting(fit.share_done());
+  }
+  CellFit::Result found = fit.finish();
+  head.cells = std::move(found.layer);
+  for (Index k = 0; k < outputs; ++k) {
+    take_scores(k, found.left_out);
+    outputs_[k].believe(rows_.runtime);
+  }
+  return found.optimism;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,163 @@
+#include "auto/survey.hpp"
+
+#include <numeric>
+
+#include "auto/knob.hpp"
+#include "kernels/selection.hpp"
+
+namespace robustelm {
+namespace {
+
+// The log-likelihood by which another family must beat the real one, beyond its handicap.
+constexpr double kLeastFamilyGain = 3;
+// An atom is no placeholder if the inputs predict this share of its variance.
+constexpr double kLeastPredictableAtom = 0.06;
+constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
+// Of an atom that lies on no grid, in the targets' unit.
+constexpr double kAtomWidth = 1e-4;
+
+class Surveyor {
+ public:
+  Surveyor(const Runtime& runtime, Sample sample, const Network& network, const SurveyOptions& options)
+      : pilot_(runtime, std::move(sample), options.intercept, options.precision),
+        design_(pilot_.design(network)),
+        first_(fit_plainly(network)),
+        rows_(pilot_.sample.rows()) {
+    std::iota(rows_.begin(), rows_.end(), 0);
+  }
+
+  Survey survey(const Ties& ties) const {
+    const Array y = pilot_.sample.targets.col(0);
+    const Array beliefs = first_.noise().beliefs().array().max(0.02) * pilot_.targets.plausible.array();
+    const Array sizes = y.abs().min(1e300);
+    const double median = quantile(sizes, (sizes > 0).select(beliefs, 0.0).max(1e-12), 0.5);
+    const Array counted = beliefs * pilot_.sample.weights.array();
+    const double mean = (counted * sizes.min(10 * median)).sum() / counted.sum();
+    return {y, pilot_.sample.weights / pilot_.sample.weight_factor, beliefs, ties.step,
+            mean > 1e-300 ? mean : 1, pilot_.frame.scale().unit, 1e-8};
+  }
+
+  // Fits the proposal's link, first to the targets' roots and then to their mean.
+  Output trial(const Proposal& proposal, Index family, const Ties& ties) const {
+    Output output(plan_of(proposal, family, ties), pilot_.sample.targets.col(0), pilot_.sample.weights,
+                  pilot_.sample.weight_factor);
+    output.plausible = pilot_.targets.plausible;
+    output.beliefs = first_.noise().beliefs();
+    Prior prior = first_.prior;
+    if (proposal.link_power == 1) {
+      const TargetScale scale = pilot_.frame.scale();
+      output.scores = scale.centre[0] + scale.unit * first_.last.left_out.levels.array();
+      output.leverages = first_.last.left_out.leverages;
+    } else {
+      refit(output, scores_of(output.link, output.y), first_.row_weights(), prior);
+    }
+    output.start_errors(rows_);
+    output.believe(Runtime());
+    const WorkingRows working = output.working();
+    refit(output, output.scores + working.residuals, output.weights * working.weights, prior);
+    output.revise_errors(rows_, 2);
+    return output;
+  }
+
+  void find_predictable_atoms(Output& output) const {
+    const ErrorFit fit = output.error_fit(rows_);
+    for (std::size_t k = 0; k < output.predictable.size(); ++k) {
+      const Vector has_it = (output.y == output.errors.atoms[k].value).cast<double>();
+      const Vector far = output.weights * (fit.farness(k) + 0.01);
+      if (has_it.mean() < kLeastAtomShare || has_it.mean() > 0.5) continue;
+      const double share = predictable_share(design_, has_it, far);
+      if (knob("debug", 0)) printf("atom %g share %g far %g predictable %g\n", output.errors.atoms[k].value, has_it.mean(), far.mean(), share);
+      output.predictable[k] = share > kLeastPredictableAtom;
+    }
+  }
+
+ private:
+  MixtureFit fit_plainly(const Network& network) {
+    pilot_.admit_predictable_targets(network);
+    MixtureFit fit = pilot_.mixture();
+    fit.prior = Prior::uniform(design_);
+    fit.begin(design_);
+    return fit;
+  }
+
+  OutputPlan plan_of(const Proposal& proposal, Index family, const Ties& ties) const {
+    OutputPlan plan;
+    plan.link.power = proposal.link_power;
+    plan.link.unit = proposal.link_power > 1 ? proposal.unit : 1;
+    plan.exposure_per_weight = proposal.exposure_per_weight;
+    plan.errors.family = family;
+    plan.errors.law = proposal.law;
+    plan.errors.unit = proposal.unit;
+    plan.errors.origin = proposal.link_power > 1 ? 0 : pilot_.frame.median[0];
+    plan.errors.atom_width = std::clamp((proposal.law->is_discrete() ? 1 : ties.step) / proposal.unit, kAtomWidth, 1e6);
+    for (const double value : ties.atoms) plan.errors.atoms.push_back({value, {}});
+    plan.predictable.resize(ties.atoms.size());
+    return plan;
+  }
+
+  void refit(Output& output, const Array& targets, const Vector& weights, Prior& prior) const {
+    const TargetScale scale = output.link.power == 1 ? pilot_.frame.scale() : TargetScale{Vector::Ones(1), 1};
+    const Matrix scaled = scale.apply(Matrix(targets), 1e6);
+    const Problem problem{design_, scaled, weights, pilot_.frame.intercept, 1};
+    const Residuals left_out = fit_by_evidence(problem, weights, prior).left_out;
+    output.scores = scale.centre[0] + scale.unit * left_out.levels.array();
+    output.leverages = left_out.leverages;
+    const double usual = quantile(left_out.values.col(0).cwiseAbs(), weights.cwiseMax(1e-12), 0.7);
+    output.noise = scale.unit * std::max(usual, 1e-4);
+  }
+
+  Pilot pilot_;
+  Design design_;
+  MixtureFit first_;
+  std::vector<Index> rows_;
+};
+
+}  // namespace
+
+OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties,
+                         const Network& network, const SurveyOptions& options) {
+  const double least_gain = kLeastFamilyGain / sample.rows();
+  const Surveyor surveyor(runtime, std::move(sample), network, options);
+  const Survey survey = surveyor.survey(ties);
+  std::optional<Output> best;
+  double best_merit = 0;
+  for (Index family = 0; family < kFamilyCount; ++family) {
+    if (options.family.value_or(family) != family) continue;
+    for (const Proposal& proposal : kFamilies[family]->proposals(survey, options.family.has_value())) {
+      if (proposal.link_power > 1 && !options.intercept) continue;
+      Output output = surveyor.trial(proposal, family, ties);
+      const double merit = output.log_likelihood - proposal.handicap - (proposal.link_power > 1) * least_gain;
+      if (knob("debug", 0)) printf("family %ld power %d merit %g errors %g\n", family, proposal.link_power, merit, output.errors.error_share());
+      if (best && !(merit > best_merit)) continue;
+      best = std::move(output);
+      best_merit = merit;
+    }
+  }
+  if (!best) throw std::invalid_argument("this family needs an intercept");
+  surveyor.find_predictable_atoms(*best);
+  return *best;
+}
+
+void bound_link(Output& output, const std::vector<Index>& rows, bool given) {
+  const Array y = output.y(rows), sound = output.weights(rows) * output.beliefs(rows);
+  const auto share = [&](const auto& among) { return among.select(sound, 0.0).sum() / sound.sum(); };
+  Link& link = output.link;
+  for (const Atom& atom : output.errors.atoms) {
+    const double own = share(y == atom.value);
+    if (!(own >= kLeastAtomShare) || own > 1 - kMostBeyondBound) continue;
+    if (share(y < atom.value) < kMostBeyondBound * own) link.low = atom.value;
+    if (share(y > atom.value) < kMostBeyondBound * own) link.high = atom.value;
+  }
+  Index& family = output.errors.family;
+  if (!given && kFamilies[family]->takes_negatives && share(y < 0) < 1e-3 && share(y > 0) > 0) {
+    const Outlook outlook = output.errors.outlook(output.forecast().take(rows));
+    const double zero = -output.errors.origin / output.errors.unit;
+    if (share(outlook.centre - 2 * outlook.below < zero) > kLeastAtomShare) {
+      family = std::find(kFamilies, kFamilies + kFamilyCount, &kPositiveFamily) - kFamilies;
+    }
+  }
+  if (!kFamilies[family]->takes_negatives) link.low = std::max(link.low, 0.0);
+  if (!(link.low < link.high)) link.high = kInfinity;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,81 @@
+// The cell layer: features that are 1 inside a cell and 0 outside.
+//
+// A block asks every row the same `depth` questions "is this input above that threshold?". The
+// answers, the first as the highest bit, number the row's cell, and each cell has a value.
+#pragma once
+
+#include <algorithm>
+
+#include "data/bins.hpp"
+#include "kernels/simd.hpp"
+
+namespace robustelm {
+
+inline constexpr Index kMostCellDepth = 8;
+
+// A value for each level of a category, whose code is in `column`. Any other code has the value 0.
+struct LevelTable {
+  Index column;
+  Matrix values;  // levels x outputs
+};
+
+struct CellLayer {
+  Index depth = 1, outputs = 1;
+  // blocks x depth. An input is a column of X or, counting on from those, a guide: a number for
+  // each row that the caller supplies, such as the smooth layer's prediction.
+  std::vector<Index> inputs;
+  std::vector<double> thresholds;
+  std::vector<float> values;  // blocks x outputs x cells
+  std::vector<LevelTable> levels;
+
+  Index cells() const { return Index{1} << depth; }
+  Index blocks() const { return static_cast<Index>(inputs.size()) / depth; }
+  bool empty() const { return inputs.empty() && levels.empty(); }
+};
+
+// One question, in bins.
+struct Question {
+  std::int32_t column;
+  Bin cut;
+};
+
+// Writes the cells of `count` rows, a multiple of kBinRows. `bins(column)` is that of the first.
+template <class Bins>
+ROBUSTELM_INLINE void find_cells(const Question* questions, Index depth, const Bins& bins,
+                                 Index count, Bin* cells) {
+  typedef Bin Bytes __attribute__((vector_size(kVectorBytes), aligned(1), may_alias));
+  for (Index level = 0; level < depth; ++level) {
+    const Bin* column = bins(questions[level].column);
+    const Bytes cut = questions[level].cut - Bytes{};
+    for (Index i = 0; i < count; i += kVectorBytes) {
+      const Bytes before = level == 0 ? Bytes{} : *(const Bytes*)(cells + i);
+      // A true comparison is -1.
+      *(Bytes*)(cells + i) = before + before - (Bytes)(*(const Bytes*)(column + i) > cut);
+    }
+  }
+}
+
+// A layer packed for prediction.
+class CellEvaluator {
+ public:
+  // Throws std::invalid_argument unless the layer fits that many columns and guides.
+  CellEvaluator(CellLayer layer, Index columns, Index guides);
+
+  double flops_per_row() const;
+
+  // The sum of each row's values, as rows x outputs. `guides` is rows x guides.
+  Matrix evaluate(const Runtime& runtime, const Inputs& inputs, const Matrix& guides) const;
+
+ private:
+  void add_blocks(const Bin* bins, Index stride, Index count, float* sums) const;
+  void add_levels(const double* codes, Index stride, Index count, double* out) const;
+
+  CellLayer layer_;
+  Index width_;                          // of X
+  std::vector<Index> used_;              // the inputs that questions ask about, ascending
+  std::vector<Index> columns_, coded_;   // those of them in X; the level tables' columns
+  std::vector<Cuts> cuts_;               // for each used input
+  std::vector<Question> questions_;
+};
+
+}  // namespace robustelm

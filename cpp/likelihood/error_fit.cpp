@@ -1,0 +1,289 @@
+#include "likelihood/error_fit.hpp"
+
+#include <cmath>
+
+#include "auto/knob.hpp"
+#include "data/bulk.hpp"
+#include "kernels/selection.hpp"
+
+namespace robustelm {
+namespace {
+
+// The cap keeps rows that are only fitted badly from being written off too.
+constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
+// Imaginary rows of a kind that hasn't been seen.
+constexpr double kUnseenWild = 0.3, kUnseenKind = 0.05;
+// In spreads of the noise. Errors that reach less far can't be told from its tail.
+constexpr double kLeastStray = 8, kLeastShift = 5;
+// A kind is let in if it gains this much log-likelihood, and stays while its rows are on average
+// at least this likely to be wrong.
+constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity = 0.5;
+// Copies can be found only where predictions vary by this many spreads of the noise.
+constexpr double kLeastSignal = 2;
+// A left-out prediction moves against its own target, so closer knots would give that away.
+constexpr double kLeastKnotGap = 0.1;
+constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
+
+double weighted_mean(const Array& values, const Array& weights) {
+  return (weights * values).sum() / (weights.sum() + 1e-300);
+}
+
+double quantile_by(const Array& values, const Array& weights, double share) {
+  return quantile(values, weights.max(1e-12), share);
+}
+
+// The uniform law with the mean and the variance of these values, less `noise`.
+Range matching_range(const Array& values, const Array& weights, double noise) {
+  const double mean = weighted_mean(values, weights);
+  const double variance = weighted_mean((values - mean).square(), weights) - noise * noise;
+  const double half = std::sqrt(3 * std::max(variance, noise * noise / 3));
+  return {mean - half, mean + half};
+}
+
+Range bulk_range(const Array& values, const Array& weights) {
+  const auto counted = weights > 0.5 * weights.maxCoeff();
+  return {counted.select(values, kInfinity).minCoeff(), counted.select(values, -kInfinity).maxCoeff()};
+}
+
+}  // namespace
+
+ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible)
+    : model_(std::move(model)),
+      forecast_(std::move(forecast)),
+      y_(std::move(y)),
+      values_(model_.scaled(y_)),
+      weights_(std::move(weights)),
+      plausible_(std::move(plausible)) {
+  if (model_.knots.size() == 0) return;
+  outlook_ = model_.outlook(forecast_);
+  judge();
+}
+
+Array ErrorFit::law_weights() const {
+  Array weights = weights_ * beliefs_;
+  for (const Atom& atom : model_.atoms) {
+    if (!model_.law->is_discrete()) weights = (y_ == atom.value).select(0.0, weights);
+  }
+  return weights;
+}
+
+void ErrorFit::place_knots(Index count) {
+  const int power = model_.law->power();
+  const Vector levels = root_of(model_.scaled(forecast_.mean), power);
+  const double noise = quantile_by((root_of(values_, power) - levels.array()).abs(), weights_ * beliefs_, 0.7);
+  const Vector shares = Vector::LinSpaced(count, 0.01, 0.99);
+  Array& knots = model_.knots = ordered_quantiles(levels, ascending_order(levels), weights_, shares);
+  for (Index k = 1; k < count; ++k) {
+    const double least = std::max(kLeastKnotGap * noise, 1e-9 * (1 + std::abs(knots[k - 1])));
+    knots[k] = std::max(knots[k], knots[k - 1] + least);
+  }
+}
+
+void ErrorFit::start(const Array& beliefs, Index knots) {
+  // A little of every plausible row, in case the fit before has disbelieved all but an atom.
+  beliefs_ = beliefs.max(0.02) * plausible_;
+  place_knots(knots);
+  Outlook bare{model_.scaled(forecast_.mean), forecast_.widening, forecast_.exposure, {}, {}, {}, {}, {}};
+  if (bare.exposure.size() == 0) bare.exposure = Array::Constant(y_.size(), model_.usual_exposure);
+  bare.level = root_of(bare.mean, model_.law->power());
+  bare.places = Places(model_.knots, bare.level);
+  model_.law = model_.law->started(bare, values_, law_weights());
+  outlook_ = model_.outlook(forecast_);
+
+  const Range all = bulk_range(values_, plausible_);
+  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_);
+  const double span = model_.wild_span = std::max(all.high - all.low, kLeastStray * noise);
+  model_.stray = {(all.low + all.high - span) / 2, (all.low + all.high + span) / 2};
+  const Range errors = bulk_range(values_ - outlook_.mean, plausible_);
+  model_.raised = {0, std::max(errors.high, kLeastShift * noise)};
+  model_.lowered = {0, std::max(-errors.low, kLeastShift * noise)};
+  for (Atom& atom : model_.atoms) beliefs_ = (y_ == atom.value).select(1.0, beliefs_);
+  const double doubted = std::clamp(1 - weighted_mean(beliefs_, weights_), 0.01, 0.35);
+  model_.shares.setZero().head(kCopied) = doubted / 4;
+  learn_atoms();
+  learn_copies();
+  judge();
+}
+
+void ErrorFit::judge(bool every_kind) {
+  densities_ = model_.densities(outlook_, y_, every_kind);
+  densities_.sound *= plausible_;
+  total_ = densities_.total(model_.shares);
+  beliefs_ = densities_.sound / total_;
+}
+
+double ErrorFit::log_likelihood() const {
+  return weighted_mean(total_.log(), weights_) - std::log(model_.unit);
+}
+
+Array ErrorFit::doubts(Index kind) const {
+  return weights_ * model_.shares[kind] * densities_.kinds.col(kind) / total_;
+}
+
+void ErrorFit::learn_shares() {
+  Array& shares = model_.shares;
+  const double rows = weights_.sum() + 5;
+  shares *= (densities_.kinds.matrix().transpose() * (weights_ / total_).matrix()).array() / rows;
+  shares[kWild] += kUnseenWild / rows;
+  shares[kStray] += kUnseenWild / rows;
+  cap_shares();
+}
+
+void ErrorFit::learn_ranges() {
+  const Array sound = weights_ * beliefs_;
+  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), sound + 1e-9);
+  constexpr double kLeastRows = 10;
+  if (const Array strays = doubts(kStray); strays.sum() > kLeastRows) {
+    // It covers the predictions at least, and leaves the noise no room to hide in.
+    const Range matching = matching_range(values_, strays, 0), usual = matching_range(outlook_.mean, sound, 0);
+    const double low = std::min(matching.low, std::max(usual.low, outlook_.mean.minCoeff()));
+    const double high = std::max(matching.high, std::min(usual.high, outlook_.mean.maxCoeff()));
+    const double lack = std::max(kLeastStray * noise - (high - low), 0.0) / 2;
+    model_.stray = {low - lack, high + lack};
+  }
+  for (const auto& [kind, range, sign] : {std::tuple(kRaised, &model_.raised, 1.0), {kLowered, &model_.lowered, -1.0}}) {
+    if (const Array shifted = doubts(kind); shifted.sum() > kLeastRows) {
+      const Range matching = matching_range(sign * (values_ - outlook_.mean), shifted, noise);
+      *range = {std::max(matching.low, 0.0), std::max(matching.high, kLeastShift * noise)};
+    }
+  }
+}
+
+// A placeholder is as common where the law can't reach it as anywhere, which gives its share.
+void ErrorFit::learn_atoms() {
+  double placeholders = 0;
+  const Array counted = weights_ * beliefs_;
+  for (Atom& atom : model_.atoms) {
+    const Array has_it = (y_ == atom.value).cast<double>();
+    atom.placeholder = 0;
+    if (atom.doubted) {
+      const Array far = weights_ * (1 - model_.nearness(outlook_, atom));
+      atom.placeholder = std::min((far * has_it).sum() / (far.sum() + 1), kMostPlaceholders - placeholders);
+      placeholders += atom.placeholder;
+    }
+    const Array rows = outlook_.places.collect(has_it * weights_ + (1 - has_it) * counted);
+    const double wrong = atom.placeholder / (1 - model_.shares.sum());
+    const Array found = outlook_.places.collect(has_it * weights_);
+    // Chance alone puts some levels above the placeholder's share.
+    const Array sound = (found - wrong * rows - 2 * (wrong * rows).sqrt()).max(0.0);
+    const double usual = sound.sum() / (rows.sum() + 1e-9);
+    atom.rates = ((sound + usual) / ((1 - wrong) * rows + 1)).min(1.0) * !model_.law->is_discrete();
+  }
+}
+
+// A histogram of the sound targets. Its bins hold whole steps of a grid.
+void ErrorFit::learn_copies() {
+  const Array sound = weights_ * beliefs_;
+  const Range range = bulk_range(values_, beliefs_ + 1e-9 * plausible_);
+  const double step = model_.atom_width;
+  const Index most = std::clamp<Index>(y_.size() / kRowsPerCopyBin, 1, kMostCopyBins);
+  const double width = step * std::ceil(((range.high - range.low) / step + 1) / most);
+  const Index bins = std::min(static_cast<Index>((range.high - range.low + step / 2) / width) + 1, most);
+  model_.copied = {range.low - step / 2, range.low - step / 2 + bins * width};
+  model_.copied_densities = Array::Zero(bins);
+  for (Index i = 0; i < y_.size(); ++i) {
+    const double bin = (values_[i] - model_.copied.low) / width;
+    if (bin >= 0 && bin < bins) model_.copied_densities[static_cast<Index>(bin)] += sound[i];
+  }
+  model_.copied_densities /= (sound.sum() + 1e-9) * width;
+}
+
+void ErrorFit::doubt(Index atom) {
+  model_.atoms[atom].doubted = true;
+  learn_atoms();
+  cap_shares();
+  judge();
+}
+
+void ErrorFit::cap_shares() {
+  model_.shares *= std::min(1.0, 1 + (kMostErrors - model_.error_share()) / model_.shares.sum());
+}
+
+void ErrorFit::step() {
+  model_.law = model_.law->stepped(outlook_, values_, law_weights());
+  learn_ranges();
+  learn_shares();
+  model_.law->describe(outlook_);
+  learn_atoms();
+  cap_shares();
+  judge();
+}
+
+// Each law gets the share of errors that suits it, or the present one would always win.
+void ErrorFit::try_laws() {
+  const Array wrong = (total_ - densities_.sound) / model_.error_share();
+  const auto merit = [&](const Array& sound) {
+    double share = model_.error_share();
+    const Array density = sound / (1 - share);
+    for (int step = 0; step < 3; ++step) {
+      share = weighted_mean(share * wrong / (share * wrong + (1 - share) * density), weights_);
+      share = std::clamp(share, 1e-9, kMostErrors);
+    }
+    return (weights_ * (share * wrong + (1 - share) * density).log()).sum();
+  };
+  static const double margin = knob("tailmargin", 2);
+  double best = merit(densities_.sound) + margin;
+  ErrorModel trial = model_;
+  trial.shares.tail(kErrorKinds - kRaised) = 0;  // they needn't be worked out again
+  const double restored = (1 - model_.error_share()) / (1 - trial.error_share());
+  for (const LawPointer& law : model_.law->neighbours()) {
+    trial.law = law;
+    law->describe(outlook_);
+    const double found = merit(restored * plausible_ * trial.densities(outlook_, y_).sound);
+    if (found > best) std::tie(best, model_.law) = std::pair(found, law);
+  }
+  model_.law->describe(outlook_);
+}
+
+// A kind that isn't clearly there has no share at all. Most kinds depend on where 0 lies, and
+// without them the fit doesn't.
+void ErrorFit::try_kinds() {
+  learn_copies();
+  judge(true);
+  const Array sound = weights_ * beliefs_;
+  const double signal = std::sqrt(weighted_mean((outlook_.level - weighted_mean(outlook_.level, sound)).square(), sound));
+  const bool copies_show = signal > kLeastSignal * weighted_mean((outlook_.below + outlook_.above) / 2, sound);
+  static const double clarity = knob("clarity", kLeastClarity);
+  const double rows = weights_.sum();
+  for (Index kind = kRaised; kind < kErrorKinds; ++kind) {
+    double& share = model_.shares[kind];
+    const double before = share;
+    const Array ratios = densities_.kinds.col(kind) / total_;
+    if (share == 0 && (kind != kCopied || copies_show) && (weights_ * ratios).sum() > rows) {
+      double trial = 0.02;
+      for (int step = 0; step < 4; ++step) {
+        trial = weighted_mean(trial * ratios / (trial * ratios + 1 - trial), weights_);
+      }
+      const double gain = (weights_ * (trial * ratios + 1 - trial).log()).sum();
+      if (gain > kLeastKindGain + kLeastKindGainPerRow * rows) share = std::min(trial, 0.2);
+    }
+    if (share == 0) continue;
+    const Array total = total_ + (share - before) * densities_.kinds.col(kind);
+    const Array doubted = weights_ * share * densities_.kinds.col(kind) / total;
+    if (doubted.sum() < 1 || weighted_mean(1 - densities_.sound / total, doubted) < clarity) share = 0;
+    if (share > before) total_ = total;
+  }
+  cap_shares();
+  judge();
+}
+
+void ErrorFit::revise(int steps) {
+  try_laws();
+  try_kinds();
+  for (int count = 0; count < steps; ++count) step();
+}
+
+ErrorModel ErrorFit::calibrated(double optimism) const {
+  ErrorModel model = model_;
+  // Rounding would leave wild rows a sliver of weight, and with it the outermost quantiles.
+  const Array weights = (beliefs_ > 1e-3).select(law_weights(), 0.0);
+  model.law = model.law->calibrated(outlook_, values_, weights, optimism);
+  // The median size of a normal error is 0.6745 deviations.
+  const double median = quantile_by((values_ - outlook_.mean).abs(), weights_ * beliefs_, 0.5);
+  model.deviation = std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
+  const double unseen = std::min(kUnseenKind / (weights_.sum() + 5), 1e-3);
+  model.shares.tail(kErrorKinds - kFlipped) = model.shares.tail(kErrorKinds - kFlipped).max(unseen);
+  return model;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,55 @@
+// Fits an ErrorModel to targets and their forecasts, by expectation-maximisation.
+#pragma once
+
+#include "likelihood/error_model.hpp"
+
+namespace robustelm {
+
+class ErrorFit {
+ public:
+  // `weights` have a mean of about 1. A row that isn't `plausible` is wrong whatever the model says.
+  ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible);
+
+  // Replaces all that a model learns by a first guess, from each row's probability of being sound.
+  // It keeps the family, the units, the kind of law and the atoms' values.
+  void start(const Array& beliefs, Index knots);
+
+  // Tries other tails and kinds of error, and takes a few steps.
+  void revise(int steps);
+  void step();
+
+  // For each row, how far an atom lies from the values that its law allows, from 0 to 1.
+  Array farness(Index atom) const { return 1 - model_.nearness(outlook_, model_.atoms[atom]); }
+  // Lets the atom be a placeholder where it is far.
+  void doubt(Index atom);
+
+  // For each row.
+  double log_likelihood() const;
+  const Array& beliefs() const { return beliefs_; }
+  const ErrorModel& model() const { return model_; }
+
+  // For new rows, whose errors are `optimism` times those of these, and may be of any kind.
+  ErrorModel calibrated(double optimism) const;
+
+ private:
+  void place_knots(Index count);
+  void judge(bool every_kind = false);
+  void learn_shares();
+  void cap_shares();
+  void learn_ranges();
+  void learn_atoms();
+  void learn_copies();
+  void try_laws();
+  void try_kinds();
+  Array doubts(Index kind) const;
+  Array law_weights() const;
+
+  ErrorModel model_;
+  Forecast forecast_;
+  Array y_, values_, weights_, plausible_;
+  Outlook outlook_;
+  Densities densities_;
+  Array total_, beliefs_;
+};
+
+}  // namespace robustelm

@@ -1,0 +1,95 @@
+// What Auto learns about one output's targets: a mixture of sound values and kinds of error.
+//
+// A sound target is an atom, at a rate that follows the predicted level, or else follows a law. A
+// wrong one is of a kind that has a share of the rows whatever their inputs.
+#pragma once
+
+#include "likelihood/family.hpp"
+#include "runtime/runtime.hpp"
+
+namespace robustelm {
+
+enum ErrorKind : Index {
+  kWild,     // any value at all
+  kStray,    // any value in a range
+  kRaised,   // the sound value plus any amount in a range
+  kLowered,  // or minus one
+  kCopied,   // another row's value
+  kFlipped,  // the wrong sign
+  kTimes10, kTimes100, kTimes1000, kOver10, kOver100, kOver1000,
+  kErrorKinds
+};
+
+// The kinds as users are told them.
+enum Cause : Index { kPlaceholder, kTooLarge, kTooSmall, kWrongSign, kOtherRow, kUnexplained, kCauses };
+
+// Of some rows, in the units of y, from a fit that hasn't seen them.
+struct Forecast {
+  Array mean;
+  Array widening;  // a factor on the noise, from the inputs and the leverage
+  Array exposure;  // of rates; empty for the usual one
+
+  Forecast segment(Index begin, Index count) const;
+  Forecast take(const std::vector<Index>& rows) const;
+};
+
+struct Range {
+  double low = 0, high = 1;
+};
+
+struct Atom {
+  double value;            // in the units of y
+  Array rates;             // at the knots: the share of the sound targets that have it
+  double placeholder = 0;  // the share of all rows that have it wrongly
+  bool doubted = false;    // it is sound only where the law itself comes near it
+};
+
+// The terms of the mixture's density at some rows' targets.
+struct Densities {
+  Array sound, placeholder;
+  Eigen::ArrayXXd kinds;  // rows x kinds, before their shares
+
+  Array total(const Array& shares) const { return sound + placeholder + (kinds.matrix() * shares.matrix()).array(); }
+};
+
+struct ErrorModel {
+  Index family = 0;         // in kFamilies
+  double origin = 0, unit = 1;  // all below is for (y - origin) / unit
+  double usual_exposure = 1;
+  LawPointer law;
+  Array knots;
+  std::vector<Atom> atoms;  // ascending
+  double atom_width = 1;    // a probability over this is comparable with a density
+  Array shares = Array::Zero(kErrorKinds);
+  double wild_span = 1;
+  Range stray, raised, lowered;
+  Range copied;  // cut evenly into bins with these densities
+  Array copied_densities;
+  double deviation = 0;  // of the sound rows' errors, from their median size, in the units of y
+
+  State state() const;
+  static ErrorModel from_state(const State& state);
+
+  double error_share() const;
+  Array scaled(const Array& y) const;
+  Outlook outlook(const Forecast& forecast) const;
+
+  // The noise in the targets' own scale, below or above the centre.
+  Array plain_spreads(const Outlook& rows, bool above) const;
+  // From 1 where the law comes near the atom to 0 where it doesn't.
+  Array nearness(const Outlook& rows, const Atom& atom) const;
+  // Rows x atoms: the probability that a sound target is each.
+  Eigen::ArrayXXd atom_masses(const Outlook& rows) const;
+
+  // Those of kinds without a share are left 0, unless `every_kind`.
+  Densities densities(const Outlook& rows, const Array& y, bool every_kind = false) const;
+
+  // The probability that each target is sound, and if wanted the mixture's density at it.
+  Array beliefs(const Runtime& runtime, const Forecast& forecast, const Array& y, Array* density = nullptr) const;
+  // Rows x causes: the probability that each target is wrong in each way.
+  Matrix causes(const Runtime& runtime, const Forecast& forecast, const Array& y) const;
+  // Rows x 2: the ends of a range that holds that share of the sound targets.
+  Matrix intervals(const Runtime& runtime, const Forecast& forecast, double coverage) const;
+};
+
+}  // namespace robustelm

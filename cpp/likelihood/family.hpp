@@ -1,0 +1,53 @@
+// The families of targets. Each says which links and laws are worth trying on given targets.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "likelihood/law.hpp"
+
+namespace robustelm {
+
+// One output's targets on a sample of the rows, and what a first robust fit made of them.
+struct Survey {
+  Array y, weights;  // the weights as the caller gave them
+  Array beliefs;     // that each row is sound
+  double step;       // of the grid that most targets lie on, or 0
+  double unit;       // the size of a usual target, if none can be negative
+  double spread;     // the reach of their bulk
+  double least_scale;
+
+  // Of the rows that are believed.
+  double share(const Eigen::Array<bool, Eigen::Dynamic, 1>& among) const {
+    return among.select(beliefs, 0.0).sum() / std::max(beliefs.sum(), 1e-300);
+  }
+};
+
+struct Proposal {
+  int link_power;
+  LawPointer law;       // of targets in `unit`
+  double unit;
+  double handicap = 0;  // the log-likelihood, for each row, that it must make up for
+  double exposure_per_weight = 0;  // if the targets are rates
+};
+
+struct Family {
+  const char* name;
+  bool takes_negatives;
+  // Empty if the family doesn't suit the targets. If it is `demanded`, it makes the best of them.
+  std::vector<Proposal> (*proposals)(const Survey& survey, bool demanded);
+  // Throws std::invalid_argument, with a row, if the family can't describe the targets at all.
+  void (*require_fit)(const Array& y, const Array& weights);
+};
+
+extern const Family kRealFamily, kPositiveFamily, kCountFamily;
+inline const Family* const kFamilies[] = {&kRealFamily, &kPositiveFamily, &kCountFamily};
+inline constexpr Index kFamilyCount = std::size(kFamilies);
+
+// For `require_fit`: throws if most rows are `unfit`, and names the first.
+void refuse_if_most(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, Index among,
+                    const Array& y, const std::string& problem);
+
+LawPointer load_count_law(const State& state);
+
+}  // namespace robustelm

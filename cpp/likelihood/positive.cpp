@@ -1,0 +1,35 @@
+// Prices and amounts: never negative, often skewed, and noisier where they are large.
+#include "auto/knob.hpp"
+#include "likelihood/family.hpp"
+#include "likelihood/student_law.hpp"
+
+namespace robustelm {
+namespace {
+
+// A few wrong signs may be believed by the first fit.
+constexpr double kMostNegatives = 0.05;
+// Over a range this narrow beside the targets' size, a root is as good as a straight line.
+constexpr double kNarrowRange = 0.15;
+
+std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
+  std::vector<Proposal> proposals;
+  if (demanded) proposals = kRealFamily.proposals(survey, true);
+  const bool negatives = survey.share(survey.y < 0) > kMostNegatives;
+  const bool narrow = survey.share((survey.y / survey.unit - 1).abs() > kNarrowRange) < 0.05;
+  if ((negatives && !demanded) || narrow) return proposals;
+  for (const int power : {2, 4}) {
+    const LawPointer law = student_law(power, survey.step / survey.unit, survey.least_scale);
+    proposals.push_back({power, law, survey.unit, power == 2 ? knob("h2", 0.01) : knob("h4", 0.03)});
+  }
+  return proposals;
+}
+
+void require_positive(const Array& y, const Array&) {
+  refuse_if_most(y < 0, y.size(), y, "family='positive' needs targets of at least 0, but most are negative");
+}
+
+}  // namespace
+
+const Family kPositiveFamily{"positive", false, positive_proposals, require_positive};
+
+}  // namespace robustelm

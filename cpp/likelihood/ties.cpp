@@ -1,0 +1,70 @@
+#include "likelihood/ties.hpp"
+
+#include <algorithm>
+
+#include "kernels/selection.hpp"
+
+namespace robustelm {
+namespace {
+
+constexpr Index kLeastRepeats = 3, kNeighbours = 2;
+// An atom is this many times as common as the repeated values beside it.
+constexpr double kLeastContrast = 3;
+// Inside the targets' range round numbers recur too, so an atom there must be commoner.
+constexpr double kLeastOuterShare = 0.002, kLeastInnerShare = 0.02, kOuterRows = 0.02;
+// Beyond this many usual gaps, a repeated value is no neighbour.
+constexpr double kNeighbourhood = 5;
+
+struct Run {
+  double value;
+  Index first, count;
+};
+
+double usual_gap(const std::vector<Run>& runs) {
+  if (runs.size() < 3) return 0;
+  Vector gaps(runs.size() - 1), weights(gaps.size());
+  for (Index k = 0; k < gaps.size(); ++k) {
+    gaps[k] = runs[k + 1].value - runs[k].value;
+    weights[k] = static_cast<double>(std::min(runs[k].count, runs[k + 1].count));
+  }
+  return quantile(gaps.cwiseMin(1e300), weights, 0.4);
+}
+
+}  // namespace
+
+Ties Ties::of(Array targets) {
+  std::sort(targets.begin(), targets.end());
+  const Index rows = targets.size();
+  std::vector<Run> runs;
+  for (Index first = 0, end = 0; first < rows; first = end) {
+    while (end < rows && targets[end] == targets[first]) ++end;
+    if (end - first >= kLeastRepeats) runs.push_back({targets[first], first, end - first});
+  }
+
+  const double reach = kNeighbourhood * usual_gap(runs);
+  const Index count = static_cast<Index>(runs.size());
+  std::vector<Run> atoms, others;
+  Index on_grid = 0, in_atoms = 0;
+  for (Index k = 0; k < count; ++k) {
+    const Run& run = runs[k];
+    Index rival = 1;
+    for (Index j = std::max<Index>(k - kNeighbours, 0); j <= std::min(k + kNeighbours, count - 1); ++j) {
+      if (j != k && std::abs(runs[j].value - run.value) <= reach) rival = std::max(rival, runs[j].count);
+    }
+    const bool outer = std::min(run.first, rows - run.first - run.count) <= kOuterRows * rows;
+    const bool stands_out = run.count > kLeastContrast * rival &&
+                            run.count >= (outer ? kLeastOuterShare : kLeastInnerShare) * rows;
+    (stands_out ? atoms : others).push_back(run);
+    (stands_out ? in_atoms : on_grid) += run.count;
+  }
+
+  Ties ties;
+  std::stable_sort(atoms.begin(), atoms.end(), [](Run a, Run b) { return a.count > b.count; });
+  atoms.resize(std::min<std::size_t>(atoms.size(), kMostAtoms));
+  for (const Run& run : atoms) ties.atoms.push_back(run.value);
+  std::sort(ties.atoms.begin(), ties.atoms.end());
+  if (3 * on_grid > rows - in_atoms) ties.step = usual_gap(others);
+  return ties;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,21 @@
+// What the repeated values among the targets show: a grid, and values that stand out from it.
+#pragma once
+
+#include <vector>
+
+#include "data/state.hpp"
+
+namespace robustelm {
+
+inline constexpr Index kMostAtoms = 4;
+
+struct Ties {
+  // Values far commoner than those around them: a true zero, a cap, or a placeholder.
+  std::vector<double> atoms;
+  // The usual distance between the other values if most of them repeat, else 0.
+  double step = 0;
+
+  static Ties of(Array targets);
+};
+
+}  // namespace robustelm

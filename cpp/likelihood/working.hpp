@@ -1,0 +1,24 @@
+// A link made linear: the least-squares problem whose solution moves scores toward the mean of the
+// sound targets. Solving it again and again is Fisher's scoring.
+#pragma once
+
+#include "features/link.hpp"
+#include "likelihood/law.hpp"
+
+namespace robustelm {
+
+struct WorkingRows {
+  Array residuals;  // in the units of the score
+  Array weights;    // a factor on the sample weights
+};
+
+Array means_of(const Link& link, const Array& scores);
+
+// The score at which the link is about y. A negative y gets a negative score.
+Array scores_of(const Link& link, const Array& y);
+
+// `beliefs` is each row's probability of being sound, and `widening` the factor on its noise.
+WorkingRows linearise(const Link& link, const Array& y, const Array& scores, const Array& beliefs,
+                      const Array& widening);
+
+}  // namespace robustelm

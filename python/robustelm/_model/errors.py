@@ -1,0 +1,91 @@
+"""What Auto has learnt about its targets; cpp/likelihood/error_model.hpp describes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._model.cells import read_cells
+from robustelm._support.lazy import lazy
+from robustelm._support.state import Reader, State
+from robustelm._types import FLOAT64, Array, CoreInputs
+
+if TYPE_CHECKING:
+    from robustelm._core import Judge
+
+# In the order of the core's `Cause`.
+CAUSES = (
+    "a placeholder",
+    "too large by a power of ten",
+    "too small by a power of ten",
+    "the wrong sign",
+    "likely another row's value",
+    "unexplained",
+)
+
+
+class Forecast(NamedTuple):
+    """What is expected of some rows. Both have shape (rows, outputs)."""
+
+    means: Array
+    widenings: Array  # a factor on the noise
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Errors:
+    """Each output's family, noise and kinds of error. It takes the core's fields as keywords."""
+
+    outputs: list[dict[str, Array]]
+    spread: State  # a cell layer
+    columns: int  # of the encoded inputs
+
+    @lazy
+    def judge(self) -> Judge:
+        """The core's form."""
+        return _native.core.Judge(self.state(), self.columns)
+
+    @property
+    def deviation(self) -> float:
+        """The deviation of the sound rows' errors; with several outputs, the norm of theirs."""
+        return float(np.hypot.reduce([output["deviation"][0] for output in self.outputs]))
+
+    def forecast(self, X: CoreInputs, means: Array, leverages: Array, threads: int) -> Forecast:
+        """Return the forecast of new rows, from their predictions of shape (rows, outputs)."""
+        return Forecast(means, self.judge.widenings(X, leverages, threads))
+
+    def interval(self, forecast: Forecast, coverage: float, threads: int) -> tuple[Array, Array]:
+        """Return the low and the high ends, each of shape (rows, outputs)."""
+        return self.judge.intervals(*forecast, coverage, threads)
+
+    def causes(self, forecast: Forecast, y: Array, threads: int) -> tuple[Array, Array]:
+        """Return the probability of each of `CAUSES` for each row's most doubtful output.
+
+        The first result has shape (rows, causes), and the second says which output that is.
+        """
+        return self.judge.causes(*forecast, y, threads)
+
+    def relearned(self, forecast: Forecast, y: Array, weights: Array | None) -> Errors:
+        """Return the errors after learning from other rows, with the same families."""
+        return replace(self, outputs=self.judge.relearned(*forecast, y, weights))
+
+    def state(self) -> State:
+        """Return the fields, as they are saved and as the core reads them."""
+        return {"outputs": self.outputs, "spread": self.spread, "columns": self.columns}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Errors, (self.outputs, self.spread, self.columns)
+
+    @classmethod
+    def from_state(cls, reader: Reader, outputs: int) -> Errors:
+        """Return the errors of that many outputs, or raise ValueError."""
+        parts = zip(reader.parts("outputs"), reader.items("outputs", dict), strict=True)
+        errors = cls(
+            [{key: part.array(key, None, dtype=FLOAT64) for key in keys} for part, keys in parts],
+            read_cells(reader.part("spread"), outputs),
+            int(reader.number("columns", 1, 2**62)),
+        )
+        _ = errors.judge  # the core checks the rest
+        return errors
