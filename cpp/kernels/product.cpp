@@ -27,6 +27,16 @@ void multiply_panel(const T* a, Index a_stride, Index count, const T* panel, Ind
   multiply_tiles(std::integral_constant<int, 1>{});
 }
 
+// The same sums for one row, whose few products wouldn't repay setting up the tiles.
+template <class T>
+ROBUSTELM_INLINE void multiply_row(const T* a, const T* panel, Index depth, Index columns, T* out) {
+  with_constant<kTileVectors>(ceil_div(columns, kLanes<T>), [&](auto vectors) {
+    Tile<T, 1, vectors> tile(panel, 0);
+    tile.add_products(depth, a, 0, 1, panel + kPanel<T>);
+    tile.store(out, 0);
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -52,6 +62,13 @@ PackedMatrix<T>::PackedMatrix(const Matrix& matrix, const Vector& bias)
 template <class T>
 void PackedMatrix<T>::multiply(const T* a, Index a_stride, Index count, T* out,
                                Index out_stride) const {
+  if (count == 1) {
+    for (Index first = 0; first < columns_; first += kPanel<T>) {
+      multiply_row(a, panels_.data() + first * (rows_ + 1), depths_[first / kPanel<T>],
+                   columns_ - first, out + first);
+    }
+    return;
+  }
   for (Index k = 0; k == 0 || k < rows_; k += kProductDepth) {
     for (Index first = 0; first < columns_; first += kPanel<T>) {
       const Index depth = std::min(kProductDepth, depths_[first / kPanel<T>] - k);
