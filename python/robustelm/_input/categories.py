@@ -21,11 +21,13 @@ _ALONE = 0.9
 # Under this share, such values are strays: one target, which may be wrong, is all that they have.
 _STRAYS = 0.02
 _MOST_INSPECTED = 64
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # For each kind that is often stored as text: what it looks like, and how to convert it.
 _DISGUISES = {
     "dates": (
-        r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{4}-\d\d|(\d{1,2}[- ])?[a-z]{3,9}\.?[- ](\d{1,2},? )?"
-        r"(19|20)\d\d|\d{1,2}-[a-z]{3}-\d\d|(?=\d\d?:))([ t,]*\d{1,2}:\d\d.{0,24})?",
+        r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{4}-\d\d"  # 2024-01-05, 5.1.24 or 2024-01
+        rf"|([a-z]+, )?(\d\d?[- ]?)?{_MONTH}[- ]?(\d\d?,? )?\d\d+"  # 5 Jan 2024 or May 3, 2021
+        r"|(?=\d\d?:))([ t,]*\d\d?:\d\d.{0,24})?",  # a time, after the day or by itself
         "pandas.to_datetime or Polars' str.to_datetime, with their format",
     ),
     "numbers": (
@@ -42,6 +44,7 @@ class Outcome(NamedTuple):
     terms: list[Term]
     warning: str = ""
     code: Term | None = None  # for the cell layer
+    codes: int = 0  # how many it has
     out_of_fold: tuple[Array, ...] = ()  # each term's values for the training rows
 
 
@@ -51,7 +54,6 @@ def _disguise(levels: tuple[str, ...], counts: Array) -> str:
     values = [levels[code] for code in common if counts[code]]
     for kind, (pattern, remedy) in _DISGUISES.items():
         like = [value for value in values if re.fullmatch(pattern, value[:64].strip(), re.I)]
-        like = [value for value in like if value.strip()]
         if 2 * len(like) > len(values):
             odd = next((value for value in values if value not in like), None)
             return (
@@ -118,5 +120,6 @@ def category_terms(at: int, training: Training, cells: bool) -> Outcome:
         [_lookup(at, table[:, -1]) for table in tables],
         warning,
         _lookup(at, np.where(counts > 0, np.arange(count), -1.0)) if cells else None,
+        len(levels) + bool(counts[-2]),
         tuple(table.take(entries) for table in tables),
     )

@@ -96,8 +96,10 @@ class Encoding:
     @property
     def columns(self) -> tuple[Column, ...]:
         """What became of each of the caller's columns."""
-        names = enumerate(self.names or range(self.n_columns))
-        return tuple(Column(name, *self.treatments.get(at, _AS_IT_IS)[:3]) for at, name in names)
+        return tuple(
+            Column(self.names[at] if self.names else at, *self.treatments.get(at, _AS_IT_IS)[:3])
+            for at in range(self.n_columns)
+        )
 
     @lazy
     def kinds(self) -> dict[int, str]:
@@ -237,20 +239,12 @@ class Encoding:
         reader.require(all(0 <= at < count for at in treatments), "treatments")
         takes_missing, levels = reader.field("takes_missing", bool), reader.items("levels", int)
         terms = None
-        if treatments or takes_missing or reader.has("terms"):
+        if treatments or takes_missing or levels or reader.has("terms"):
             sizes = {at: len(each.levels) for at, each in treatments.items() if each.has_lookups}
             terms = Terms.from_state(reader.part("terms"), count, sizes)
             # Every column is used or is known to be left out, which bounds their number too.
             reader.require(len({*terms.sources.tolist(), *treatments}) == count, "columns")
             reader.require(treatments or len(terms.sources) == count, "terms")
-        reader.require(len(levels) <= len(treatments) and min(levels, default=1) > 0, "levels")
+            reader.require(terms.end_in_codes(levels, sizes), "levels")
         has_text_names = reader.field("has_text_names", bool)
         return cls(count, names, has_text_names, takes_missing, treatments, terms, tuple(levels))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return unpickle_encoding, (self.state(),)
-
-
-def unpickle_encoding(state: State) -> Encoding:
-    """Return an encoding that was pickled by itself, as for a worker."""
-    return Encoding.from_state(Reader(state))

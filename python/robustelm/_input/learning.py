@@ -86,7 +86,7 @@ def _with_outcomes(encoding: Encoding, outcomes: list[Outcome]) -> Encoding:
         encoding,
         treatments={at: each.treatment for at, each in enumerate(outcomes) if each.treatment},
         terms=Terms.of(terms + codes),
-        levels=tuple(int(np.max(code.entries, initial=code.fill)) + 1 for code in codes),
+        levels=tuple(each.codes for each in outcomes if each.code is not None),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._input.arrays import Names, column_label, from_pandas
+from robustelm._input.arrays import Names, as_matrix, column_label, from_pandas, text_names
 from robustelm._input.frame import Frame
 from robustelm._input.values import (
     DATES,
@@ -42,7 +42,7 @@ def _of_pandas(series: Any) -> RawColumn:
         return RawColumn(ZONED_DATES, seconds(series.dt.tz_convert(None).to_numpy()))
     if hasattr(dtype, "pyarrow_dtype"):
         import narwhals
-        import pyarrow
+        import pyarrow  # type: ignore[import-untyped]
 
         return _of_narwhals(narwhals.from_native(pyarrow.table({"": series}), eager_only=True)[""])
     try:
@@ -55,6 +55,10 @@ def _of_pandas(series: Any) -> RawColumn:
 def _factorised(series: Any) -> tuple[Any, list[Any]]:
     import narwhals as nw
 
+    if series.implementation.is_pyarrow():  # its categories need not be text
+        whole = series.to_arrow().dictionary_encode()
+        return whole.indices.cast("int64").fill_null(-1).to_numpy(), whole.dictionary.to_pylist()
+    series = series.cast(nw.String)
     distinct = series.drop_nulls().unique().to_list()
     if not distinct:
         return np.full(len(series), -1), distinct
@@ -67,8 +71,9 @@ def _of_narwhals(series: Any) -> RawColumn:
 
     dtype = series.dtype
     if dtype == nw.Boolean or dtype.is_integer() or dtype.is_float():
-        exact = dtype == nw.Float32 or dtype == nw.Int64  # Arrow won't cast what loses digits
-        return RawColumn(NUMBERS, (series if exact else series.cast(nw.Float64)).to_numpy())
+        # Arrow refuses a cast that rounds, and Polars would make small integers float32.
+        as_it_is = dtype == nw.Float32 or dtype in (nw.Int64, nw.UInt64)
+        return RawColumn(NUMBERS, (series if as_it_is else series.cast(nw.Float64)).to_numpy())
     if dtype == nw.Date:
         return RawColumn(DATES, seconds(series.cast(nw.Datetime("ms")).to_numpy()))
     if dtype == nw.Datetime:
@@ -78,10 +83,7 @@ def _of_narwhals(series: Any) -> RawColumn:
     if dtype == nw.String:
         return of_objects(*_factorised(series))
     if dtype in (nw.Categorical, nw.Enum):
-        if not series.implementation.is_pyarrow():
-            return of_levels(*_factorised(series.cast(nw.String)))
-        whole = series.to_arrow()  # only Arrow's categories may be other than text
-        return of_levels(whole.indices.fill_null(-1).to_numpy(), whole.dictionary.to_pylist())
+        return of_levels(*_factorised(series))
     if dtype.is_nested():
         read_value(next(iter(series.drop_nulls().head(1).to_list()), None))
     return _of_values(series.to_list())
@@ -114,7 +116,7 @@ def read_row(row: Any, name: str) -> tuple[Table, Names]:
 
 def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
     """Return a frame as a matrix or a `Frame`, and its column labels."""
-    if hasattr(frame, "collect") or hasattr(frame, "dask"):
+    if hasattr(type(frame), "collect") or hasattr(type(frame), "compute"):
         raise TypeError(
             f"{name} is a lazy {type(frame).__name__}; compute it first, or use robustelm.dask"
         )
@@ -128,8 +130,10 @@ def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
 
     if hasattr(frame, "num_rows"):  # Arrow's RecordBatch is no narwhals frame
         frame = nw.from_arrow(frame, backend="pyarrow")
-    frame = nw.from_native(frame, eager_only=True)
+    frame = nw.from_native(frame, eager_only=True, pass_through=True)
     names = tuple(frame.columns)
+    if not isinstance(frame, nw.DataFrame):
+        return as_matrix(frame, name), text_names(names)
     if not names:
         return np.empty(frame.shape), names
     return _gathered(frame.iter_columns(), _of_narwhals, names, name), names

@@ -139,14 +139,17 @@ def _change(given: list[str], fitted: list[str]) -> str:
     return f"there are {len(given)}, not {len(fitted)}"
 
 
+def _is_reordered(index: Any, other: Any) -> bool:
+    if index.equals(other) or len(index) != len(other) or index.nlevels != other.nlevels:
+        return False
+    return bool(index.isin(other).all() and other.isin(index).all())
+
+
 def require_aligned(X: Table, matrix: Table, **others: Table) -> None:
     """Object to targets or weights whose pandas index is X's in another order."""
     for name, other in others.items():
-        if not (hasattr(X, "iloc") and hasattr(other, "iloc")) or X.index.equals(other.index):
-            continue
-        if (
-            len(X) != len(other)
-            or not (X.index.isin(other.index) & other.index.isin(X.index)).all()
+        if not (
+            hasattr(X, "iloc") and hasattr(other, "iloc") and _is_reordered(X.index, other.index)
         ):
             continue
         message = (

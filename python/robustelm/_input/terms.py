@@ -78,6 +78,18 @@ class Terms(NamedTuple):
         reader.require((periods >= 1).all(), "parameters")
         return cls(sources, steps, parameters, fills, table)
 
+    def end_in_codes(self, counts: list[int], levels: dict[int, int]) -> bool:
+        """Return whether the last terms give only codes below these counts, or -1."""
+        first = len(self.sources) - len(counts)
+        if first < 1 or (self.steps[first:] != Step.LOOKUP).any():
+            return False
+        for term, count in enumerate(counts, first):
+            start, size = int(self.parameters[term]), levels[self.sources[term]] + 1
+            codes = np.append(self.table[start : start + size], self.fills[term])
+            if not (0 < count <= size and np.isin(codes, np.arange(-1, count)).all()):
+                return False
+        return True
+
     def for_levels(self, positions: dict[int, Array]) -> Terms:
         """Return the terms for rows whose levels lie at these positions among the fitted ones."""
         parameters, tables, start = self.parameters.copy(), [np.empty(0)], 0
