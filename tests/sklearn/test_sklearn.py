@@ -39,9 +39,12 @@ def exempt_checks(estimator):
 @parametrize_with_checks(
     [
         RobustELMRegressor(),
-        RobustELMRegressor(relm.RESELM(C=100.0, sigma=100.0), hidden=relm.Hidden(direct=True)),
+        RobustELMRegressor(
+            relm.RESELM(C=100.0, sigma=100.0), hidden=relm.Hidden(direct=True), missing="refuse"
+        ),
         RobustELMClassifier(),
         RandomFeatures(),
+        RandomFeatures(missing="refuse"),
         DenoisedRegressor(Ridge()),
     ],
     expected_failed_checks=exempt_checks,
@@ -83,8 +86,8 @@ def test_column_names_are_kept_and_a_failed_fit_changes_nothing(estimator):
     before = (estimator := clone(estimator).fit(frame, y)).predict(frame)
     with pytest.raises(ValueError, match="same order"):
         estimator.predict(frame[COLUMNS[::-1]])
-    with pytest.raises(ValueError, match="NaN"):
-        estimator.fit(np.full((100, 2), np.nan), y)
+    with pytest.raises(ValueError, match="infinity"):
+        estimator.fit(np.full((100, 2), np.inf), y)
     assert estimator.feature_names_in_.tolist() == COLUMNS
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(estimator)).predict(frame), before)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import fit
-from robustelm._fitting.estimate import PASS_METHODS
 from robustelm._fitting.stream import Stream
-from robustelm._input.arrays import Names, as_weights, refuse_masked
+from robustelm._input.arrays import as_matrix, as_weights, refuse_masked
 from robustelm._input.data import Data
+from robustelm._input.reading import is_frame, is_row
+from robustelm._io.state import FORMAT
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
-from robustelm._types import Array, Seed, Table
+from robustelm._types import Array, Missing, Seed, Table
 
-# The core checks for NaN as it reads, and names the row and column.
+# The reader checks the values, and names the row and column.
 _CHECKS = {"accept_sparse": "csr", "ensure_all_finite": False}
 
 
@@ -38,11 +38,17 @@ def all_or_nothing(estimator: Any) -> Iterator[None]:
 
 
 def checked_inputs(estimator: Any, X: Table, reset: bool) -> Table:
-    """Apply scikit-learn's checks of X, and record or compare its columns."""
-    refuse_masked(X, "X")
+    """Apply scikit-learn's checks of X, and record or compare its columns.
+
+    A frame stays a frame, since its columns need not be numbers. A dict is one row to predict.
+    """
     if not reset:
         check_is_fitted(estimator)
-    return validate_data(estimator, X, reset=reset, **_CHECKS)
+        if is_row(X):
+            return X
+    if isinstance(X, np.ma.MaskedArray):  # scikit-learn would drop the mask
+        X = as_matrix(X)
+    return validate_data(estimator, X, reset=reset, skip_check_array=is_frame(X), **_CHECKS)
 
 
 def require_targets(estimator: Any, y: Table) -> None:
@@ -55,10 +61,44 @@ def require_targets(estimator: Any, y: Table) -> None:
 
 def can_stream(estimator: ELMEstimator) -> bool:
     """Return whether the estimator's method supports `partial_fit`."""
-    return estimator.method is None or isinstance(estimator.method, PASS_METHODS)
+    return estimator.method is None or (
+        isinstance(estimator.method, Method) and estimator.method._traits.by_passes
+    )
 
 
-class ELMEstimator(BaseEstimator):  # type: ignore[misc]
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator that takes raw tables, and whose pickle says which format it is in.
+
+    As scikit-learn requires, the state is the attributes. Each of ours has its own versioned state.
+    """
+
+    missing: Missing = "auto"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = self.missing != "refuse"
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format": FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        attributes = dict(state)
+        version = attributes.pop("_format", 1)
+        if version > FORMAT:
+            raise ValueError(
+                f"this {type(self).__name__} has format {version}, and this version reads 1 to "
+                f"{FORMAT}; a newer robustelm wrote it, so upgrade"
+            )
+        super().__setstate__(self._from_format_1(attributes) if version == 1 else attributes)
+
+    def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        """Return today's attributes for those that the first release pickled."""
+        return {"missing": "auto", **attributes}
+
+
+class ELMEstimator(TableEstimator):
     """An estimator whose predictions come from one `Model`, fitted at once or by a `Stream`."""
 
     def __init__(
@@ -67,6 +107,7 @@ class ELMEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         hidden: Hidden | None = None,
         intercept: bool = True,
+        missing: Missing = "auto",
         dtype: Any = None,
         max_memory: float | None = None,
         forget: float = 1.0,
@@ -76,6 +117,7 @@ class ELMEstimator(BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.hidden = hidden
         self.intercept = intercept
+        self.missing = missing
         self.dtype = dtype
         self.max_memory = max_memory
         self.forget = forget
@@ -93,35 +135,33 @@ class ELMEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self._learner if isinstance(self._learner, Model) else self._learner.model
 
+    @property
+    def feature_importances_(self) -> Array:
+        """How much each column of X matters, of shape (n_features_in_,) and with sum 1."""
+        return self._model().importances
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_learner" in vars(self)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def _arguments(self) -> dict[str, Any]:
-        names = ("method", "hidden", "intercept", "dtype", "random_state", "n_threads")
+        names = ("method", "hidden", "intercept", "missing", "dtype", "random_state", "n_threads")
         return {name: getattr(self, name) for name in names}
 
     def _fit_model(self, X: Table, y: Table, weights: Table, **overrides: Any) -> Model:
         arguments = {**self._arguments(), **overrides}
-        model = fit(X, y, sample_weight=weights, max_memory=self.max_memory, **arguments)
-        self._learner = replace(model, feature_names=self._names())
-        positive = np.ones(1) if weights is None else as_weights(weights, X.shape[0])
-        self._mean_weight = float(positive[positive > 0].mean())
+        self._learner = fit(X, y, sample_weight=weights, max_memory=self.max_memory, **arguments)
+        given = np.ones(1) if weights is None else as_weights(weights, X.shape[0])
+        self._mean_weight = float(np.sum(given / np.count_nonzero(given)))  # it can't overflow
         return self._learner
-
-    def _names(self) -> Names:
-        return tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
 
     def _update(self, X: Table, y: Table, weights: Table, **overrides: Any) -> None:
         learner = vars(self).get("_learner")
         if not isinstance(learner, Stream):
-            stream = Stream(forget=self.forget, **{**self._arguments(), **overrides})
+            arguments = {**self._arguments(), **overrides}
+            del arguments["missing"]
+            stream = Stream(forget=self.forget, **arguments)
             learner = stream if learner is None else stream._resume(learner, self._mean_weight)
-        learner._update(Data.of(X, y, weights)._replace(names=self._names()))
+        learner._update(Data.of(X, y, weights))
         if not self.__sklearn_is_fitted__() and learner.n_rows == 0:
             raise ValueError("sample_weight is zero for every row")
         self._learner = learner

@@ -5,26 +5,30 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.base import MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import denoise
-from robustelm._input.arrays import as_numbers, as_weights
+from robustelm._input.arrays import Names, as_numbers, as_weights
+from robustelm._input.reading import is_frame, require_columns
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
-from robustelm._types import Seed, Table
-from robustelm.sklearn._base import all_or_nothing, checked_inputs, require_targets
+from robustelm._types import Missing, Seed, Table
+from robustelm.sklearn._base import TableEstimator, all_or_nothing, checked_inputs, require_targets
 
 
-class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+def _labels(X: Table) -> Names:
+    return tuple(X.columns) if hasattr(X, "iloc") else None  # other frames have only text labels
+
+
+class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, TableEstimator):  # type: ignore[misc]
     """Drops the rows whose targets look wrong, then trains another regressor on the rest.
 
     Parameters
     ----------
     estimator : regressor
-        It is cloned. A DataFrame reaches it as a DataFrame.
-    method, hidden, random_state, n_threads
+        It is cloned. A frame reaches it as it was given, with any text and gaps.
+    method, hidden, missing, random_state, n_threads
         As in `robustelm.denoise`.
 
     Attributes
@@ -43,12 +47,14 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # t
         method: Method | None = None,
         *,
         hidden: Hidden | None = None,
+        missing: Missing = "auto",
         random_state: Seed = 0,
         n_threads: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.method = method
         self.hidden = hidden
+        self.missing = missing
         self.random_state = random_state
         self.n_threads = n_threads
 
@@ -56,13 +62,15 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # t
         """Fit X of shape (n_rows, n_features) to y of shape (n_rows,) or (n_rows, n_outputs)."""
         require_targets(self, y)
         with all_or_nothing(self):
-            numbers, targets = checked_inputs(self, X, reset=True), as_numbers(y, "y")
+            X = checked_inputs(self, X, reset=True)
+            self._labels = _labels(X)
             kept = denoise(
-                numbers,
-                targets,
+                X,
+                y,
                 self.method,
                 hidden=self.hidden,
                 sample_weight=sample_weight,
+                missing=self.missing,
                 random_state=self.random_state,
                 n_threads=self.n_threads,
             )
@@ -71,21 +79,24 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # t
                 weights = as_weights(sample_weight, len(kept))
                 self.outliers_ &= weights > 0
                 weighted["sample_weight"] = weights[kept]
-            rows = _safe_indexing(X if hasattr(X, "columns") else numbers, np.flatnonzero(kept))
-            self.estimator_ = clone(self.estimator).fit(rows, targets[kept], **weighted)
+            rows, targets = _safe_indexing(X, np.flatnonzero(kept)), as_numbers(y, "y")[kept]
+            self.estimator_ = clone(self.estimator).fit(rows, targets, **weighted)
         return self
 
     def predict(self, X: Table) -> Any:
         """Return the inner regressor's predictions for X, of shape (n_rows, n_features)."""
-        check_is_fitted(self)
-        if hasattr(X, "columns"):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        else:
-            X = checked_inputs(self, X, reset=False)
+        X = checked_inputs(self, X, reset=False)
+        if is_frame(X):  # scikit-learn compares labels only if they are text
+            require_columns(X.shape[1], _labels(X), self.n_features_in_, self._labels)
         return self.estimator_.predict(X)
+
+    def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        return {**super()._from_format_1(attributes), "_labels": None}
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.input_tags.sparse = inner.input_tags.sparse
+        tags.input_tags.categorical = inner.input_tags.categorical
+        tags.input_tags.allow_nan &= inner.input_tags.allow_nan
         tags.target_tags.multi_output = inner.target_tags.multi_output
         return tags

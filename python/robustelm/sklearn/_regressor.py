@@ -20,11 +20,13 @@ from robustelm.sklearn._base import (
 class RobustELMRegressor(RegressorMixin, ELMEstimator):  # type: ignore[misc]
     """Non-linear regression that tolerates wrong targets: `robustelm.fit` as an estimator.
 
+    X may be a raw table, with text, categories, dates and gaps.
+
     Parameters
     ----------
     method : Method, optional
         Default ``Auto()``. Its settings are nested parameters, such as ``method__C``.
-    hidden, intercept, dtype, max_memory, random_state, n_threads
+    hidden, intercept, missing, dtype, max_memory, random_state, n_threads
         As in `robustelm.fit`.
     forget : float
         As in `robustelm.Stream`; for `partial_fit` only.
@@ -33,7 +35,9 @@ class RobustELMRegressor(RegressorMixin, ELMEstimator):  # type: ignore[misc]
     ----------
     model_ : robustelm.Model
     outliers_ : ndarray of bool of shape (n_rows,), or None
-        The rows that `fit` didn't believe. None after `partial_fit`, or a fit by passes.
+        The rows that `fit` didn't believe. None after `partial_fit`.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        As ``model_.importances``.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Only if X had column names.
