@@ -1,4 +1,4 @@
-"""From a DataFrame with typing errors to a list of suspect rows and a model that serve.py loads.
+"""With scikit-learn, from a DataFrame with typing errors to suspect rows and a saved model.
 
 Usage: python examples/pipeline.py [model file]
 """
@@ -7,9 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.model_selection import cross_val_score
 
 from robustelm.sklearn import RobustELMRegressor
 
@@ -26,20 +24,18 @@ flats["rent"] = (rate * flats.area**0.95 * rng.normal(1, 0.04, 2_000)).round()
 mistyped = rng.random(2_000) < 0.1
 flats.loc[mistyped, "rent"] *= rng.choice([0.1, 10], mistyped.sum())  # a slipped decimal point
 
-encoder = make_column_transformer(
-    (OneHotEncoder(sparse_output=False), ["district"]),
-    remainder="passthrough",
-    verbose_feature_names_out=False,
-).set_output(transform="pandas")
-pipeline = make_pipeline(encoder, RobustELMRegressor()).fit(flats.drop(columns="rent"), flats.rent)
+X, y = flats.drop(columns="rent"), flats.rent
+scores = cross_val_score(RobustELMRegressor(), X, y, scoring="neg_median_absolute_error", cv=3)
+print(f"Median error on held-out rows: {-scores.mean():.0f}")
 
-flagged = pipeline[-1].outliers_
-suspects = flats.assign(expected=pipeline.predict(flats.drop(columns="rent")).round())[flagged]
+regressor = RobustELMRegressor().fit(X, y)
+flagged = regressor.outliers_
+suspects = flats.assign(expected=regressor.predict(X).round())[flagged]
 print(suspects.head(8))
 found = np.sum(flagged & mistyped)
 print(f"{flagged.sum()} suspect rows, which include {found} of the {mistyped.sum()} mistyped")
 
-# The file holds the last step only. It names the columns that the encoder made, in their order.
+# The file holds the encoding too, so serve.py can pass the district by its name.
 path = sys.argv[1] if len(sys.argv) > 1 else "rent.relm"
-pipeline[-1].model_.save(path)
+regressor.model_.save(path)
 print(f"Saved {path}")

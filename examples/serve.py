@@ -9,8 +9,7 @@ import robustelm as relm
 
 model = relm.load(sys.argv[1] if len(sys.argv) > 1 else "rent.relm")
 
-flat = {"district_centre": 0, "district_harbour": 1, "district_suburb": 0, "area": 70, "age": 30}
-row = [[flat[name] for name in model.feature_names]]
+row = {"district": "harbour", "area": 70, "age": 30}
 low, high = model.predict_interval(row)
 print(f"Rent {model.predict(row)[0]:.0f}, and with 90 % from {low[0]:.0f} to {high[0]:.0f}")
 for asked in (1_020, 10_200):

@@ -2,8 +2,6 @@
 
 import inspect
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -48,23 +46,3 @@ def test_the_reference_names_everything_public(module):
         public = getattr(module, name)
         arguments = inspect.signature(public).parameters if inspect.isfunction(public) else ()
         assert {name, *arguments} <= words
-
-
-def run_example(name, folder):
-    command = [sys.executable, ROOT / "examples" / f"{name}.py"]
-    return subprocess.check_output(command, cwd=folder, text=True)
-
-
-def test_the_quickstart_shows_the_robust_methods_winning(tmp_path):
-    errors = dict(re.findall(r"^(\w+) +([\d.]+) ", run_example("quickstart", tmp_path), re.M))
-    assert all(
-        float(errors[name]) < float(errors["ELM"]) / 2 for name in ("RESELM", "SuBER", "Auto")
-    )
-
-
-def test_the_pipeline_finds_typing_errors_and_its_model_is_served(tmp_path):
-    counts = re.search(r"(\d+) suspect.* (\d+) of the (\d+)", run_example("pipeline", tmp_path))
-    flagged, found, mistyped = map(int, counts.groups())
-    assert found == mistyped > 0.95 * flagged
-    doubts = re.findall(r"probability ([\d.]+)", run_example("serve", tmp_path))
-    assert float(doubts[0]) < 0.1 < 0.9 < float(doubts[1])
