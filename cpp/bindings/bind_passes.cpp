@@ -4,21 +4,21 @@
 namespace robustelm::bindings {
 namespace {
 
-Estimate to_estimate(py::handle object) {
-  Estimate estimate{to_network(object.attr("network")),
-                    to_precision(object.attr("dtype")),
-                    object.attr("intercept").cast<bool>(),
-                    to_vector(object.attr("shift")),
-                    to_vector(object.attr("centre")),
-                    to_matrix(object.attr("coef")),
-                    to_vector(object.attr("penalties")),
-                    {to_method(object.attr("method").attr("_given")()),
-                     {object.attr("deviation").cast<double>(), object.attr("cut").cast<double>()},
-                     {}}};
+Estimate to_estimate(const py::dict& fields) {
+  const auto number = [&](const char* name) { return fields[name].cast<double>(); };
+  Estimate estimate{to_network(fields["network"]),
+                    to_precision(fields["dtype"]),
+                    fields["intercept"].cast<bool>(),
+                    number("weight_unit"),
+                    to_vector(fields["shift"]),
+                    to_vector(fields["centre"]),
+                    to_matrix(fields["coef"]),
+                    to_vector(fields["penalties"]) / number("weight_unit"),
+                    {to_method(fields["method"]), {number("deviation"), number("cut")}, {}}};
+  Method& method = estimate.rule.method;
+  if (method.C) *method.C *= estimate.weight_unit;
+  if (method.algorithm == Algorithm::automatic) estimate.rule.noise = to_noise(fields["noise"]);
   const Index features = estimate.network.features();
-  if (estimate.rule.method.algorithm == Algorithm::automatic) {
-    estimate.rule.noise = to_noise(object.attr("noise"));
-  }
   require(estimate.shift.size() == features && estimate.penalties.size() == features &&
               estimate.coef.cols() == features + 1 &&
               estimate.coef.rows() == estimate.centre.size(),
@@ -26,20 +26,51 @@ Estimate to_estimate(py::handle object) {
   return estimate;
 }
 
-py::tuple accumulate_arrays(py::handle fields, py::handle X, const Doubles& y, py::handle weights,
-                            int threads) {
-  const Estimate estimate = to_estimate(fields);
-  const Data chunk = to_data(X, y, weights);
+Data to_chunk(const Estimate& estimate, py::handle X, const Doubles& y, py::handle weights) {
+  Data chunk = to_data(X, y, weights);
   require(chunk.inputs.columns == estimate.network.inputs() &&
               chunk.targets.cols() == estimate.centre.size(),
           "the chunk doesn't match the estimate");
+  chunk.weights /= estimate.weight_unit;
+  return chunk;
+}
+
+py::tuple weighed_arrays(WeighedRows rows) {
+  return py::make_tuple(to_array(std::move(rows.residuals)), to_array(std::move(rows.factors)));
+}
+
+py::tuple accumulate_arrays(const py::dict& fields, py::handle X, const Doubles& y,
+                            py::handle weights, py::handle decays, int threads) {
+  const Estimate estimate = to_estimate(fields);
+  Data chunk = to_chunk(estimate, X, y, weights);
+  if (!decays.is_none()) {
+    const Vector factors = to_vector(decays);
+    require(factors.size() == chunk.weights.size(), "the decays don't match the rows");
+    chunk.weights.array() *= factors.array();
+  }
   ChunkPass pass = without_gil(
       threads, [&](const Runtime& runtime) { return accumulate(runtime, estimate, chunk); },
       2.0 * chunk.inputs.rows * sums_size(estimate));
-  return py::make_tuple(to_array(std::move(pass.sums)), to_array(std::move(pass.residuals)));
+  return py::make_tuple(to_array(std::move(pass.sums)), weighed_arrays(std::move(pass.rows)));
 }
 
-py::tuple solve_arrays(py::handle fields, py::handle array, bool with_posterior, int threads) {
+py::tuple weigh_arrays(const py::dict& fields, py::handle X, const Doubles& y, int threads) {
+  const Estimate estimate = to_estimate(fields);
+  Data chunk = to_chunk(estimate, X, y, py::none());
+  chunk.weights.setOnes();
+  return weighed_arrays(without_gil(
+      threads, [&](const Runtime& runtime) { return weigh_rows(runtime, estimate, chunk); },
+      2.0 * chunk.inputs.rows * chunk.inputs.columns * estimate.shift.size()));
+}
+
+py::array sums_of_posterior(const py::dict& fields, py::handle arrays) {
+  const Estimate estimate = to_estimate(fields);
+  const Posterior posterior = to_posterior(arrays);
+  require(posterior.basis.rows() == estimate.shift.size(), "the posterior doesn't match");
+  return to_array(without_gil(1, [&](const Runtime&) { return sums_behind(estimate, posterior); }));
+}
+
+py::tuple solve_arrays(const py::dict& fields, py::handle array, bool with_posterior, int threads) {
   const Estimate estimate = to_estimate(fields);
   const Vector sums = to_vector(array);
   require(sums.size() == sums_size(estimate), "the sums don't match the estimate");
@@ -69,6 +100,8 @@ py::tuple summarise_arrays(py::handle method, py::handle y, py::handle residuals
 
 void bind_passes(py::module_& module) {
   module.def("accumulate", accumulate_arrays);
+  module.def("weigh_rows", weigh_arrays);
+  module.def("sums_behind", sums_of_posterior);
   module.def("solve_sums", solve_arrays);
   module.def("summarise_residuals", summarise_arrays);
 }

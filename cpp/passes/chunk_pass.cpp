@@ -1,5 +1,6 @@
 #include "passes/chunk_pass.hpp"
 
+#include <Eigen/QR>
 #include <cmath>
 
 #include "linalg/normal_equations.hpp"
@@ -19,18 +20,22 @@ void for_each_row(Moments& moments, Sums& sums, const Copy& copy) {
   }
 }
 
-}  // namespace
-
-Index sums_size(const Estimate& estimate) {
-  const Index size = estimate.coef.cols() + estimate.coef.rows();
-  return size * (size + 1) / 2 + 1;
+Vector packed(Moments& moments, double loss) {
+  const Index size = moments.size(), outputs = moments.outputs;
+  Vector sums(size * (size + 1) / 2 + 1);
+  for_each_row(moments, sums, [](auto row, auto part) { part = row.transpose(); });
+  // The targets' own squares aren't needed, and a wild one would overflow them.
+  sums.tail(outputs * (outputs + 1) / 2 + 1).setZero();
+  sums[sums.size() - 1] = loss;
+  return sums;
 }
 
-ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
-  const Index outputs = chunk.targets.cols(), features = estimate.shift.size();
-  Moments moments(estimate.shift, outputs);
-  ChunkPass pass{Vector(sums_size(estimate)), Matrix(chunk.inputs.rows, outputs)};
+// Weighs the rows a block at a time, and adds them to `moments` if there are any. Returns the loss.
+double read_chunk(const Runtime& runtime, const Estimate& estimate, const Data& chunk,
+                  WeighedRows& rows, Moments* moments) {
+  const Index features = estimate.shift.size();
   const Blocks blocks{chunk.inputs.rows, round_up(kPassBytes / (8 * features) + 1, kGramDepth)};
+  rows = {Matrix(blocks.rows, chunk.targets.cols()), Vector(blocks.rows)};
   double loss = 0;
   chunk.inputs.require_finite();  // here, so that the error counts rows from the chunk's first
   for (Index block = 0; block < blocks.count(); ++block) {
@@ -42,24 +47,72 @@ ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Dat
     const Matrix fitted = design.fitted(estimate.coef), residuals = targets - fitted;
     require_no_overflow(fitted.allFinite());
     const Reweighting weighed = estimate.rule.weigh(residuals, fitted, weights);
-    design.add_moments(WeightedRows(weighed.weights.cwiseProduct(weights)), estimate.shift,
-                       targets.rowwise() - estimate.centre.transpose(), 1, Precision::float64,
-                       moments.sums);
-    pass.residuals.middleRows(begin, count) = residuals;
+    if (moments) {
+      design.add_moments(WeightedRows(weighed.weights.cwiseProduct(weights)), estimate.shift,
+                         targets.rowwise() - estimate.centre.transpose(), 1, Precision::float64,
+                         moments->sums);
+    }
+    rows.residuals.middleRows(begin, count) = residuals;
+    rows.factors.segment(begin, count) = weighed.weights;
     loss += weighed.loss;
   }
-  for_each_row(moments, pass.sums, [](auto row, auto packed) { packed = row.transpose(); });
-  // The targets' own squares aren't needed, and a wild one would overflow them.
-  pass.sums.tail(outputs * (outputs + 1) / 2 + 1).setZero();
-  pass.sums[pass.sums.size() - 1] = loss;
+  return loss;
+}
+
+// H'WH + ridge, about the features' mean. Where the fit had no rank, it is 0.
+Matrix system_behind(const Posterior& posterior) {
+  const Matrix& basis = posterior.basis;
+  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(basis.rows(), basis.rows());
+  const auto inverse = [&](const Eigen::MatrixXd& matrix) -> Eigen::MatrixXd {
+    return matrix.colPivHouseholderQr().solve(identity);
+  };
+  if (posterior.isotropic > 0) {
+    return inverse(posterior.isotropic * identity - basis * basis.transpose());
+  }
+  if (basis.cols() == 0) return 0 * identity;
+  const Eigen::MatrixXd root = inverse(basis);
+  return root.transpose() * root;
+}
+
+}  // namespace
+
+Index sums_size(const Estimate& estimate) {
+  const Index size = estimate.coef.cols() + estimate.coef.rows();
+  return size * (size + 1) / 2 + 1;
+}
+
+WeighedRows weigh_rows(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
+  WeighedRows rows;
+  read_chunk(runtime, estimate, chunk, rows, nullptr);
+  return rows;
+}
+
+ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
+  Moments moments(estimate.shift, chunk.targets.cols());
+  ChunkPass pass;
+  const double loss = read_chunk(runtime, estimate, chunk, pass.rows, &moments);
+  pass.sums = packed(moments, loss);
   require_no_overflow(std::isfinite(pass.sums.sum()));
   return pass;
+}
+
+Vector sums_behind(const Estimate& estimate, const Posterior& posterior) {
+  const Index features = estimate.shift.size(), outputs = estimate.centre.size();
+  const Matrix system = system_behind(posterior);
+  Moments moments(estimate.shift, outputs);
+  moments.sums.topLeftCorner(features, features) = system;
+  moments.sums.diagonal().head(features) -= estimate.penalties;
+  moments.sums.block(0, features + 1, features, outputs) =
+      system.lazyProduct(slopes(estimate.coef).transpose());
+  moments.sums(features, features) =
+      estimate.intercept ? 1 / posterior.centre.reciprocal_weight : 1;
+  return packed(moments, 0);
 }
 
 SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Vector& sums) {
   const Method& method = estimate.rule.method;
   Moments moments(estimate.shift, estimate.centre.size());
-  for_each_row(moments, sums, [](auto row, auto packed) { row = packed.transpose(); });
+  for_each_row(moments, sums, [](auto row, auto part) { row = part.transpose(); });
   require_no_overflow(std::isfinite(sums.sum()));
   if (!(moments.weight() > 0)) throw std::invalid_argument("the method gave every row weight 0");
 

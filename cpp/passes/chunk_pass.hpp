@@ -8,11 +8,12 @@
 
 namespace robustelm {
 
-// In the units of y.
+// In the units of y. Sums, penalties and C count a weight of `weight_unit` as one row.
 struct Estimate {
   Network network;
   Precision precision;
   bool intercept;
+  double weight_unit;
   Vector shift, centre;  // near the mean of the features and of the targets; fixed for all passes
   Matrix coef;
   Vector penalties;  // Auto's; other methods have C
@@ -22,10 +23,18 @@ struct Estimate {
 // The upper triangle of the Moments row by row, then the weighted loss.
 Index sums_size(const Estimate& estimate);
 
+// Some rows, against an estimate.
+struct WeighedRows {
+  Matrix residuals;
+  Vector factors;  // the method's, on the sample weights
+};
+
 struct ChunkPass {
   Vector sums;
-  Matrix residuals;  // from the estimate
+  WeighedRows rows;
 };
+
+WeighedRows weigh_rows(const Runtime& runtime, const Estimate& estimate, const Data& chunk);
 
 // Holds a few megabytes of features at a time. Sums are float64 at either precision, because
 // there is no second look at the rows if float32 proves too coarse.
@@ -40,5 +49,8 @@ struct SolvedSums {
 
 // Where the system is singular to rounding, the ridge is raised until it isn't.
 SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Vector& sums);
+
+// Sums that the estimate solves, from the posterior of the fit that it came from.
+Vector sums_behind(const Estimate& estimate, const Posterior& posterior);
 
 }  // namespace robustelm

@@ -4,7 +4,8 @@ from robustelm import _native
 from robustelm._api import denoise, fit, fit_chunks, solve
 from robustelm._fitting.review import review
 from robustelm._fitting.search import SearchResult, search
-from robustelm._fitting.stream import Stream
+from robustelm._fitting.streams.health import Health
+from robustelm._fitting.streams.stream import Stream
 from robustelm._io.old_names import register_old_names
 from robustelm._model.explanation import Explanation
 from robustelm._model.fitted import load
@@ -44,6 +45,7 @@ __all__ = [
     "Auto",
     "ConvergenceWarning",
     "Explanation",
+    "Health",
     "Hidden",
     "InputWarning",
     "InterpolationWarning",

@@ -87,6 +87,7 @@ def fit_chunks(
     random_state: Seed = 0,
     n_threads: int | None = None,
     progress: bool = False,
+    missing: Missing = "auto",
 ) -> Model:
     """Fit data larger than memory, in a few passes.
 
@@ -101,7 +102,8 @@ def fit_chunks(
         Default ``Auto()``. ``max_iter`` limits the passes.
     max_memory : float, optional
         Bytes for the sample's features. The sample has at least 4,096 rows whatever this says.
-    hidden, intercept, dtype, random_state, n_threads
+        Auto's cells see only the sample, so they gain from a larger one than the default 256 MB.
+    hidden, intercept, dtype, random_state, n_threads, missing
         As in `fit`.
     progress : bool
         Show a progress bar for each pass. Needs the ``progress`` extra.
@@ -111,7 +113,9 @@ def fit_chunks(
     Model
         Its solution has no per-row fields.
     """
-    options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
+    options = Options.of(
+        method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
+    )
     return fit_over_chunks(chunks, options, progress)
 
 
@@ -174,6 +178,6 @@ def denoise(
     """
     options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
     data = Data.of(X, y, sample_weight)
-    outliers = fit_in_memory(data, options).solution.outliers
+    outliers = fit_rows(data, options, isinstance(X, np.memmap)).solution.outliers
     assert outliers is not None
     return ~outliers if data.weights is None else ~outliers & (data.weights > 0)

@@ -1,7 +1,8 @@
-"""Fitting and predicting on Dask arrays and DataFrames. Needs the ``dask`` extra."""
+"""Fitting, predicting and reviewing on Dask arrays and DataFrames. Needs the ``dask`` extra."""
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,84 +10,62 @@ from typing import Any
 import numpy as np
 
 from robustelm._extras import needs_extra
-from robustelm._fitting.driver import fit_by_passes
-from robustelm._fitting.estimate import Estimate, require_pass_method
-from robustelm._fitting.sample import Sample
-from robustelm._input.arrays import column_names, require_columns
+from robustelm._fitting.chunks import blaming
+from robustelm._fitting.estimate import require_pass_method
+from robustelm._fitting.passes import Pass, fit_by_passes, sample_of
+from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options, as_threads
-from robustelm._types import Array, Seed
+from robustelm._types import Array, Missing, Seed
 
 with needs_extra("dask"):
     import dask.array
-    from dask.base import is_dask_collection
+    import dask.dataframe
+    import pandas as pd
     from dask.delayed import delayed
 
-__all__ = ["fit", "predict"]
+    from robustelm._fitting.partitions import by_rows, is_frame, paired
+
+__all__ = ["fit", "predict", "review"]
 
 _BRANCHES = 8
 
 
-def _is_frame(table: Any) -> bool:
-    return hasattr(table, "divisions")
+class _Step:
+    """A function with its first arguments, which Dask neither looks into nor tries to hash."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._call, self._token = partial(function, *arguments), uuid.uuid4().hex
+        self.__name__ = function.__name__.strip("_")
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(*arguments)
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
+
+    def on_each(self, partitions: list[tuple[Any, ...]]) -> list[Any]:
+        """Return the delayed calls on each partition's number and parts."""
+        shared = delayed(self)  # one copy in the graph, however many partitions there are
+        call = delayed(_on_partition)
+        return [call(shared, number, *parts) for number, parts in enumerate(partitions)]
 
 
-def _by_rows(table: Any, name: str, dimensions: tuple[int, ...]) -> Any:
-    """Return a Dask collection whose partitions are whole rows."""
-    if not is_dask_collection(table) or not hasattr(table, "ndim"):
-        raise TypeError(f"{name} must be a Dask array or DataFrame; got {type(table).__name__}")
-    if table.ndim not in dimensions:
-        raise ValueError(
-            f"{name} must be {dimensions[-1]}-D at most; it is {table.ndim}-D"
-            if table.ndim > dimensions[-1]
-            else f"{name} must be 2-D, rows by columns"
-        )
-    if _is_frame(table) or table.ndim == 1 or table.numblocks[1] == 1:
-        return table
-    return table.rechunk({1: -1})
+def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
+    with blaming(f"in partition {number}, "):
+        return step(number, *parts)
 
 
-def _lengths(table: Any) -> tuple[int, ...]:
-    if _is_frame(table):
-        return tuple(table.map_partitions(len).compute())
-    known = not np.isnan(table.chunks[0]).any()
-    return tuple((table if known else table.copy().compute_chunk_sizes()).chunks[0])
+def _sample(options: Options, number: int, *parts: Any) -> Sample:
+    data = Data.of(*parts).require_legal(options.missing).positive(options.missing)
+    return sample_of(data, np.random.default_rng([options.seed, number]), options)
 
 
-def _partitions(X: Any, table: Any, name: str) -> list[Any]:
-    """Return y's or the weights' partitions, cut where those of X are."""
-    if table is None:
-        return [None] * X.npartitions
-    table = _by_rows(table, name, (1, 2))
-    together = _is_frame(X) and _is_frame(table) and X.divisions == table.divisions
-    if not together and (wanted := _lengths(X)) != (lengths := _lengths(table)):
-        if sum(lengths) != sum(wanted):
-            raise ValueError(f"{name} has {sum(lengths)} rows, but X has {sum(wanted)}")
-        array = table.to_dask_array(lengths) if _is_frame(table) else table.copy()
-        table = (array.compute_chunk_sizes() if np.isnan(array.shape[0]) else array).rechunk(
-            {0: wanted}
-        )
-    return list(np.ravel(table.to_delayed()) if not _is_frame(table) else table.to_delayed())
-
-
-def _checked(number: int, X: Any, y: Any, weights: Any) -> Data:
-    try:
-        return Data.of(X, y, weights).require_finite().positive()
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"in partition {number}, {error}") from None
-
-
-def _sample(options: Options, number: int, *arrays: Any) -> Sample:
-    random = np.random.default_rng([options.seed, number])
-    return Sample.of(_checked(number, *arrays), random, options)
-
-
-def _sums(estimate: Estimate, threads: int, number: int, *arrays: Any) -> Array | float:
-    data = _checked(number, *arrays)
-    return estimate.accumulate(data, threads)[0] if data.rows else 0.0
+def _sums(step: Pass, missing: Missing, _number: int, *parts: Any) -> Array | float:
+    return step.sums(Data.of(*parts).positive(missing))
 
 
 def _add(*sums: Any) -> Any:
@@ -113,6 +92,7 @@ def fit(
     max_memory: float | None = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
+    missing: Missing = "auto",
 ) -> Model:
     """Fit on the current Dask scheduler, in a few passes, as `robustelm.fit_chunks` does.
 
@@ -123,42 +103,47 @@ def fit(
     ----------
     X : Dask array or DataFrame of shape (n_rows, n_features)
     y : Dask array, Series or DataFrame of shape (n_rows,) or (n_rows, n_outputs)
-        Rows are matched by position, not by index.
+        Rows are matched by position, not by index. Columns of one DataFrame stay matched
+        through any shuffle or merge.
     method : Auto, Ridge, RESELM, SuBER or IRLS, optional
     sample_weight : Dask array or Series of shape (n_rows,), optional
-    hidden, intercept, dtype, max_memory, random_state, n_threads
+    hidden, intercept, dtype, max_memory, random_state, n_threads, missing
         As in `robustelm.fit_chunks`. ``n_threads`` is for each task.
 
     Returns
     -------
     robustelm.Model
     """
-    options = Options.of(method, hidden, intercept, dtype, max_memory, random_state, n_threads)
+    options = Options.of(
+        method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
+    )
     require_pass_method(options.method)
-    X = _by_rows(X, "X", (2,))
-    inputs = X.to_delayed() if _is_frame(X) else X.to_delayed().ravel()
-    columns = (inputs, _partitions(X, y, "y"), _partitions(X, sample_weight, "sample_weight"))
-    chunks = list(enumerate(zip(*columns, strict=True)))
+    partitions = paired(X, y, sample_weight)
 
-    def sums_of(estimate: Estimate) -> Any:
-        shared = delayed(estimate, traverse=False)
-        task = delayed(_sums)
-        return _reduce(_add, [task(shared, options.threads, k, *chunk) for k, chunk in chunks])
+    def sums_of(step: Pass) -> Any:
+        return _reduce(_add, _Step(_sums, step, missing).on_each(partitions))
 
-    sample = delayed(partial(_sample, options))
-    samples = [sample(number, *chunk) for number, chunk in chunks]
-    return fit_by_passes(_reduce(Sample.merge, samples), sums_of, options)
+    sample = _reduce(Sample.merge, _Step(_sample, options).on_each(partitions))
+    return fit_by_passes(sample, sums_of, options).model
 
 
-def _predict(model: Model, n_threads: int | None, block: Any) -> Array:
-    return model.predict(block, n_threads=n_threads)
+def _checked_inputs(model: Model, X: Any, n_threads: int | None) -> Any:
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a robustelm.Model; got {type(model).__name__}")
+    as_threads(n_threads)
+    X = by_rows(X, "X", (2,))
+    names = tuple(X.columns) if is_frame(X) else None
+    model._features.encoding.require_columns(len(names) if names else X.shape[1], names)
+    return X
 
 
-def _predict_frame(model: Model, n_threads: int | None, frame: Any) -> Any:
-    import pandas as pd
+def _with_index(values: Array, index: Any) -> Any:
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=index)
 
-    values = model.predict(frame, n_threads=n_threads)
-    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=frame.index)
+
+def _predict(model: Model, n_threads: int | None, part: Any) -> Any:
+    values = model.predict(part, n_threads=n_threads)
+    return _with_index(values, part.index) if isinstance(part, pd.DataFrame) else values
 
 
 def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
@@ -176,19 +161,53 @@ def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
     Dask array, Series or DataFrame of shape (n_rows,) or (n_rows, n_outputs)
         An array for an array; for a DataFrame, a Series or DataFrame with the same index.
     """
-    if not isinstance(model, Model):
-        raise TypeError(f"model must be a robustelm.Model; got {type(model).__name__}")
-    as_threads(n_threads)
-    X = _by_rows(X, "X", (2,))
-    require_columns(X, column_names(X), model.n_features, model.feature_names)
-    if _is_frame(X):
-        task = partial(_predict_frame, model, n_threads)
-        return X.map_partitions(task, meta=task(X._meta))
-    outputs = model.coef.shape[1:]
+    X = _checked_inputs(model, X, n_threads)
+    step, outputs = _Step(_predict, model, n_threads), model.coef.shape[1:]
+    empty = np.empty((0, *outputs), model.dtype)
+    if is_frame(X):
+        return X.map_partitions(step, meta=_with_index(empty, X._meta.index))
     return dask.array.map_blocks(  # type: ignore[no-untyped-call]
-        partial(_predict, model, n_threads),
+        step,
         X,
         chunks=(X.chunks[0], *((count,) for count in outputs)),
         drop_axis=[] if outputs else 1,
-        meta=np.empty((0, *outputs), model.dtype),
+        meta=empty,
     )
+
+
+def _review(
+    model: Model, coverage: float, n_threads: int | None, _number: int, X: Any, y: Any, first: int
+) -> pd.DataFrame:
+    table = pd.DataFrame(model.review(X, y, coverage=coverage, n_threads=n_threads))
+    return table.assign(row=table["row"] + first, cause=table["cause"].astype("string"))
+
+
+def review(
+    model: Model, X: Any, y: Any, *, coverage: float = 0.9, n_threads: int | None = None
+) -> Any:
+    """Judge rows lazily, as `robustelm.Model.review` does.
+
+    Parameters
+    ----------
+    model : robustelm.Model
+    X, y
+        As in `fit`.
+    coverage : float
+        The share of sound targets that should lie between ``low`` and ``high``.
+    n_threads : int, optional
+        For each task.
+
+    Returns
+    -------
+    Dask DataFrame
+        With the partitions of X, each sorted with its most doubtful row first; call
+        ``nlargest(n, "probability")`` for the most doubtful of all. A DataFrame's index is kept,
+        and ``row`` is the position among all the rows.
+    """
+    X = _checked_inputs(model, X, n_threads)
+    step, partitions = _Step(_review, model, coverage, n_threads), paired(X, y)
+    firsts = delayed(np.cumsum)([0, *(delayed(len)(targets) for _, targets, _ in partitions)])
+    tables = step.on_each([(*parts[:2], firsts[at]) for at, parts in enumerate(partitions)])
+    no_inputs = X._meta if is_frame(X) else np.empty((0, X.shape[1]))
+    meta = step(0, no_inputs, np.empty((0, *model.coef.shape[1:])), 0)
+    return dask.dataframe.from_delayed(tables, meta, verify_meta=False)

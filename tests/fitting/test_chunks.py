@@ -69,23 +69,22 @@ def test_fit_turns_to_passes_beyond_max_memory():
     X, y = dirty(9_000)
     frame = pd.DataFrame(X, columns=list("abcd"))
     model = relm.fit(frame, y, relm.RESELM(), max_memory=5e6)
-    assert (model.solution.outliers, model.feature_names) == (None, tuple("abcd"))
+    assert model.feature_names == tuple("abcd")
     assert rmse(model.predict(X_TEST), Y_TEST) < 0.06
-    assert relm.fit(X, y, relm.Ridge(C=1), max_memory=5e7).solution.residuals is not None
     with pytest.raises(MemoryError, match="ORELM needs all 9,000 rows in memory, about 1"):
         relm.fit(X, y, relm.ORELM(C=1), max_memory=5e6)
 
 
-def test_a_large_memmap_is_fitted_by_passes(tmp_path):
+def test_a_large_memmap_is_fitted_by_passes(tmp_path, capsys):
     X, y = generate(170_000)
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r+")
-    model = relm.fit(mapped, y, relm.Ridge(C=10))
-    assert model.solution.residuals is None
+    model = relm.fit(mapped, y, relm.Ridge(C=10), progress=True)
+    assert "pass 1: 100%" in capsys.readouterr().err
     assert rmse(model.predict(X_TEST), Y_TEST) < 0.06
     mapped[150_000, 2] = np.nan
     with pytest.raises(ValueError, match=r"^X contains NaN at row 150000, column 2"):
-        relm.fit(mapped, y, relm.Ridge(C=10))
+        relm.fit(mapped, y, relm.Ridge(C=10), missing="refuse")
 
 
 def test_max_iter_counts_passes(capsys):

@@ -121,8 +121,8 @@ def test_refusals():
         ((X, targets), "X must be a Dask array or DataFrame; got ndarray"),
         ((targets, targets), "X must be 2-D"),
         (
-            (da.where(inputs == X[9_000, 1], np.nan, inputs), targets),
-            "in partition 2, X contains NaN at row 0, column 1",
+            (da.where(inputs == X[9_000, 1], np.inf, inputs), targets),
+            "in partition 2, X contains infinity at row 0, column 1",
         ),
         ((inputs, targets, relm.WELM()), "WELM needs all its rows"),
     ]:

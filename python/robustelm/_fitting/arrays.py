@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from robustelm._fitting.chunks import fit_over_chunks
+from robustelm import _native
+from robustelm._fitting.chunks import Source
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
+from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, fit_by_passes
 from robustelm._input.data import Data
 from robustelm._input.reading import expected_width
 from robustelm._model.model import Model
+from robustelm._model.noise import Verdict
 from robustelm._settings.options import Options
 from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
 
 _MEMMAP_BYTES = 256e6
 _CHUNK_VALUES = 2**21
-_FEWEST_ROWS = 4_096
 
 
 def _budget(needed: float, options: Options, on_disk: bool) -> float:
@@ -28,10 +31,40 @@ def _budget(needed: float, options: Options, on_disk: bool) -> float:
     return min(available_memory() / 2, _MEMMAP_BYTES if on_disk else np.inf)
 
 
+def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
+    """Fit in slices, and read them once more for the solution's per-row fields."""
+    step = max(1_024, _CHUNK_VALUES // max(data.X.shape[1], 32))
+
+    def chunks() -> Iterator[Data]:
+        return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
+
+    source = Source(chunks, options, progress, labelled=False)
+    model, last, _ = fit_by_passes(source.sample(), source.sums, options)
+    noise, parts = model.solution._verdict.noise, []
+
+    def judge(chunk: Data) -> None:
+        residuals, factors = last.estimate.weigh(last.encode(chunk, last.threads), last.threads)
+        levels, unseen = chunk.y[:, 0] - residuals[:, 0], np.zeros(chunk.rows)
+        doubts = _native.core.outlier_probabilities(noise, residuals, levels, unseen)
+        parts.append((residuals, factors, doubts > 0.5))
+
+    source.read("judging", judge)
+    residuals, weights, outliers = map(np.concatenate, zip(*parts, strict=True))
+    if options.method._traits.drops_rows:
+        outliers = weights == 0
+    if data.weights is not None:
+        weights, outliers = weights * (data.weights > 0), outliers & (data.weights > 0)
+    residuals = residuals[:, 0] if data.flat else residuals
+    solution = replace(
+        model.solution, residuals=residuals, weights=weights, _evidence=Verdict(noise, outliers)
+    )
+    return replace(model, solution=solution)
+
+
 def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool = False) -> Model:
     """Carry out `fit`. Until the way is chosen X isn't read, so a memmap stays on disk."""
     options = options.for_inputs(data.require_rows().X)
-    if data.rows <= _FEWEST_ROWS and options.max_memory is None:
+    if data.rows <= FEWEST_SAMPLE_ROWS and options.max_memory is None:
         return fit_in_memory(data, options, progress)
     needs = Needs.of(options.for_core(), data.rows, expected_width(data.X), data.y.shape[1])
     needed = needs.total(data.rows)
@@ -43,9 +76,4 @@ def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool
             f"{options.method._name} needs all {data.rows:,} rows in memory, about "
             f"{in_units(needed)}, but max_memory is {options.max_memory:,}"
         )
-    step = max(1_024, _CHUNK_VALUES // max(data.X.shape[1], 32))
-
-    def chunks() -> Iterator[Data]:
-        return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
-
-    return fit_over_chunks(chunks, options, progress, labelled=False)
+    return _fit_by_passes(data, options, progress)

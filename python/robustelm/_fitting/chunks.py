@@ -1,4 +1,4 @@
-"""The out-of-core fit: passes over chunks that the caller can produce again."""
+"""The out-of-core fit: passes over chunks that can be produced again."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from robustelm._fitting.driver import fit_by_passes
-from robustelm._fitting.estimate import Estimate, require_pass_method
+from robustelm._fitting.estimate import require_pass_method
+from robustelm._fitting.passes import Pass, fit_by_passes, sample_of
 from robustelm._fitting.progress import progress_bar
-from robustelm._fitting.sample import Sample
+from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
@@ -25,17 +25,29 @@ _MOST_WAITING = 1_024
 
 
 @contextmanager
-def _counting_from(first_row: int, label: str) -> Iterator[None]:
+def blaming(label: str, first_row: int = 0) -> Iterator[None]:
     """Make an error about a chunk name the chunk, and count its rows from the start of the data."""
     try:
         yield
     except (TypeError, ValueError) as error:
         message = re.sub(r"(?<=at row )\d+", lambda row: str(first_row + int(row[0])), str(error))
-        raise (TypeError if isinstance(error, TypeError) else ValueError)(label + message) from None
+        error.args = (label + message,)
+        raise
 
 
-class _Source:
-    """Reads the chunks, and checks that they agree with each other and from pass to pass."""
+def _as_data(chunk: Any) -> Data:
+    if isinstance(chunk, Data):
+        return chunk
+    if not isinstance(chunk, (tuple, list)) or len(chunk) not in (2, 3):
+        raise TypeError(f"expected (X, y) or (X, y, sample_weight); got {type(chunk).__name__}")
+    return Data.of(*chunk)
+
+
+class Source:
+    """Reads the chunks, and checks that they agree with each other and from pass to pass.
+
+    Errors name the chunk if it is `labelled`.
+    """
 
     def __init__(self, chunks: Chunks, options: Options, progress: bool, labelled: bool) -> None:
         self.chunks, self.options = chunks, options
@@ -44,22 +56,15 @@ class _Source:
         self.rows: int | None = None
         self.passes = 0
 
-    def _checked(self, chunk: Any) -> Data:
-        if not isinstance(chunk, (tuple, list)) or len(chunk) not in (2, 3, 7):
-            raise TypeError(f"expected (X, y) or (X, y, sample_weight); got {type(chunk).__name__}")
-        data = chunk if isinstance(chunk, Data) else Data.of(*chunk)
-        if self.first is None:
-            self.first = data.take(slice(0)).copy()
-        data.require_like(self.first)
-        return data
-
-    def _read(self, title: str, use: Callable[[Data], None]) -> None:
+    def read(self, title: str, use: Callable[[Data], None]) -> None:
+        """Hand each chunk to a function."""
         rows = 0
         with progress_bar(self.progress, title, "row", self.rows) as advance:
             for number, chunk in enumerate(self.chunks()):
-                with _counting_from(rows, f"in chunk {number}, " if self.labelled else ""):
-                    data = self._checked(chunk)
-                    use(data.positive())
+                with blaming(f"in chunk {number}, " if self.labelled else "", rows):
+                    data = _as_data(chunk)
+                    self.first = self.first or data.take(slice(0)).copy()
+                    use(data.require_like(self.first))
                 rows += data.rows
                 if advance:
                     advance(data.rows)
@@ -71,41 +76,45 @@ class _Source:
         self.rows = rows
 
     def sample(self) -> Sample:
-        random = np.random.default_rng(self.options.seed)
+        """Read the chunks for the first time."""
+        random, missing = np.random.default_rng(self.options.seed), self.options.missing
         samples: list[Sample] = []
+        seen = 0
 
         def add(data: Data) -> None:
-            samples.append(Sample.of(data.require_finite(), random, self.options))
+            nonlocal seen
+            rows = data.require_legal(missing).positive(missing)
+            samples.append(sample_of(rows, random, self.options, seen))
+            seen += rows.rows
             waiting = sum(sample.data.rows for sample in samples[1:])
             if len(samples) > _MOST_WAITING or waiting >= samples[0].capacity:
                 samples[:] = [Sample.merge(*samples)]
 
-        self._read("sampling", add)
+        self.read("sampling", add)
         if not self.rows:
             raise ValueError("chunks() gave no rows")
         return Sample.merge(*samples)
 
-    def sums(self, estimate: Estimate) -> Array:
-        total: list[Array] = []
+    def sums(self, step: Pass) -> Array:
+        """Make one pass."""
+        total: Any = 0.0
 
         def add(data: Data) -> None:
-            if data.rows:
-                total[:] = [sum(total, estimate.accumulate(data, self.options.threads)[0])]
+            nonlocal total
+            total += step.sums(data.positive(self.options.missing))
 
         self.passes += 1
-        self._read(f"pass {self.passes}", add)
-        return total[0]
+        self.read(f"pass {self.passes}", add)
+        return np.asarray(total)
 
 
-def fit_over_chunks(
-    chunks: Chunks, options: Options, progress: bool = False, labelled: bool = True
-) -> Model:
-    """Carry out `fit_chunks`. Errors name the chunk if it is `labelled`."""
+def fit_over_chunks(chunks: Chunks, options: Options, progress: bool) -> Model:
+    """Carry out `fit_chunks`."""
     require_pass_method(options.method)
     if not callable(chunks):
         raise TypeError(
             "chunks must be a function that returns a fresh iterator of (X, y) at each call; "
             f"got {type(chunks).__name__}"
         )
-    source = _Source(chunks, options, progress, labelled)
-    return fit_by_passes(source.sample(), source.sums, options)
+    source = Source(chunks, options, progress, labelled=True)
+    return fit_by_passes(source.sample(), source.sums, options).model

@@ -14,10 +14,10 @@ _MOVED = {
     "_noise": {"Noise": "_model.noise.Noise", "Verdict": "_model.noise.Verdict"},
     "_options": {"Options": "_settings.options.Options"},
     "_passes": {},
-    "_passes.estimate": {"Estimate": "_fitting.estimate.Estimate"},
+    "_passes.estimate": {"Estimate": "_fitting.streams.format1.Attributes"},
     "_passes.tracker": {
-        "Tracker": "_fitting.tracker.Tracker",
-        "Tracking": "_fitting.tracker.Tracking",
+        "Tracker": "_fitting.streams.format1.Attributes",
+        "Tracking": "_fitting.streams.format1.Tracking",
     },
 }
 

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import fit
-from robustelm._fitting.stream import Stream
+from robustelm._fitting.streams.stream import Stream
 from robustelm._input.arrays import as_matrix, as_weights, refuse_masked
 from robustelm._input.data import Data
 from robustelm._input.reading import is_frame, is_row
@@ -158,7 +158,6 @@ class ELMEstimator(TableEstimator):
         learner = vars(self).get("_learner")
         if not isinstance(learner, Stream):
             arguments = {**self._arguments(), **overrides}
-            del arguments["missing"]
             stream = Stream(forget=self.forget, **arguments)
             learner = stream if learner is None else stream._resume(learner, self._mean_weight)
         learner._update(Data.of(X, y, weights))

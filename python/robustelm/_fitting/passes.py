@@ -1,0 +1,110 @@
+"""The fit by passes: tune on a sample, then reweight and solve over all the rows until settled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from robustelm._fitting.diagnosis import warn_unconverged
+from robustelm._fitting.estimate import Estimate
+from robustelm._fitting.in_memory import Task
+from robustelm._fitting.memory import Needs
+from robustelm._fitting.rows import Sample, mean_weight
+from robustelm._input.data import Data
+from robustelm._input.learning import Replay
+from robustelm._input.reading import expected_width
+from robustelm._model.model import Model
+from robustelm._settings.options import Options
+from robustelm._types import Array
+
+# A pass that moves the fit by less than this share of the noise is the last. What is still to come
+# would change the test error by about the square of it.
+_SETTLED = 0.02
+_MOST_AUTO_PASSES = 30
+# Fewer rows tune badly, whatever max_memory says. More gain nothing that the passes don't, unless
+# there are cells, which see no other rows.
+FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 4_096, 32_768
+_SAMPLE_BYTES, _CELL_SAMPLE_BYTES = 128e6, 256e6
+_SUMS_HELD = 3
+
+
+def sample_of(data: Data, random: np.random.Generator, options: Options, first: int = 0) -> Sample:
+    """Sample a chunk of positive weights, once it is clear that there is room for the passes."""
+    settings, shape = (
+        options.for_inputs(data.X).for_core(),
+        (expected_width(data.X), data.y.shape[1]),
+    )
+    needs = Needs.of(settings, _MOST_SAMPLE_ROWS, *shape)
+    needs.require_sums(_SUMS_HELD, "fitting by passes")
+    if options.has_cells:
+        room, most = options.max_memory or _CELL_SAMPLE_BYTES, 2.0**53
+    else:
+        room, most = min(options.max_memory or np.inf, _SAMPLE_BYTES), _MOST_SAMPLE_ROWS
+    rows = max((room - needs.fixed) / needs.per_row, FEWEST_SAMPLE_ROWS, 4 * needs.features)
+    return Sample.of(data, random, int(min(rows, most)), first)
+
+
+class Pass(NamedTuple):
+    """All that is needed to read a chunk of raw rows, here or on a worker."""
+
+    encode: Replay
+    estimate: Estimate
+    threads: int
+
+    def sums(self, data: Data) -> Array | float:
+        """Return the sums of rows whose weights are positive."""
+        if not data.rows:
+            return 0.0
+        return self.estimate.accumulate(self.encode(data, self.threads), self.threads)[0]
+
+
+class Passed(NamedTuple):
+    """What the passes came to."""
+
+    model: Model
+    last: Pass  # with the model's coefficients
+    pilot: Model  # of the sample
+
+
+def _tuning_task(sample: Sample, options: Options) -> Task:
+    data = sample.data.require_rows()
+    # A given C is meant for all the rows, so each sampled row counts for those that it stands for.
+    # A chosen C is a belief about the coefficients, which more rows don't change.
+    if sample.rows_seen > data.rows and options.method._has_given_ridge:
+        weights = np.ones(data.rows) if data.weights is None else data.weights
+        factor = sample.rows_seen / data.rows * (sample.mean_weight / mean_weight(weights))
+        data = data._replace(weights=weights * factor)
+    return Task.of(data, options._replace(missing="allow") if sample.has_gaps else options)
+
+
+def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Options) -> Passed:
+    """Fit the rows that `sample` was drawn from, and that `sums_of` makes one pass over."""
+    threads, method = options.threads, options.method
+    task = _tuning_task(sample, options)
+    pilot, encode = task.fit(final=False), task.encoded.replay()
+    rows = task.seen._replace(weights=sample.data.weights)
+    estimate = Estimate.of(pilot, options, sample.mean_weight)
+    errors = estimate.errors(rows, threads)
+    estimate = estimate.summarised(errors)
+    history: list[float] = []
+    while True:
+        sums = sums_of(Pass(encode, estimate, threads))
+        following, objective = estimate.solved(sums, threads)
+        before, errors = errors, following.errors(rows, threads)
+        # Bounded, so that a few rows with wild inputs don't keep the passes going.
+        moved = np.minimum(np.abs(errors.residuals - before.residuals) / estimate.deviation, 1)
+        settled = not method._traits.robust or (
+            not method._runs_every_step and bool(np.mean(moved**2) <= _SETTLED**2)
+        )
+        if settled or len(history) + 1 == (method._max_steps or _MOST_AUTO_PASSES):
+            break
+        history.append(objective)
+        estimate = following.summarised(errors)
+
+    if not settled:
+        warn_unconverged(method)
+    steps = history if method._traits.robust else None
+    model = estimate.model(sums, errors, threads, steps, settled)
+    return Passed(model, Pass(encode, following.summarised(errors), threads), pilot)

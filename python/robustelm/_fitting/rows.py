@@ -1,0 +1,146 @@
+"""Choosing rows: a sample of those that arrive in pieces, and the folds of a cross-validation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from robustelm._input.data import Data
+from robustelm._support.text import excerpt
+from robustelm._types import Array
+
+
+def mean_weight(weights: Array | None) -> float:
+    """Return the mean of positive weights, whose sum may overflow."""
+    if weights is None or not len(weights):
+        return 1.0
+    return float(weights.max() * np.mean(weights / weights.max()))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Every row draws a random key, and those of least key stay; so samples merge exactly.
+
+    A row's key is ``log(u) + number * log(forget)``, with u uniform. Its chance to stay is then in
+    proportion to its decayed weight, as in priority sampling (Duffield, Lund and Thorup, 2007).
+    """
+
+    data: Data
+    keys: Array  # ascending
+    numbers: Array  # each row's place among those seen
+    capacity: int
+    rows_seen: int
+    mean_weight: float  # of the rows seen
+    has_gaps: bool  # in the rows seen
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        random: np.random.Generator,
+        capacity: int,
+        first: int = 0,
+        forget: float = 1.0,
+    ) -> Sample:
+        """Sample a chunk whose weights are positive, and share no memory with it."""
+        numbers = first + np.arange(data.rows)
+        keys = np.log(random.random(data.rows) + 1e-300) + numbers * math.log(forget)
+        weight = mean_weight(data.weights)
+        return cls(data, keys, numbers, capacity, data.rows, weight, data.has_gaps())._least()
+
+    def take(self, rows: Array | slice) -> Sample:
+        """Return the sample with only these of its rows."""
+        data = self.data.take(rows)
+        return replace(self, data=data, keys=self.keys[rows], numbers=self.numbers[rows])
+
+    def without(self, dropped: Array) -> Sample:
+        """Return the sample without the rows of a mask."""
+        return self.take(np.flatnonzero(~dropped))
+
+    def _least(self) -> Sample:
+        rows = np.arange(len(self.keys))
+        if len(rows) > self.capacity:
+            rows = np.argpartition(self.keys, self.capacity)[: self.capacity]
+        return self.take(rows[np.argsort(self.keys[rows], kind="stable")])
+
+    @staticmethod
+    def merge(*samples: Sample) -> Sample:
+        """Return the sample of all the rows that these have seen."""
+        for sample in samples[1:]:
+            sample.data.require_like(samples[0].data)
+        # A full sample's last key bounds those that can stay, which spares copying most others.
+        bound = min((s.keys[-1] for s in samples if len(s.keys) == s.capacity), default=np.inf)
+        parts = [s.take(slice(np.searchsorted(s.keys, bound, side="right"))) for s in samples]
+        seen = sum(part.rows_seen for part in parts)
+        return Sample(
+            Data.join([part.data for part in parts]),
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            min(part.capacity for part in parts),
+            seen,
+            sum(part.mean_weight * (part.rows_seen / max(seen, 1)) for part in parts),
+            any(part.has_gaps for part in parts),
+        )._least()
+
+    def decays(self, now: int, forget: float) -> Array:
+        """Return the decayed weight of the rows that each stands for, but at most a new row's."""
+        logs = (now - 1 - self.numbers) * math.log(forget)
+        if len(self.keys) == self.capacity:
+            logs = np.maximum(logs, (now - 1) * math.log(forget) - self.keys[-1])
+        return np.asarray(np.exp(np.minimum(logs, 0)))
+
+
+def _as_rows(indices: Any, rows: int, what: str) -> Array:
+    array = np.asarray(indices)
+    if array.dtype == bool and array.shape == (rows,):
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(f"{what} must be row numbers; got {array.dtype} of shape {array.shape}")
+    outside = array[(array < 0) | (array >= rows)]
+    if outside.size:
+        raise ValueError(f"{what} include {outside[0]}, but X has {rows} rows")
+    return array.astype(np.intp)
+
+
+def make_folds(
+    cv: Any, data: Data, seed: int, require_room: Callable[[int], None]
+) -> list[tuple[Array, Array]]:
+    """Return (train, test) pairs, numbered among the rows whose weight isn't 0.
+
+    `require_room` is told their number before they are made.
+    """
+    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
+    if isinstance(cv, Integral):
+        rows = int(present.sum())
+        if not 2 <= int(cv) <= rows:
+            raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {excerpt(cv)}")
+        require_room(int(cv))
+        labels = np.random.default_rng(seed).permutation(rows) % int(cv)
+        return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in range(cv)]
+
+    try:
+        pairs = [(train, test) for train, test in cv]
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"cv must be a count or (train, test) index pairs; got {excerpt(cv)}"
+        ) from None
+    if not pairs:
+        raise ValueError("cv has no (train, test) pairs")
+    require_room(len(pairs))
+    renumbered = np.cumsum(present) - 1
+
+    def renumber(indices: Any, what: str) -> Array:
+        rows = _as_rows(indices, data.rows, what)
+        if not present[rows].any():
+            raise ValueError(f"{what} are empty, or all of weight 0")
+        return renumbered[rows[present[rows]]]
+
+    return [
+        (renumber(train, f"cv's training rows {k}"), renumber(test, f"cv's test rows {k}"))
+        for k, (train, test) in enumerate(pairs)
+    ]

@@ -1,0 +1,76 @@
+"""What a stream says of itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from robustelm._fitting.streams.learner import Learner
+from robustelm._fitting.streams.watch import Log
+from robustelm._input.data import Data
+
+# A spell is long after this many half-lives, within these numbers of rows.
+_LONG_HALF_LIVES, _LONG_ROWS = 4, (1_024, 2_048)
+
+
+@dataclass(frozen=True)
+class Health:
+    """How a `Stream` is doing on its latest rows, each judged before it was learned from.
+
+    Attributes
+    ----------
+    error : float
+        The size of the errors in the units of y: the deviation that their median size implies.
+    rejected_share : float
+        The share of the rows to which the method gave less than a quarter of their weight.
+    region : str or None
+        Where the rejected rows cluster, such as "the rows where column 'machine' is 'D'", or
+        "all the rows". None if they are scattered.
+    region_rejected_share : float or None
+        The share of the rows there that were rejected.
+    n_recent : int
+        The number of rows behind these figures: about a half-life, and at most the warm-up or 512.
+    tuned_at : int or None
+        The stream's ``n_rows`` when its present layer took over. None during the warm-up, when the
+        other figures are of rows that the fit has seen.
+    n_tunings : int
+        The number of layers that it has had since the warm-up, the first included.
+    """
+
+    error: float
+    rejected_share: float
+    region: str | None
+    region_rejected_share: float | None
+    n_recent: int
+    tuned_at: int | None
+    n_tunings: int
+
+
+def health_of(learner: Learner, held: Data | None, warming_up: bool) -> Health:
+    """Describe a learner, and the rows that wait for their block to fill."""
+    logs = list(learner.log)
+    if held is not None:
+        logs.append(Log.of(held, learner.champion.added(held, learner.plan)[1]))
+    tuning = (None, 0) if warming_up else (learner.tuned_at, learner.tunings)
+    if not logs:
+        return Health(learner.champion.estimate.deviation, 0.0, None, None, 0, *tuning)
+    log = Log.join(logs).latest(learner.look)
+    words = share = None
+    if (region := log.cluster()) is not None:
+        words = region.words(log.rows.X, log.rows.names)
+        share = float(log.rejected[region.holds(log.rows.X)].mean())
+    return Health(log.error(), float(log.rejected.mean()), words, share, log.rows.rows, *tuning)
+
+
+def complaint_of(learner: Learner) -> str | None:
+    """Return a warning's text if a region has been rejected for long."""
+    if learner.spell is None:
+        return None
+    lasted = learner.rows - learner.spell.since
+    if lasted < min(max(_LONG_HALF_LIVES * learner.half_life, _LONG_ROWS[0]), _LONG_ROWS[1]):
+        return None
+    rows, region = learner.log[0].rows, learner.spell.region
+    rejected = region.words(rows.X, rows.names) if region.conditions else "them"
+    return (
+        f"among its last {lasted:,} rows, the stream has rejected most of {rejected}; if the data "
+        "have changed for good, a lower forget would follow them sooner. See stream.health"
+    )

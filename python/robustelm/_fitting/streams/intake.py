@@ -1,0 +1,238 @@
+"""A stream's whole state, and what a chunk does to it: rows wait here until they fill a block."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from robustelm import _native
+from robustelm._fitting.memory import Needs
+from robustelm._fitting.streams.health import complaint_of
+from robustelm._fitting.streams.learner import Learner
+from robustelm._fitting.streams.plan import Plan
+from robustelm._input.data import Data
+from robustelm._input.frame import Frame, as_frame
+from robustelm._input.reading import expected_width
+from robustelm._model.model import Model
+from robustelm._model.network import Network
+from robustelm._support.lazy import lazy
+from robustelm._types import FLOAT32, FLOAT64, Array
+
+# Features and targets below this can't overflow any sum, even in float32.
+_HARMLESS_SIZE = 1e12
+# The champion's, the challenger's, a block's, and those of the state that an error goes back to.
+_SUMS_HELD = 5
+# During the warm-up, automatic settings are chosen again only when the rows have grown this much.
+_RETUNING_GROWTH, _ROWS_TUNED_EACH_TIME = 1.25, 64
+_FEWEST_ROWS_TO_WARN_OF = 256
+
+
+def _has_size_below(data: Data, limit: float, weight_unit: float) -> bool:
+    """Return whether the rows are surely finite and that small, from a quick look."""
+    if type(data.X) is not np.ndarray or data.X.dtype.char not in "fd":
+        return False
+    squares = float(np.vdot(data.X, data.X)) + float(np.vdot(data.y, data.y))
+    heaviest = 0.0 if data.weights is None else float(data.weights.max(initial=0))
+    return math.sqrt(squares) < limit and heaviest / weight_unit < _HARMLESS_SIZE
+
+
+@lru_cache(maxsize=8)
+def _gain_of(network: Network) -> float:
+    """Return a bound, of at least 1, on how many times the inputs' size the features' can be."""
+    sizes = [np.abs(network.factor), *(np.abs(layer).sum(axis=0) for layer in network.weights)]
+    return math.prod(float(size.max(initial=1)) for size in sizes)
+
+
+def _examples(rows: Data) -> Data:
+    """Return a few rows with a value in every column that has any, which fix the columns' kinds."""
+    if not isinstance(rows.X, Frame) and not rows.has_gaps():
+        return rows.take(slice(1)).copy()
+    return rows.take(np.unique(np.argmax(~np.isnan(as_frame(rows.X).values), axis=0)))
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """Immutable but for `plain`, so that a stream changes in one assignment or not at all."""
+
+    plan: Plan
+    examples: Data | None = None  # every chunk must have their columns
+    learner: Learner | None = None  # None during the warm-up
+    held: tuple[Data, ...] = ()
+    held_rows: int = 0
+    hides_gaps: bool = False  # it takes missing inputs, but its model refuses them until one comes
+    complaint: str | None = None  # the first and only warning about a rejected region
+    earlier_rows: int = 0  # that a stream of the first release forgot when it started afresh
+    # Rows after the held ones that came one at a time: X's values and then y's, in float64.
+    plain: bytearray = field(default_factory=bytearray, init=False)
+    # Learners of the warm-up's first rows, by their number.
+    provisional: dict[int, Learner] = field(default_factory=dict)
+
+    @classmethod
+    def resuming(cls, plan: Plan, model: Model, mean_weight: float) -> Intake:
+        """Continue from a model that was fitted with the plan's options."""
+        encoding = model._features.encoding
+        missing = "allow" if encoding.takes_missing else "refuse"
+        plan = plan._replace(options=plan.options._replace(dtype=model.dtype, missing=missing))
+        X, y = np.empty((0, encoding.n_columns), model.dtype), np.empty((0, *model.coef.shape[1:]))
+        examples = Data.of(X, y, names=encoding.feature_names)
+        return cls(plan, examples, Learner.resuming(model, mean_weight, plan))
+
+    @property
+    def rows(self) -> int:
+        """The number of rows so far."""
+        plain = len(self.plain) // self._row_bytes if self.plain else 0
+        learned = 0 if self.learner is None else self.learner.rows
+        return self.earlier_rows + learned + self.held_rows + plain
+
+    @lazy
+    def _block_rows(self) -> int:
+        return self.plan.warmup if self.learner is None else self.learner.champion.block_rows
+
+    @lazy
+    def _row_bytes(self) -> int:
+        assert self.examples is not None
+        return int(8 * (self.examples.X.shape[1] + self.examples.y.shape[1]))
+
+    @lazy
+    def _harmless_size(self) -> float:
+        """The size of values that the champion's layers can't make large enough to overflow."""
+        if self.learner is None:
+            return _HARMLESS_SIZE
+        return _HARMLESS_SIZE / _gain_of(self.learner.champion.estimate.features.network)
+
+    @property
+    def _reads_numbers(self) -> bool:
+        return self.learner is None or self.learner.champion.estimate.features.encoding.plain
+
+    @lazy
+    def _plain_form(self) -> tuple[int, tuple[int, int, bool, float]]:
+        """The bytes that `plain` may hold, and the form of a row for it."""
+        X = None if self.examples is None else self.examples.X
+        if self.examples is None or type(X) is not np.ndarray or X.dtype not in (FLOAT32, FLOAT64):
+            return 0, (0, 0, False, 0)
+        if not self._reads_numbers:
+            return 0, (0, 0, False, 0)
+        form = X.shape[1], self.examples.y.shape[1], X.dtype == FLOAT32, self._harmless_size
+        return (self._block_rows - self.held_rows - 1) * self._row_bytes, form
+
+    def kept_plain_row(self, X: Array, y: Array) -> bool:
+        """Keep one row if it is harmless and leaves its block unfilled; return whether it did."""
+        room, form = self._plain_form
+        if len(self.plain) >= room or not (row := _native.core.plain_row(X, y, *form)):
+            return False
+        self.plain.extend(row)
+        return True
+
+    def gathered(self) -> Intake:
+        """Return the same state, with the plain rows among the held ones."""
+        if not self.plain:
+            return self
+        assert self.examples is not None
+        values = np.frombuffer(bytes(self.plain)).reshape(-1, self._row_bytes // 8)
+        X, y = np.hsplit(values, [self.examples.X.shape[1]])
+        rows = self.examples._replace(X=X.astype(self.examples.X.dtype), y=y.copy(), weights=None)
+        return replace(self, held=(*self.held, rows), held_rows=self.held_rows + len(y))
+
+    def _begun(self, data: Data) -> Intake:
+        """Return the state that a first chunk goes into."""
+        options = self.plan.options.for_inputs(data.X)
+        needs = Needs.of(
+            options.for_core(), self.plan.capacity, expected_width(data.X), data.y.shape[1]
+        )
+        needs.require_sums(_SUMS_HELD, "a stream")
+        automatic = options.missing == "auto"
+        if automatic:  # complete numbers go on refusing gaps, as a model of them would
+            raw = isinstance(data.X, Frame) or data.has_gaps()
+            options = options._replace(missing="allow" if raw else "refuse")
+        hides_gaps = automatic and options.missing == "allow"
+        return Intake(self.plan._replace(options=options), _examples(data), hides_gaps=hides_gaps)
+
+    def received(self, data: Data) -> Intake:
+        """Return the state after a chunk, or raise if the chunk is bad."""
+        intake = self.gathered() if self.examples is not None else self._begun(data)
+        plan, examples, learner = intake.plan, intake.examples, intake.learner
+        assert examples is not None
+        data.require_like(examples)
+        unit = 1.0 if learner is None else learner.champion.estimate.weight_unit
+        quick = _has_size_below(data, intake._harmless_size, unit)
+        data = data if quick else data.require_legal(plan.options.missing)
+        data = data.positive(plan.options.missing)._replace(
+            flat=examples.flat, names=examples.names
+        )
+        if data.rows == 0:
+            return self
+        if isinstance(data.X, Frame) or isinstance(examples.X, Frame):
+            examples = _examples(Data.join([examples, data]))
+        if learner and not (quick and intake._reads_numbers):
+            learner.champion.encoded(data, plan)
+        hides_gaps = intake.hides_gaps and not data.has_gaps()
+        intake = replace(intake, examples=examples, hides_gaps=hides_gaps)._fed(data)
+        # Values that overflow must fail now, not in the later call that would fill their block.
+        if intake.held and not (quick and intake._harmless_size >= self._harmless_size):
+            latest = intake.held[-1]
+            heavy = latest.weights is not None and latest.weights.max() > _HARMLESS_SIZE * unit
+            if heavy or latest._replace(weights=None).largest() > intake._harmless_size:
+                intake.model()
+        return intake
+
+    def _fed(self, data: Data) -> Intake:
+        intake, start = self, 0
+        while start < data.rows:
+            stop = min(data.rows, start + max(intake._block_rows - intake.held_rows, 1))
+            held = (*intake.held, data.take(slice(start, stop)).copy())
+            count, start = intake.held_rows + stop - start, stop
+            if count < intake._block_rows:
+                return replace(
+                    intake, held=held, held_rows=count, provisional=dict(intake.provisional)
+                )
+            block, learner = Data.join(held), intake.learner
+            learner = learner.learned(block) if learner else Learner.tuned(block, self.plan)
+            complaint = intake.complaint or complaint_of(learner)
+            intake = replace(
+                intake, learner=learner, held=(), held_rows=0, complaint=complaint, provisional={}
+            )
+        return intake
+
+    def _learner_of_first(self, count: int) -> Learner:
+        """Return a learner that is tuned on the first rows of the warm-up."""
+        if count == 0:
+            raise ValueError("the stream has no rows yet; call update(X, y) first")
+        if count not in self.provisional:
+            rows = Data.join(self.gathered().held).take(slice(count))
+            self.provisional[count] = Learner.tuned(
+                rows, self.plan, count < _FEWEST_ROWS_TO_WARN_OF
+            )
+            if len(self.provisional) > 2:
+                del self.provisional[min(self.provisional)]
+        return self.provisional[count]
+
+    def early_learner(self) -> Learner:
+        """Return the learner, or in the warm-up one that is tuned again as the rows double."""
+        rows = self.rows - self.earlier_rows
+        return self.learner or self._learner_of_first(2 ** rows.bit_length() // 2)
+
+    def learner_and_rest(self) -> tuple[Learner, Data | None]:
+        """Return a learner, which is provisional in the warm-up, and the rows that it lacks."""
+        held = self.gathered().held
+        if self.learner is not None:
+            return self.learner, Data.join(held) if held else None
+        count = rows = self.rows - self.earlier_rows
+        if count > _ROWS_TUNED_EACH_TIME and self.plan.options.method._is_automatic():
+            count = _ROWS_TUNED_EACH_TIME
+            while int(count * _RETUNING_GROWTH) <= rows:
+                count = int(count * _RETUNING_GROWTH)
+        rest = Data.join(held).take(slice(count, None)) if count < rows else None
+        return self._learner_of_first(count), rest
+
+    def model(self) -> Model:
+        """Return the fit to all rows so far."""
+        learner, rest = self.learner_and_rest()
+        tracker = learner.champion if rest is None else learner.champion.added(rest, self.plan)[0]
+        model = tracker.model(self.plan)
+        if not self.hides_gaps:
+            return model
+        features = replace(model._features, encoding=model._features.encoding.refusing_missing())
+        return replace(model, _features=features)

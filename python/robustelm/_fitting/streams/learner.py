@@ -1,0 +1,183 @@
+"""A tuned stream between blocks: the champion that predicts, and all that may replace it.
+
+It keeps a sample of raw rows, rejected ones included, weighted by their age. From time to time a
+challenger is tuned on that, and takes over if it predicts later rows better. So the old rows and
+the new ones vote, and a change wins once its rows outweigh those that contradict it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robustelm._fitting.rows import Sample
+from robustelm._fitting.streams.contest import Contest
+from robustelm._fitting.streams.plan import Plan
+from robustelm._fitting.streams.tracker import Tracker
+from robustelm._fitting.streams.watch import Log, Spell, Symptoms
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+
+_FEWEST_TUNING_ROWS = 64
+_SHORTEST_LOOK, _LONGEST_CONTEST = 128, 4_096
+# The wait for the next challenger, in memories, grows by this factor after each that loses.
+_BACKOFF = 3
+_LONGEST_WAIT = 16  # samples, unless three memories are longer
+# A challenger knows nothing of an inherited model's rows, so new ones must outweigh those.
+_NEW_PER_INHERITED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """Immutable. Rows are numbered from 0, in the order of their arrival."""
+
+    plan: Plan
+    champion: Tracker
+    rows: int = 0  # learned so far
+    inherited: float = 0  # rows before those, of which there is no sample
+    sample: Sample | None = None
+    log: tuple[Log, ...] = ()  # the latest rows
+    unsampled: int = 0  # how many of them came after the last look
+    spell: Spell | None = None
+    symptoms: Symptoms | None = None  # as they were at the last tuning
+    contest: Contest | None = None
+    challenged_at: int = 0
+    patience: int = 1  # the memories from then to the next challenger
+    tuned_at: int = 0  # when the champion took over
+    tunings: int = 1
+
+    @classmethod
+    def tuned(cls, rows: Data, plan: Plan, quiet: bool = False) -> Learner:
+        """Start from the rows of a warm-up."""
+        champion, weighed = Tracker.tuned(rows, plan.decays(rows.rows), plan, quiet)
+        count, log = rows.rows, (Log.of(rows, weighed),)
+        return cls(
+            plan, champion, count, log=log, unsampled=count, challenged_at=count, tuned_at=count
+        )
+
+    @classmethod
+    def resuming(cls, model: Model, mean_weight: float, plan: Plan) -> Learner:
+        """Start from a model that was fitted with the plan's options."""
+        champion = Tracker.resuming(model, mean_weight, plan)
+        return cls(plan, champion, inherited=champion.remembered)
+
+    @property
+    def half_life(self) -> float:
+        """The number of the latest rows that weigh as much as all the others."""
+        return self.plan.half_life(self.rows + self.inherited)
+
+    @property
+    def look(self) -> int:
+        """The number of the latest rows on which the champion is judged."""
+        return int(min(max(self.half_life, _SHORTEST_LOOK), self.plan.window))
+
+    def learned(self, block: Data) -> Learner:
+        """Return the learner after a whole block."""
+        champion, weighed = self.champion.added(block, self.plan)
+        after = replace(
+            self,
+            champion=champion.solved(self.plan),
+            rows=self.rows + block.rows,
+            log=(*self.log, Log.of(block, weighed)),
+            unsampled=self.unsampled + block.rows,
+        )
+        if self.contest is not None:
+            # A burst says nothing of which fit is right, until it has lasted for a change.
+            counts = not champion.in_burst or self.contest.outvoted is not None
+            try:
+                after = after._judged(self.contest.played(block, weighed, counts, self.plan))
+            except ValueError:  # rows that the champion takes may overflow another layer
+                after = replace(after, contest=None)
+        return after._looked() if after.unsampled >= after.look // 2 else after
+
+    def _judged(self, contest: Contest) -> Learner:
+        won = contest.verdict()
+        if not won:
+            return replace(self, contest=contest if won is None else None)
+        sample = self._sample()
+        if sample is not None and contest.outvoted is not None:
+            sample = sample.without(np.isin(sample.numbers, contest.outvoted))
+        return Learner(
+            self.plan,
+            contest.challenger,
+            self.rows,
+            self.inherited,
+            sample,
+            (self._with_challengers_residuals(contest),),
+            challenged_at=self.rows,
+            tuned_at=self.rows,
+            tunings=self.tunings + 1,
+        )
+
+    def _with_challengers_residuals(self, contest: Contest) -> Log:
+        block = self.log[-1].rows
+        encoded = contest.challenger.encoded(block, self.plan)
+        return Log.of(block, contest.challenger.estimate.weigh(encoded, self.plan.options.threads))
+
+    def _sample(self) -> Sample | None:
+        """Return the sample of all the rows so far."""
+        if not self.plan.retunes or not self.unsampled:
+            return self.sample
+        rows, first = Log.join(self.log).latest(self.unsampled).rows, self.rows - self.unsampled
+        random = np.random.default_rng([self.plan.options.seed, first])
+        sample = Sample.of(rows, random, self.plan.capacity, first, self.plan.forget)
+        return sample if self.sample is None else Sample.merge(self.sample, sample)
+
+    def _looked(self) -> Learner:
+        """Sample the latest rows, see what the champion made of them, and maybe challenge it."""
+        joined = replace(self, log=(Log.join(self.log),))
+        log = joined.log[0].latest(self.look)
+        spell = Spell.found(log, self.rows, self.spell)
+        after = replace(self, sample=joined._sample(), log=(log,), unsampled=0, spell=spell)
+        return after._challenged_if_due(log) if after._may_be_challenged() else after
+
+    def _may_be_challenged(self) -> bool:
+        old = self.inherited * self.plan.forget**self.rows
+        return (
+            self.sample is not None
+            and self.rows >= _FEWEST_TUNING_ROWS
+            and (self.plan.mass(self.rows) >= _NEW_PER_INHERITED * old or self._has_changed())
+        )
+
+    def _has_changed(self) -> bool:
+        """Return whether a region's rejected rows now outweigh its earlier ones."""
+        lasted = 0 if self.spell is None else self.rows - self.spell.since
+        return lasted >= max(self.half_life, _FEWEST_TUNING_ROWS) and (
+            self.plan.forget < 1 or not self.inherited
+        )
+
+    def _challenged_if_due(self, log: Log) -> Learner:
+        if self.spell is not None and self._has_changed() and not self.spell.contested:
+            return replace(self, spell=self.spell._replace(contested=True))._challenged(log, 1)
+        if self.contest is not None or (self.champion.in_burst and not self._has_changed()):
+            return self
+        waited, memory = self.rows - self.challenged_at, self.champion.remembered
+        longest = max(_BACKOFF * memory, _LONGEST_WAIT * self.plan.capacity)
+        if waited >= min(self.patience * memory, longest):
+            return self._challenged(log, min(_BACKOFF * self.patience, _BACKOFF**8))
+        if self.symptoms is None:
+            return replace(self, symptoms=Symptoms.of(log)) if waited >= self.look else self
+        if waited >= self.half_life and Symptoms.of(log).differ_from(self.symptoms):
+            return self._challenged(log, 1)
+        return self
+
+    def _challenged(self, log: Log, patience: int) -> Learner:
+        """Tune a challenger. If it loses, the next is due after `patience` memories."""
+        assert self.sample is not None
+        after = replace(self, challenged_at=self.rows, patience=patience, symptoms=Symptoms.of(log))
+        sample, decays = self.sample, self.sample.decays(self.rows, self.plan.forget)
+        outvoted, everywhere = None, False
+        if self.spell is not None and self._has_changed():
+            region, since, _ = self.spell
+            dropped = region.holds(sample.data.X) & (sample.numbers < since)
+            outvoted, everywhere = sample.numbers[dropped], not region.conditions
+            sample, decays = sample.without(dropped), decays[~dropped]
+        try:
+            challenger = Tracker.tuned(sample.data, decays, self.plan, quiet=True)[0]
+        except (ValueError, MemoryError):  # the champion is none the worse for that
+            return after
+        length = int(min(max(self.half_life / 2, _SHORTEST_LOOK), _LONGEST_CONTEST))
+        no_rows = np.empty((0, 2, sample.data.y.shape[1]))
+        # A champion that rejects everything has stopped learning, so it has nothing to defend.
+        return replace(after, contest=Contest(challenger, length, outvoted, everywhere, no_rows))
