@@ -1,0 +1,13 @@
+// Auto on a sparse X too wide for its search, whose sample of the rows is dense.
+#pragma once
+
+#include "auto/request.hpp"
+
+namespace robustelm {
+
+bool needs_screening(const Inputs& inputs, const FitOptions& options);
+
+// Fits the columns that pass a screening, and returns a model of all columns that ignores the rest.
+Fit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options);
+
+}  // namespace robustelm
