@@ -92,4 +92,4 @@ def test_bad_arguments_are_refused(model):
     with pytest.raises(ValueError, match="index is X's in another order"):
         model.review(FRAME, pd.Series(Y)[::-1])
     with pytest.raises(ValueError, match="at least two different rows"):
-        relm.review(np.ones((5, 2)), np.ones(5))
+        relm.review(np.ones((5, 2)), np.ones(5), relm.Ridge())

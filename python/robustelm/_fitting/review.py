@@ -10,7 +10,9 @@ from robustelm._fitting.arrays import fit_rows
 from robustelm._input.data import Data
 from robustelm._input.training import Training
 from robustelm._model.judgement import Judgement
+from robustelm._model.model import Model
 from robustelm._model.review import review_table
+from robustelm._model.verdict import OutOfFold
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
@@ -20,10 +22,26 @@ from robustelm._types import Missing, Seed, Table
 _REFITS = 4
 
 
+def _as_new(model: Model, data: Data, options: Options, coverage: float) -> Judgement:
+    return model._forecast(data.X, options.threads).judge(data.y, coverage)
+
+
+def _out_of_fold(data: Data, options: Options, coverage: float) -> Judgement | None:
+    """Return what one fit made of each row without seeing it, unless that fit went by passes."""
+    model = fit_rows(data, options)
+    if not isinstance(evidence := model.solution._evidence, OutOfFold):
+        return None
+    judged = evidence.judgement(coverage, options.threads)
+    if evidence.present is None:
+        return judged
+    places = np.flatnonzero(evidence.present), np.flatnonzero(~evidence.present)
+    return Judgement.joined(
+        [judged, _as_new(model, data.take(places[1]), options, coverage)], places
+    )
+
+
 def _by_refitting(data: Data, options: Options, coverage: float) -> Judgement:
     """Judge each part of the rows by a fit to the other parts. Exact copies share a part."""
-    if data.require_legal(options.missing).has_gaps():
-        options = options._replace(missing="allow")  # a part's only gap may be the one held out
     parts = Training(data, 0, options.threads).folds % _REFITS
     if len(np.unique(parts if data.weights is None else parts[data.weights > 0])) < 2:
         raise ValueError("review needs at least two different rows, to judge each by the others")
@@ -31,8 +49,7 @@ def _by_refitting(data: Data, options: Options, coverage: float) -> Judgement:
     for part in np.unique(parts):
         model = fit_rows(data.take(np.flatnonzero(parts != part)), options)
         places.append(np.flatnonzero(parts == part))
-        held_out = data.take(places[-1])
-        judgements.append(model._forecast(held_out.X, options.threads).judge(held_out.y, coverage))
+        judgements.append(_as_new(model, data.take(places[-1]), options, coverage))
     return Judgement.joined(judgements, places)
 
 
@@ -69,4 +86,7 @@ def review(
     OPEN_SHARE.check("coverage", coverage)
     options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
     data = Data.of(X, y, sample_weight).require_rows()
-    return review_table(X, data.y, _by_refitting(data, options, coverage))
+    if data.require_legal(missing).has_gaps():
+        options = options._replace(missing="allow")  # the only gap may be in a row that is left out
+    judged = _out_of_fold(data, options, coverage) if options.has_cells else None
+    return review_table(X, data.y, judged or _by_refitting(data, options, coverage))

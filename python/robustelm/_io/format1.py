@@ -58,7 +58,7 @@ def migrated_model(header: dict[str, Any], arrays: dict[str, Array]) -> State:
             "objective": arrays.get("objective"),
             "converged": old.field("converged", bool),
             "method": _method(old.part("method")),
-            "noise": _starting_with("noise_", arrays),
+            "noise": {**_starting_with("noise_", arrays), "kind": "mixture"},
             **_starting_with("row_", arrays),
         },
         "posterior": _starting_with("posterior_", arrays),

@@ -9,20 +9,26 @@ import numpy as np
 from robustelm._input.data import Data
 from robustelm._input.encoding import Encoding
 from robustelm._model.background import sample_of
+from robustelm._model.errors import Errors
 from robustelm._model.features import Features
-from robustelm._model.model import Model, split_coef
+from robustelm._model.head import Head
+from robustelm._model.model import Model
 from robustelm._model.network import Network
-from robustelm._model.noise import Evidence, TrainingRows, Verdict
+from robustelm._model.noise import Noise
 from robustelm._model.solution import Solution
+from robustelm._model.verdict import Evidence, OutOfFold, TrainingRows
 from robustelm._settings.options import Options
 from robustelm._types import FLOAT64, Array
 
 
 def _evidence(
     result: dict[str, Any], seen: Data, present: Array | None, options: Options
-) -> Evidence | Verdict:
-    if "verdict" in result:
-        return Verdict.of(result["verdict"], present)
+) -> Evidence:
+    if result["errors"] is not None:
+        errors = Errors(**result["errors"])
+        if "verdict" in result:
+            vars(errors)["rough"] = Noise(**result["verdict"]["noise"])
+        return OutOfFold(errors, seen.y.copy(), present, result["rows"])
     return TrainingRows(
         result["factorisation"],
         seen.y.copy(),
@@ -42,7 +48,8 @@ def _spread_out(values: Array, present: Array, others: Array | float) -> Array:
 def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -> Model:
     """Return the model of the encoded rows `data`. The core has `seen` those with weight."""
     encoding = data.encoding or Encoding.identity(data.X.shape[1], data.names)
-    features = Features(encoding, Network(**result["network"]), None, sample_of(seen.X))
+    head = None if result["head"] is None else Head(**result["head"])
+    features = Features(encoding, Network(**result["network"]), head, sample_of(seen.X))
     residuals, weights, present = result["residuals"], result["weights"], None
     if seen.rows < data.rows:
         assert data.weights is not None
@@ -53,7 +60,7 @@ def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -
         residuals = _spread_out(residuals, present, deleted.y - fitted)
         weights = _spread_out(weights, present, 0.0)
 
-    coef, intercept = split_coef(result["coef"], data.flat, options.dtype)
+    coef, intercept = features.coefficients(result["coef"], data.flat, options.dtype)
     solution = Solution(
         coef=coef,
         objective=result["objective"],
@@ -62,7 +69,7 @@ def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -
         residuals=residuals[:, 0] if data.flat else residuals,
         weights=weights,
         _evidence=_evidence(result, seen, present, options),
-        trace=result.get("trace", {}),
+        trace=result["trace"],
     )
     penalties = result["penalties"] if len(result["penalties"]) else None
     return Model(features, intercept, solution, result["factorisation"], penalties)

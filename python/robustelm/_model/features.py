@@ -6,19 +6,20 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from robustelm import _native
 from robustelm._input.encoding import Encoding
 from robustelm._io.state import Versioned
 from robustelm._model.background import assumed_background, background_from
+from robustelm._model.head import Head
 from robustelm._model.network import Network
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
 from robustelm._types import FLOAT64, Array, Table, read_only
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from robustelm._core import Predictor
+    from robustelm._core import HeadPredictor, Predictor
     from robustelm._io.onnx import Graph
 
 
@@ -28,7 +29,7 @@ class Features(Versioned):
 
     encoding: Encoding
     network: Network
-    head: None = None
+    head: Head | None = None
     sample: Table = None  # a few encoded training rows; never saved
     saved_background: Array | None = None
 
@@ -47,12 +48,25 @@ class Features(Versioned):
         codes = len(self.encoding.levels)
         return read_only(background_from(self.sample, self.encoding.sources, codes))
 
-    def predictor(self, coef_rows: Array, dtype: np.dtype[Any], flat: bool = False) -> Predictor:
+    def predictor(
+        self, coef_rows: Array, dtype: np.dtype[Any], flat: bool = False
+    ) -> Predictor | HeadPredictor:
         """Return the core's predictor. Each output's row of coefficients ends in its intercept."""
+        if self.head is not None:
+            return self.head.predictor(self.network, coef_rows, dtype, flat)
         return _native.core.Predictor(self.network, coef_rows, dtype, flat)
 
-    def export(self, graph: Graph, coef: Array, intercept: float | Array) -> str:
-        """Add the inputs and the nodes of a prediction to a graph, and return its name."""
+    def coefficients(self, coef_rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
+        """Return a model's ``coef`` and ``intercept`` from the core's layout."""
+        slopes = coef_rows[:, :-1].T
+        if self.head is not None:  # what it adds to each output is a feature, of coefficient 1
+            slopes = np.vstack([slopes, np.eye(len(coef_rows))])
+        if flat:
+            return slopes[:, 0].astype(dtype), float(coef_rows[0, -1])
+        return slopes.astype(dtype, order="C"), coef_rows[:, -1].copy()
+
+    def export(self, graph: Graph, coef_rows: Array) -> str:
+        """Add the inputs and the nodes of predictions of shape (rows, outputs), and name those."""
         from robustelm._io.onnx_inputs import encoded
 
         if self.encoding.feature_names is not None:
@@ -61,16 +75,24 @@ class Features(Versioned):
         smooth = self.network._export(
             graph, inputs, graph.dtype if self.encoding.plain else FLOAT64
         )
-        value = graph.add("MatMul", smooth, graph.constant(coef))
-        return graph.add("Add", value, graph.constant(intercept))
+        value = graph.add("MatMul", smooth, graph.constant(coef_rows[:, :-1].T))
+        value = graph.add("Add", value, graph.constant(coef_rows[:, -1]))
+        if self.head is not None:
+            value = self.head.export(graph, inputs, smooth, value)
+        # A graph can't refuse a row, and ONNX doesn't say what Max or Relu make of NaN. This is 0,
+        # or NaN for a row that isn't finite.
+        fault = graph.add("ReduceSum", graph.add("Sub", inputs, inputs), np.array([1], np.int64))
+        return graph.add("Add", value, graph.cast(fault, graph.dtype))
 
     def __str__(self) -> str:
-        return ", ".join(map(str, self.network._blocks))
+        cells = [f"{self.head.blocks:,} blocks of cells"] if self.head and self.head.blocks else []
+        return ", ".join([*map(str, self.network._blocks), *cells])
 
     def _state(self) -> State:
         return {
             "encoding": self.encoding.state(),
             "network": self.network._state(),
+            "head": None if self.head is None else self.head.state(),
             "background": self.background,
         }
 
@@ -86,4 +108,5 @@ class Features(Versioned):
         reader.require(encoding.width == inputs, "encoding", f"doesn't give {inputs} inputs")
         background = reader.array("background", None, inputs)
         reader.require(len(background), "background", "is empty")
-        return cls(encoding, network, saved_background=background)
+        head = Head.from_state(reader.part("head"), network) if reader.has("head") else None
+        return cls(encoding, network, head, saved_background=background)

@@ -1,15 +1,15 @@
-"""What a model makes of each of some rows, and the totals of that."""
+"""What a model makes of each of some rows."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
+from robustelm._model.errors import CAUSES
 from robustelm._types import Array
 
-CAUSES = ("unexplained",)
 UNEXPLAINED = CAUSES.index("unexplained")
 
 
@@ -21,6 +21,17 @@ class Judgement(NamedTuple):
     high: Array
     probability: Array  # (rows,): that the target is wrong
     cause: Array  # (rows,): if it is, the likeliest of CAUSES
+
+    @staticmethod
+    def total(causes: Array) -> Array:
+        """Return the probability of any cause, from each one's, of shape (rows, causes)."""
+        total: Array = np.minimum(causes.sum(axis=1), 1)
+        return total
+
+    @classmethod
+    def of_causes(cls, expected: Array, low: Array, high: Array, causes: Array) -> Judgement:
+        """Return the judgement with these probabilities of shape (rows, causes)."""
+        return cls(expected, low, high, cls.total(causes), causes.argmax(axis=1))
 
     @classmethod
     def joined(cls, parts: Sequence[Judgement], places: Sequence[Array]) -> Judgement:
@@ -48,20 +59,3 @@ class Judgement(NamedTuple):
             widths = np.maximum(self.high - self.low, 1e-300, dtype=np.float64)
             misses: Array = np.abs(observed - self.expected) / widths
         return misses
-
-
-class Forecast(Protocol):
-    """What a model expects of some rows' targets."""
-
-    @property
-    def expected(self) -> Array:
-        """The predictions, of shape (rows, outputs)."""
-
-    def interval(self, coverage: float) -> tuple[Array, Array]:
-        """Return the ends of ranges that hold that share of the sound targets."""
-
-    def probability(self, observed: Array) -> Array:
-        """Return the probability that each row's targets are wrong."""
-
-    def judge(self, observed: Array, coverage: float) -> Judgement:
-        """Return all of the above, and the causes."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,11 +11,11 @@ import numpy as np
 from robustelm import _native
 from robustelm._input.data import Data
 from robustelm._input.reading import is_row
+from robustelm._model.errors import Errors
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
-from robustelm._model.judgement import Forecast
+from robustelm._model.forecast import AnyForecast, forecast_of
 from robustelm._model.network import Network
-from robustelm._model.noise import NoiseForecast
 from robustelm._model.posterior import Posterior
 from robustelm._model.review import review_table
 from robustelm._model.solution import Solution
@@ -23,15 +24,16 @@ from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
 from robustelm._support.state import Reader, State
+from robustelm._support.text import figure
 from robustelm._types import Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-    from robustelm._core import Factorisation, Predictor
+    from robustelm._core import Factorisation, HeadPredictor, Predictor
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(Fitted):
     """A fitted network: immutable, and safe to share between threads.
 
@@ -57,16 +59,7 @@ class Model(Fitted):
     _uncertainty: Posterior | Factorisation
     _penalties: Array | None = None  # Auto's ridge for each feature, to go on fitting with
 
-    def __init__(  # takes the former arguments too, until every caller has moved
-        self, _features: Any, intercept: Any, solution: Solution, *rest: Any, **named: Any
-    ) -> None:
-        if isinstance(_features, Network):
-            _features, rest = Features.plain(_features, rest[0]), rest[1:]
-        if "feature_names" in named:
-            encoding = Features.plain(_features.network, named.pop("feature_names")).encoding
-            _features = replace(_features, encoding=encoding)
-        vars(self).update(_features=_features, intercept=intercept, solution=solution, **named)
-        vars(self).update(zip(("_uncertainty", "_penalties"), rest, strict=False))
+    def __post_init__(self) -> None:
         if isinstance(self.intercept, np.ndarray):
             read_only(self.intercept)
 
@@ -82,12 +75,17 @@ class Model(Fitted):
 
     @property
     def _coef_rows(self) -> Array:
-        """The core's layout: a row for each output, with the intercept last."""
-        return np.column_stack([np.atleast_2d(self.coef.T), np.atleast_1d(self.intercept)])
+        """The smooth layer as the core takes it: a row for each output, the intercept last."""
+        slopes = self.coef[: self.network._width]
+        return np.column_stack([np.atleast_2d(slopes.T), np.atleast_1d(self.intercept)])
 
     @lazy
-    def _predictor(self) -> Predictor:
+    def _predictor(self) -> Predictor | HeadPredictor:
         return self._features.predictor(self._coef_rows, self.dtype, self.coef.ndim == 1)
+
+    @lazy
+    def _projector(self) -> Predictor:
+        return _native.core.Predictor(self.network, self._coef_rows, self.dtype, False)
 
     @lazy
     def _posterior(self) -> Posterior:
@@ -121,18 +119,20 @@ class Model(Fitted):
         return self._predictor.predict(inputs, threads)
 
     def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
-        """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         threads = as_threads(n_threads)
-        inputs = self._features.encoding.apply(X, threads)
+        return self._expected(self._features.encoding.apply(X, threads), threads)
+
+    def _expected(self, inputs: CoreInputs, threads: int) -> tuple[Array, Array]:
+        """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         predicted = self._predictor.predict(inputs, threads)
         leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
 
-    def _forecast(self, X: Table, threads: int) -> Forecast:
-        noise = self.solution._verdict.noise
-        return NoiseForecast(noise, *self._predict_with_leverages(X, threads or None))
+    def _forecast(self, X: Table, threads: int) -> AnyForecast:
+        inputs, noise = self._features.encoding.apply(X, threads), self.solution._verdict.noise
+        return forecast_of(noise, inputs, *self._expected(inputs, threads), threads)
 
-    def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, Forecast]:
+    def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
         data, outputs = Data.of(X, y), np.size(self.intercept)
         self._features.encoding.require_columns(data.X.shape[1], data.names)
@@ -225,12 +225,20 @@ class Model(Fitted):
         Returns
         -------
         ndarray of shape (n_rows, n_hidden)
+            If the model has cells or a link, each output has one last column for all that they
+            add, whose coefficient is 1.
         """
         threads = as_threads(n_threads)
         inputs = self._features.encoding.apply(X, threads)
         rows = len(inputs[1]) - 1 if isinstance(inputs, tuple) else len(inputs)
-        require_features_fit(rows, len(self.coef), self.dtype)
-        return self._predictor.transform(inputs, threads)
+        copies = 1 if self._features.head is None else 2
+        require_features_fit(rows, copies * len(self.coef), self.dtype)
+        smooth = self._projector.transform(inputs, threads)
+        if self._features.head is None:
+            return smooth
+        linear = self._projector.predict(inputs, threads)
+        rest = self._predictor.predict(inputs, threads).reshape(linear.shape) - linear
+        return np.hstack([smooth, rest])
 
     def to_onnx(self) -> ModelProto:
         """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
@@ -238,12 +246,15 @@ class Model(Fitted):
         Returns
         -------
         onnx.ModelProto
-            With input "X" of shape (n_rows, n_features), and output "y" shaped as `predict`'s.
+            With output "y", shaped as `predict`'s. A model of numeric columns has the one input
+            "X", of shape (n_rows, n_features); any other has an input for each column.
         """
         from robustelm._io.onnx import Graph
 
         graph = Graph(self.dtype)
-        value = self._features.export(graph, self.coef, self.intercept)
+        value = self._features.export(graph, self._coef_rows)
+        if self.coef.ndim == 1:
+            value = graph.add("Squeeze", value, np.array([1], np.int64))
         graph.output("y", value, self.dtype, ["rows", *self.coef.shape[1:]])
         return graph.finished()
 
@@ -261,7 +272,11 @@ class Model(Fitted):
         features = Features._from_state(reader.part("features"))
         solution = Solution._from_state(reader.part("solution"))
         width, outputs = features.network._width, solution.coef.shape[1:]
-        reader.part("solution").array("coef", width, *outputs)
+        added = 0 if features.head is None else len(features.head.units)
+        reader.require(added in (0, math.prod(outputs)), "features", "have other outputs")
+        reader.part("solution").array("coef", width + added, *outputs)
+        if isinstance(noise := solution._verdict.noise, Errors):
+            reader.require(noise.columns == features.encoding.width, "solution", "has other inputs")
         intercept = reader.array("intercept", *outputs)
         return cls(
             features,
@@ -273,7 +288,9 @@ class Model(Fitted):
 
     def _facts(self) -> dict[str, str]:
         solution = self.solution
-        return {"method": str(solution.method), "noise": f"deviation {solution.scale:.4g}"}
+        tally = solution._verdict.tally
+        facts = {"method": str(solution.method), "deviation of noise": figure(solution.scale)}
+        return facts if tally is None else {**facts, **tally.facts()}
 
     def __repr__(self) -> str:
         network = self.network
@@ -283,7 +300,7 @@ class Model(Fitted):
 
 
 def split_coef(rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
-    """Return a model's coefficients and intercept from the core's layout."""
+    """Stand in for `Features.coefficients` until _fitting uses that."""
     if flat:
         return rows[0, :-1].astype(dtype), float(rows[0, -1])
     return rows[:, :-1].T.astype(dtype, order="C"), rows[:, -1].copy()

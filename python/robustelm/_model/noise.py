@@ -1,21 +1,13 @@
-"""What a fit has learnt about its errors, and its verdict on the training rows."""
+"""The model of the errors for every method but Auto, and for Auto in format 1."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import numpy as np
-
-from robustelm import _native
 from robustelm._io.state import Versioned
-from robustelm._model.judgement import UNEXPLAINED, Judgement
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
-
-if TYPE_CHECKING:
-    from robustelm._core import Factorisation
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,70 +59,9 @@ class Noise(Versioned):
         )
 
 
-class NoiseForecast(NamedTuple):
-    """A `Forecast` under `Noise`, which has symmetric intervals and knows no causes."""
+def __getattr__(name: str) -> object:  # until _fitting imports it from its new place
+    if name != "Verdict":
+        raise AttributeError(name)
+    from robustelm._model.verdict import Verdict
 
-    noise: Noise
-    expected: Array
-    leverages: Array
-
-    def interval(self, coverage: float) -> tuple[Array, Array]:
-        """Return the ends of ranges that hold that share of the sound targets."""
-        noise, expected, leverages = self
-        shares = np.linspace(0, 1, noise.quantiles.shape[1])
-        reaches = [np.interp(coverage, shares, output) for output in noise.quantiles]
-        spreads = _native.core.spreads(noise, expected[:, 0], leverages)
-        half = np.outer(spreads, reaches).astype(expected.dtype)
-        return expected - half, expected + half
-
-    def probability(self, observed: Array) -> Array:
-        """Return the probability that each row's targets are wrong."""
-        noise, expected, leverages = self
-        residuals = observed - expected
-        return _native.core.outlier_probabilities(noise, residuals, expected[:, 0], leverages)
-
-    def judge(self, observed: Array, coverage: float) -> Judgement:
-        """Return all of the above."""
-        cause = np.full(len(observed), UNEXPLAINED)
-        return Judgement(self.expected, *self.interval(coverage), self.probability(observed), cause)
-
-
-class Verdict(NamedTuple):
-    """The noise, and which training rows are outliers under it."""
-
-    noise: Noise
-    outliers: Array | None
-
-    @classmethod
-    def of(cls, fields: dict[str, Any], present: Array | None) -> Verdict:
-        """Wrap the core's result. `present` marks the rows that it saw, if not all."""
-        outliers = fields["beliefs"] < 0.5
-        if present is not None:
-            outliers, seen = np.zeros(len(present), bool), outliers
-            outliers[present] = seen
-        return cls(Noise(**fields["noise"]), outliers)
-
-
-class Evidence(Protocol):
-    """What a verdict can be reached from later, so that a fit doesn't pay for one unasked."""
-
-    def judge(self) -> Verdict:
-        """Fit the noise to the residuals."""
-
-
-class TrainingRows(NamedTuple):
-    """The evidence of a fit in memory."""
-
-    factorisation: Factorisation
-    y: Array  # (rows, outputs), of the rows that the core saw
-    residuals: Array
-    sample_weights: Array | None
-    present: Array | None
-    kept: Array | None  # SuBER's weights: it has its own idea of an outlier
-
-    def judge(self) -> Verdict:
-        """Fit the noise to the residuals."""
-        fields = self.factorisation.judge(self.y, self.residuals, self.sample_weights)
-        if self.kept is not None:
-            fields["beliefs"] = self.kept > 0
-        return Verdict.of(fields, self.present)
+    return Verdict

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robustelm._io.state import Versioned
-from robustelm._model.noise import Evidence, Noise, Verdict
+from robustelm._model.judgement import UNEXPLAINED
+from robustelm._model.verdict import Evidence, Tally, Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
@@ -46,7 +47,7 @@ class Solution(Versioned):
     method: Method
     residuals: Array | None
     weights: Array | None
-    _evidence: Evidence | Verdict
+    _evidence: Evidence
     trace: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -56,15 +57,20 @@ class Solution(Versioned):
 
     @lazy
     def _verdict(self) -> Verdict:
-        return self._evidence if isinstance(self._evidence, Verdict) else self._evidence.judge()
+        _, outliers, tally = verdict = self._evidence.judge()
+        if tally is None and outliers is not None:
+            tally = Tally.of(len(outliers), np.full(np.count_nonzero(outliers), UNEXPLAINED))
+        return verdict._replace(tally=tally)
 
     def _state(self, with_rows: bool = True) -> State:
+        noise, _, tally = self._verdict
         state = {
             "coef": self.coef,
             "objective": self.objective,
             "converged": self.converged,
             "method": method_state(self.method),
-            "noise": self._verdict.noise._state(),
+            "noise": noise_state(noise),
+            "tally": None if tally is None else tally._asdict(),
         }
         if with_rows:
             state.update(residuals=self.residuals, weights=self.weights, outliers=self.outliers)
@@ -73,8 +79,8 @@ class Solution(Versioned):
     @classmethod
     def _from_state(cls, reader: Reader) -> Solution:
         outputs = reader.field("coef", np.ndarray).shape[1:2]
-        noise = Noise._from_state(reader.part("noise"))
-        reader.require(len(noise.quantiles) == math.prod(outputs), "noise", "has other outputs")
+        noise = noise_from_state(reader.part("noise"), math.prod(outputs))
+        tally = Tally.from_state(reader.part("tally")) if reader.has("tally") else None
         objective = reader.array("objective", None, finite=False)
         reader.require(len(objective), "objective", "is empty")
         residuals, weights, outliers = (
@@ -88,7 +94,7 @@ class Solution(Versioned):
             method=method_from_state(reader.part("method")),
             residuals=residuals,
             weights=weights,
-            _evidence=Verdict(noise, outliers),
+            _evidence=Verdict(noise, outliers, tally),
         )
 
     @property

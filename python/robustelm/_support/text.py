@@ -24,3 +24,8 @@ def label(name: object) -> str:
     """Return a name as it is if that is short and printable, or else as an excerpt."""
     text = str(name)
     return text if 0 < len(text) <= 40 and text.isprintable() else excerpt(text)
+
+
+def figure(number: float) -> str:
+    """Return a number to about four digits, without an exponent if it is of an everyday size."""
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e12 else f"{number:.4g}"
