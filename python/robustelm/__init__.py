@@ -1,17 +1,12 @@
 """Fast non-linear regression that stays accurate when many training targets are wrong."""
 
+import importlib
+import os
+import threading
+from typing import TYPE_CHECKING
+
 from robustelm import _native
-from robustelm._api import denoise, fit, fit_chunks, solve
-from robustelm._fitting.review import review
-from robustelm._fitting.search import SearchResult, search
-from robustelm._fitting.streams.health import Health
-from robustelm._fitting.streams.stream import Stream
 from robustelm._io.old_names import register_old_names
-from robustelm._model.explanation import Explanation
-from robustelm._model.fitted import load
-from robustelm._model.model import Model
-from robustelm._model.network import Network
-from robustelm._model.solution import Solution
 from robustelm._native import build_info
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import (
@@ -25,6 +20,7 @@ from robustelm._settings.methods import (
     Ridge,
     SuBER,
 )
+from robustelm._support.public import public as _public
 from robustelm._warnings import (
     AssumptionWarning,
     ConvergenceWarning,
@@ -32,6 +28,18 @@ from robustelm._warnings import (
     InterpolationWarning,
     RobustELMWarning,
 )
+
+if TYPE_CHECKING:
+    from robustelm._api import denoise, fit, fit_chunks, solve
+    from robustelm._fitting.review import review
+    from robustelm._fitting.search import SearchResult, search
+    from robustelm._fitting.streams.health import Health
+    from robustelm._fitting.streams.stream import Stream
+    from robustelm._model.explanation import Explanation
+    from robustelm._model.loading import load
+    from robustelm._model.model import Model
+    from robustelm._model.network import Network
+    from robustelm._model.solution import Solution
 
 __version__: str = _native.core.version
 
@@ -68,7 +76,48 @@ __all__ = [
     "solve",
 ]
 
-# Pickles then name the public place of each class, and outlive any move of the private modules.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+# These are imported when first used, so that a server doesn't wait for the code that fits.
+_HOMES = {
+    "denoise": "_api",
+    "fit": "_api",
+    "fit_chunks": "_api",
+    "solve": "_api",
+    "review": "_fitting.review",
+    "SearchResult": "_fitting.search",
+    "search": "_fitting.search",
+    "Health": "_fitting.streams.health",
+    "Stream": "_fitting.streams.stream",
+    "Explanation": "_model.explanation",
+    "load": "_model.loading",
+    "Model": "_model.model",
+    "Network": "_model.network",
+    "Solution": "_model.solution",
+}
+
+# A child that was forked in the middle of an import would wait for ever for the rest of it.
+_importing = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
+
+
+def _find(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with _importing:
+        home = importlib.import_module(f"{__name__}.{_HOMES[name]}")
+    return globals().setdefault(name, _public(getattr(home, name)))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # or a checker would accept any name
+    __getattr__ = _find
+for _name in {*__all__} - {*_HOMES}:
+    _public(globals()[_name])
 register_old_names()

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robustelm._support.public import public
 from robustelm._types import Array
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """What `Model.explain` returns. ``values.sum(axis=1) + baseline`` is the prediction.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +66,8 @@ class Features(Versioned):
 
     def export(self, graph: Graph, coef_rows: Array) -> str:
         """Add the inputs and the nodes of predictions of shape (rows, outputs), and name those."""
+        import json
+
         from robustelm._io.onnx_inputs import encoded
 
         if self.encoding.feature_names is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from robustelm._support.memory import require_memory
 from robustelm._support.state import State
 from robustelm._types import Array, CoreInputs, Table, read_only
 
-_KINDS: dict[str, type[Fitted]] = {}
-
 
 def _dense(inputs: CoreInputs) -> Array:
     if not isinstance(inputs, tuple):
@@ -35,14 +33,11 @@ def _dense(inputs: CoreInputs) -> Array:
 
 
 class Fitted(Versioned):
-    """A subclass names its kind, which is how `load` finds it."""
+    """A subclass names its kind, and is listed in `loading`."""
 
     _kind: ClassVar[str]
     _outputs_share_a_unit: ClassVar[bool] = False
     _features: Features
-
-    def __init_subclass__(cls) -> None:
-        _KINDS.setdefault(cls._kind, cls)
 
     def _state(self, with_rows: bool = True) -> State:
         """Return the state, with or without what it says of each training row."""
@@ -170,24 +165,3 @@ class Fitted(Versioned):
 
     def _repr_html_(self) -> str:
         return self._summary().html(self.importances if self.n_features <= MOST_COLUMNS else None)
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model or a classifier that its ``save`` wrote. No code in the file is run.
-
-    Returns
-    -------
-    Model or Classifier
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, is not a model, or is of a newer format.
-    """
-    from robustelm._io.archive import read_archive
-
-    try:
-        reader = unpacked(*read_archive(path))
-        return _KINDS[reader.choice("kind", *_KINDS)]._from_state(reader)
-    except ValueError as error:
-        raise ValueError(f"cannot load {os.fspath(path)!r} as a model: {error}") from None

@@ -23,6 +23,7 @@ from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import figure
 from robustelm._types import Array, CoreInputs, Table, read_only
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from robustelm._core import Factorisation, HeadPredictor, Predictor
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Fitted):
     """A fitted network: immutable, and safe to share between threads.
@@ -112,7 +114,7 @@ class Model(Fitted):
         ndarray of shape (n_rows,) or (n_rows, n_outputs)
             Shaped like the y that was fitted, in the model's precision.
         """
-        threads = as_threads(n_threads)
+        threads = 0 if n_threads is None else as_threads(n_threads)  # a call is dear beside one row
         return self._predictor.predict(self._features.encoding.apply(X, threads), threads)
 
     def _explained(self, inputs: CoreInputs, threads: int) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from robustelm._io.state import Versioned
 from robustelm._model.blocks import BLOCKS, Block, DirectLinks, Nodes
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from robustelm._io.onnx import Graph
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Network(Versioned):
     """The scaling and hidden layers of a `Model`.

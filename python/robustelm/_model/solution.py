@@ -12,10 +12,12 @@ from robustelm._model.judgement import UNEXPLAINED
 from robustelm._model.verdict import Evidence, Tally, Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._support.lazy import lazy
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Versioned):
     """The output weights, how they were reached, and what the method made of each row.

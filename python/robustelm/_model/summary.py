@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import NamedTuple
 
 from robustelm._input.encoding import Column
@@ -57,6 +56,8 @@ class Summary(NamedTuple):
 
     def html(self, importances: Array | None) -> str:
         """Return a fragment for a notebook. All text in it is escaped."""
+        from html import escape
+
         heads = ["column", "holds", "role"]
         rows = [list(map(escape, row)) for row in self._column_rows()]
         if importances is not None:
