@@ -9,10 +9,7 @@ import numpy as np
 from robustelm import _native
 from robustelm._input.values import is_missing
 from robustelm._support.text import excerpt
-from robustelm._types import FLOAT32 as FLOAT32
-from robustelm._types import FLOAT64 as FLOAT64
-from robustelm._types import Array, CoreInputs, Table
-from robustelm._types import float_type as float_type
+from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, float_type
 
 # A table's column labels, which may be of any type.
 Names = tuple[Any, ...] | None
@@ -28,12 +25,6 @@ def text_names(names: Names) -> tuple[str, ...] | None:
     if names is None or not any(isinstance(name, str) for name in names):
         return None
     return tuple(map(str, names))
-
-
-def column_names(table: Table) -> Names:
-    """Return a DataFrame's column names, as text, unless none of them is text."""
-    columns = getattr(table, "columns", None)
-    return None if columns is None else text_names(tuple(columns))
 
 
 def column_label(at: int, names: Names) -> str:
@@ -190,14 +181,3 @@ def as_weights(sample_weight: Table, rows: int, inputs_name: str = "X") -> Array
         row = int(np.argmax(weights < 0))
         raise ValueError(f"sample_weight must not be negative, but is {weights[row]} at row {row}")
     return weights
-
-
-def require_columns(matrix: Table, names: Names, count: int, fitted_names: Names) -> None:
-    """Raise unless the columns are those that a model was fitted on."""
-    if names is not None and fitted_names is not None and names != fitted_names:
-        missing = [name for name in fitted_names if name not in names]
-        unseen = [name for name in names if name not in fitted_names]
-        cause = f"missing {missing}, unexpected {unseen}" if missing or unseen else "wrong order"
-        raise ValueError(f"X's columns differ from the fitted ones, {list(fitted_names)}: {cause}")
-    if matrix.shape[1] != count:
-        raise ValueError(f"X has {matrix.shape[1]} columns, but the model was fitted on {count}")
