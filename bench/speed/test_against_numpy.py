@@ -14,6 +14,7 @@ from bench.speed.timing import KEEP, METHODS, SIGMA, TALL, WIDE, C, Shape
 from reference import elm
 
 SHAPES = {
+    "tiny": Shape(50, 5, 20),
     "small": Shape(500, 13, 200),
     "odd sizes": Shape(3_001, 7, 173),
     "tall": TALL,

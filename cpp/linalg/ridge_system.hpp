@@ -23,7 +23,7 @@ class RidgeSystem {
   // With a ridge for each feature.
   void factor(const Vector& weights, const Vector& penalties);
 
-  // `factor` with the problem's weights, for a caller that needs only `fit` and the posterior.
+  // `factor` with the problem's weights, for a caller that can do with rough `solve` and `step`.
   // Many float64 features are then summed in float32 if they are well conditioned: `fit` refines
   // the solution to float64's accuracy, and leverages keep about five digits.
   void factor_for_refined_fit(double ridge);

@@ -1,6 +1,6 @@
-// The threads of one OpenMP region, to which its first thread hands out tasks.
+// The threads of one call into the core, to which the first of them hands out tasks.
 //
-// A fit has hundreds of short parallel loops. As regions of their own, each would wait at a barrier
+// A fit has hundreds of short parallel loops. As an OpenMP region, each would wait at a barrier
 // for every thread, and on a busy machine a thread can be away for milliseconds. Here the leader
 // waits only for tasks that a thread has taken, and does the rest itself.
 #pragma once
