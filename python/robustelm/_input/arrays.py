@@ -36,10 +36,9 @@ def _place(index: tuple[Any, ...]) -> str:
     return ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), index, strict=False))
 
 
-def from_pandas(table: Table, name: str) -> Array:
+def _from_pandas(table: Table, name: str) -> Array:
     """Convert a frame or series whose missing values may be pandas' own."""
     columns = table.dtypes.items() if table.ndim == 2 else [(table.name, table.dtype)]
-    single = True
     for label, dtype in columns:
         if dtype.kind == "O":
             return np.asarray(table, dtype=object)
@@ -47,7 +46,13 @@ def from_pandas(table: Table, name: str) -> Array:
             raise TypeError(
                 f"{name} must hold real numbers, but column {excerpt(label)} holds {dtype}"
             )
-        single = single and dtype.kind == "f" and getattr(dtype, "subtype", dtype).itemsize == 4
+    return pandas_numbers(table, table.dtypes.tolist() if table.ndim == 2 else [table.dtype])
+
+
+def pandas_numbers(table: Table, dtypes: list[Any]) -> Array:
+    """Convert a frame or series of these numeric types: to float32 if all are, else to float64."""
+    plain = (getattr(dtype, "subtype", dtype) for dtype in dtypes)  # a sparse type wraps one
+    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in plain)
     return np.asarray(table.to_numpy(dtype=FLOAT32 if single else FLOAT64, na_value=np.nan))
 
 
@@ -77,7 +82,7 @@ def as_numbers(table: Table, name: str) -> Array:
     if type(table) is np.ndarray:
         array = table
     elif hasattr(table, "iloc"):
-        array = from_pandas(table, name)
+        array = _from_pandas(table, name)
     elif table is None or is_sparse(table):
         raise TypeError(f"{name} must be a dense array of numbers; got {type(table).__name__}")
     else:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import Names, column_label, for_core, text_names
+from robustelm._input.arrays import Names, as_matrix, column_label, for_core, text_names
 from robustelm._input.frame import Frame, as_frame, wrong_kind
 from robustelm._input.reading import (
     gap_error,
@@ -117,13 +117,12 @@ class Encoding:
 
     def apply(self, X: Table, threads: int = 0) -> CoreInputs:
         """Check and encode anything that a caller may pass as X."""
-        if (
-            type(X) is np.ndarray
-            and X.shape[1:] == self._unchecked_shape
-            and (X.dtype is FLOAT64 or X.dtype is FLOAT32)
-            and X.flags.aligned
-        ):
-            return X  # the core refuses what isn't finite as it reads
+        if type(X) is list:
+            X = as_matrix(X)
+        if type(X) is np.ndarray and X.shape[1:] == self._unchecked_shape:
+            # The core refuses what isn't finite as it reads.
+            ready = (X.dtype is FLOAT64 or X.dtype is FLOAT32) and X.flags.aligned
+            return X if ready else for_core(as_matrix(X))
         if is_row(X):
             row = self._raw_row(X)
             return row if self.terms is None else self.terms.apply(row, threads)

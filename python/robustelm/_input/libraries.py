@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._input.arrays import Names, as_matrix, column_label, from_pandas, text_names
+from robustelm._input.arrays import Names, as_matrix, column_label, pandas_numbers, text_names
 from robustelm._input.frame import Frame
 from robustelm._input.values import (
     DATES,
@@ -33,7 +33,7 @@ def _of_pandas(series: Any) -> RawColumn:
     dtype = series.dtype
     if dtype.kind in "biuf":
         plain = isinstance(dtype, np.dtype)
-        return RawColumn(NUMBERS, series.to_numpy() if plain else from_pandas(series, "X"))
+        return RawColumn(NUMBERS, series.to_numpy() if plain else pandas_numbers(series, [dtype]))
     if dtype.name == "category":
         return of_levels(series.array.codes, dtype.categories.tolist())
     if dtype.kind in "mM" and isinstance(dtype, np.dtype):
@@ -121,9 +121,9 @@ def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
             f"{name} is a lazy {type(frame).__name__}; compute it first, or use robustelm.dask"
         )
     if hasattr(frame, "iloc"):
-        names = tuple(frame.columns.tolist())
-        if all(dtype.kind in "biuf" for dtype in frame.dtypes.tolist()):
-            return from_pandas(frame, name), names
+        names, dtypes = tuple(frame.columns.tolist()), frame.dtypes.tolist()
+        if all(dtype.kind in "biuf" for dtype in dtypes):
+            return pandas_numbers(frame, dtypes), names
         return _gathered((series for _, series in frame.items()), _of_pandas, names, name), names
 
     import narwhals as nw

@@ -57,12 +57,12 @@ def numbers_of(matrix: Table) -> Table:
 
 
 def _is_finite(numbers: Table, name: str) -> bool:
-    if not is_sparse(numbers) and numbers.dtype.kind != "f":
-        return True
-    if is_sparse(numbers):
+    if type(numbers) is not np.ndarray:
         numbers = for_core(numbers, name)[0][:, None]
+    elif numbers.dtype.kind != "f":
+        return True
     try:  # the quickest scan, and it needs no memory
-        _native.core.require_finite(for_core(numbers.T if np.isfortran(numbers) else numbers), name)
+        _native.core.require_finite(for_core(numbers.T if numbers.flags.fnc else numbers), name)
     except ValueError:
         return False
     return True
