@@ -135,7 +135,7 @@ def test_the_first_nan_is_named_whichever_thread_finds_one():
     X, y = generate(20_000)
     model = relm.fit(X, y, RIDGE)
     X[[9_000, 10_100], [3, 0]] = np.nan
-    for call in (model.predict, lambda X, **kw: relm.fit(X, y, RIDGE, **kw)):
+    for call in (model.predict, lambda X, **kw: relm.fit(X, y, RIDGE, missing="refuse", **kw)):
         with pytest.raises(ValueError, match="X contains NaN at row 9000, column 3"):
             call(X, n_threads=2)
     with pytest.raises(ValueError, match="H contains NaN at row 9000, column 3"):

@@ -120,10 +120,12 @@ FORMS = {
     "arrow chunks": lambda frame: pa.concat_tables(
         LIBRARIES["arrow"](with_categories(part)) for part in (frame[:9], frame[9:])
     ),
-    "arrow from polars": lambda frame: pl.from_pandas(with_categories(frame))
-    .cast({"shop": pl.String})
-    .to_arrow(compat_level=pl.CompatLevel.newest())  # string views, and unsigned codes
-    .set_column(4, "grade", pa.array(frame.grade)),
+    "arrow from polars": lambda frame: (
+        pl.from_pandas(with_categories(frame))
+        .cast({"shop": pl.String})
+        .to_arrow(compat_level=pl.CompatLevel.newest())  # string views, and unsigned codes
+        .set_column(4, "grade", pa.array(frame.grade))
+    ),
     "objects": lambda frame: frame.astype(object).astype({"grade": "category"}),
     "categories": with_categories,
     "nullable": lambda frame: frame.convert_dtypes(),
@@ -238,6 +240,15 @@ def test_identifiers_are_left_out_with_one_warning(entry):
     assert model.columns[-1].role == "left out"
     row = NEW.iloc[0].to_dict()
     np.testing.assert_allclose(model.predict(row), model.predict(NEW[:1].assign(id=None)), 1e-12)
+
+
+def test_free_text_among_blanks_is_left_out_but_typing_errors_spoil_no_category():
+    rows = np.arange(len(Y))
+    notes = np.where(rows % 2, "", [f"note {row}" for row in rows])
+    colours = FRAME.colour.where(rows % 10 > 0, [f"typo {row}" for row in rows])
+    with pytest.warns(relm.InputWarning, match="'note' is left out"):
+        columns = fit(FRAME.assign(note=notes, colour=colours)).columns
+    assert columns[3][2:] == ("indicators", "3 levels")
 
 
 @pytest.mark.parametrize(

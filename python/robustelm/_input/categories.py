@@ -2,67 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
-
 import numpy as np
 
+from robustelm._input.disguises import disguise_warning
 from robustelm._input.reading import MOST_INDICATORS
 from robustelm._input.target_encoding import target_tables
 from robustelm._input.terms import Step, Term
 from robustelm._input.training import Training
-from robustelm._input.treatment import INDICATORS, LEFT_OUT, TARGET_ENCODING, Treatment
+from robustelm._input.treatment import INDICATORS, LEFT_OUT, TARGET_ENCODING, Outcome, Treatment
 from robustelm._input.values import TEXT
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
-# A column is of identifiers if this share of its rows have a value that no other row has.
-_ALONE = 0.9
-# Under this share, such values are strays: one target, which may be wrong, is all that they have.
-_STRAYS = 0.02
-_MOST_INSPECTED = 64
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-# For each kind that is often stored as text: what it looks like, and how to convert it.
-_DISGUISES = {
-    "dates": (
-        r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{4}-\d\d"  # 2024-01-05, 5.1.24 or 2024-01
-        rf"|([a-z]+, )?(\d\d?[- ]?)?{_MONTH}[- ]?(\d\d?,? )?\d\d+"  # 5 Jan 2024 or May 3, 2021
-        r"|(?=\d\d?:))([ t,]*\d\d?:\d\d.{0,24})?",  # a time, after the day or by itself
-        "pandas.to_datetime or Polars' str.to_datetime, with their format",
-    ),
-    "numbers": (
-        r"[-+(\u2212]?[$€£¥₹]? ?[-+]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s?[%$€£)]?",
-        "pandas.to_numeric or Polars' cast, once separators and placeholders are dealt with",
-    ),
-}
-
-
-class Outcome(NamedTuple):
-    """What is made of one column."""
-
-    treatment: Treatment | None  # None for complete numbers
-    terms: list[Term]
-    warning: str = ""
-    code: Term | None = None  # for the cell layer
-    codes: int = 0  # how many it has
-    out_of_fold: tuple[Array, ...] = ()  # each term's values for the training rows
-
-
-def _disguise(levels: tuple[str, ...], counts: Array) -> str:
-    """Return a warning if most of a text column's values look like numbers or dates."""
-    common = np.argsort(-counts, kind="stable")[:_MOST_INSPECTED]
-    values = [levels[code] for code in common if counts[code]]
-    for kind, (pattern, remedy) in _DISGUISES.items():
-        like = [value for value in values if re.fullmatch(pattern, value[:64].strip(), re.I)]
-        if 2 * len(like) > len(values):
-            odd = next((value for value in values if value not in like), None)
-            return (
-                f"is text that looks like {kind}, such as {excerpt(like[0])}"
-                + ("" if odd is None else f", beside values such as {excerpt(odd)}")
-                + f". No format is guessed: convert it with {remedy}, or make it categorical if "
-                "these are labels"
-            )
-    return ""
+# If this share of a column's levels have one row each, those are labels of rows and not of groups.
+_LONE_LEVELS = 0.9
+# Lone levels make a column identifiers if they hold this share of its rows.
+_IDENTIFYING_ROWS = 0.3
+# Under this share, they are strays: each rests on one target, which may be wrong.
+_STRAY_ROWS = 0.02
 
 
 def _lookup(at: int, values: Array) -> Term:
@@ -85,15 +42,15 @@ def category_terms(at: int, training: Training, cells: bool) -> Outcome:
     kind, _, raw_levels = training.data.X.column(at)
     raw_codes = training.codes[at]
     raw_counts = np.bincount(raw_codes[training.rows] + 1, minlength=len(raw_levels) + 1)[1:]
-    warning = _disguise(raw_levels, raw_counts) if kind == TEXT else ""
-    used, alone = np.flatnonzero(raw_counts), np.sum(raw_counts == 1) / max(raw_counts.sum(), 1)
-    if len(used) > MOST_INDICATORS and alone >= _ALONE:
-        reason = "nearly every row has a value of its own, as in identifiers or free text"
+    warning = disguise_warning(raw_levels, raw_counts) if kind == TEXT else ""
+    used, lone = np.flatnonzero(raw_counts), np.sum(raw_counts == 1)
+    mostly_lone = len(used) > MOST_INDICATORS and lone >= _LONE_LEVELS * len(used)
+    if mostly_lone and lone >= _IDENTIFYING_ROWS * raw_counts.sum():
+        reason = "nearly every value occurs only once, as in identifiers or free text"
         example = excerpt(raw_levels[used[0]])
         warning = f"{warning}. It is left out" if warning else f"is left out: {reason} ({example})"
         return Outcome(Treatment(kind, LEFT_OUT, reason), [], warning)
-
-    if alone < _STRAYS:
+    if mostly_lone or lone < _STRAY_ROWS * raw_counts.sum():
         used = np.flatnonzero(raw_counts > 1)
 
     # The levels in the order of their text, then a missing value, then an unseen level.

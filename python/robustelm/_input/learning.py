@@ -9,7 +9,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.arrays import column_label, for_core
-from robustelm._input.categories import Outcome, category_terms
+from robustelm._input.categories import category_terms
 from robustelm._input.data import Data
 from robustelm._input.encoding import Encoding
 from robustelm._input.frame import Frame
@@ -17,6 +17,7 @@ from robustelm._input.quantities import column_at, columns_of, quantity_terms
 from robustelm._input.reading import has_gaps, numbers_of, require_values
 from robustelm._input.terms import Step, Term, Terms
 from robustelm._input.training import Training
+from robustelm._input.treatment import Outcome
 from robustelm._input.values import NUMBERS
 from robustelm._types import FLOAT32, Array, Missing, Table
 from robustelm._warnings import InputWarning, warn

@@ -62,8 +62,8 @@ def _factorised(series: Any) -> tuple[Any, list[Any]]:
     distinct = series.drop_nulls().unique().to_list()
     if not distinct:
         return np.full(len(series), -1), distinct
-    codes = series.replace_strict(distinct, range(len(distinct)), default=-1, return_dtype=nw.Int32)
-    return codes.to_numpy(), distinct
+    codes = series.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
+    return codes.fill_null(-1).to_numpy(), distinct
 
 
 def _of_narwhals(series: Any) -> RawColumn:

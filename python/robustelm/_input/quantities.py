@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from robustelm._input.arrays import is_sparse
-from robustelm._input.categories import Outcome
 from robustelm._input.terms import Step, Term, Terms
 from robustelm._input.training import Training
-from robustelm._input.treatment import DATE, LEFT_OUT, NUMBER, Treatment
+from robustelm._input.treatment import DATE, LEFT_OUT, NUMBER, Outcome, Treatment
 from robustelm._input.values import DATES, NUMBERS, ZONED_DATES
 from robustelm._types import Array, Table
 

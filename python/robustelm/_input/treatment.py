@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from robustelm._input.terms import Term
 from robustelm._input.values import KINDS, WITH_LEVELS
 from robustelm._support.state import Reader, State
+from robustelm._types import Array
 
 ROLES = NUMBER, DATE, INDICATORS, TARGET_ENCODING, LEFT_OUT = (
     "number",
@@ -40,3 +42,14 @@ class Treatment(NamedTuple):
         reader.require(len(set(levels)) == len(levels), "levels", "has a level twice")
         kind, role = reader.choice("kind", *KINDS), reader.choice("role", *ROLES)
         return cls(kind, role, reader.field("reason", str), levels)
+
+
+class Outcome(NamedTuple):
+    """What is learned of one column."""
+
+    treatment: Treatment | None  # None for complete numbers
+    terms: list[Term]
+    warning: str = ""
+    code: Term | None = None  # for the cell layer
+    codes: int = 0  # how many it has
+    out_of_fold: tuple[Array, ...] = ()  # each term's values for the training rows
