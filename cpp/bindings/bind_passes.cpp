@@ -1,4 +1,4 @@
-#include "bindings/convert.hpp"
+#include "bindings/convert_head.hpp"
 #include "passes/chunk_pass.hpp"
 
 namespace robustelm::bindings {
@@ -17,7 +17,17 @@ Estimate to_estimate(const py::dict& fields) {
                     {to_method(fields["method"]), {number("deviation"), number("cut")}, {}}};
   Method& method = estimate.rule.method;
   if (method.C) *method.C *= estimate.weight_unit;
-  if (method.algorithm == Algorithm::automatic) estimate.rule.noise = to_noise(fields["noise"]);
+  if (!fields["judge"].is_none()) {
+    estimate.judge = fields["judge"].cast<const Judge*>();
+    if (!fields["head"].is_none()) estimate.head = to_head(fields["head"]);
+    const Index outputs = estimate.centre.size();
+    require(estimate.judge->outputs() == outputs &&
+                estimate.judge->columns() == estimate.network.inputs() &&
+                (!estimate.head || static_cast<Index>(estimate.head->links.size()) == outputs),
+            "the estimate's errors or head don't match it");
+  } else if (method.algorithm == Algorithm::automatic) {
+    estimate.rule.noise = to_noise(fields["noise"]);
+  }
   const Index features = estimate.network.features();
   require(estimate.shift.size() == features && estimate.penalties.size() == features &&
               estimate.coef.cols() == features + 1 &&
@@ -36,7 +46,8 @@ Data to_chunk(const Estimate& estimate, py::handle X, const Doubles& y, py::hand
 }
 
 py::tuple weighed_arrays(WeighedRows rows) {
-  return py::make_tuple(to_array(std::move(rows.residuals)), to_array(std::move(rows.factors)));
+  return py::make_tuple(to_array(std::move(rows.residuals)), to_array(std::move(rows.factors)),
+                        to_array(std::move(rows.means)), to_array(std::move(rows.widenings)));
 }
 
 py::tuple accumulate_arrays(const py::dict& fields, py::handle X, const Doubles& y,

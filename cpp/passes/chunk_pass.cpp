@@ -3,6 +3,7 @@
 #include <Eigen/QR>
 #include <cmath>
 
+#include "likelihood/working.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/reweighting.hpp"
 
@@ -30,34 +31,88 @@ Vector packed(Moments& moments, double loss) {
   return sums;
 }
 
-// Weighs the rows a block at a time, and adds them to `moments` if there are any. Returns the loss.
-double read_chunk(const Runtime& runtime, const Estimate& estimate, const Data& chunk,
-                  WeighedRows& rows, Moments* moments) {
-  const Index features = estimate.shift.size();
-  const Blocks blocks{chunk.inputs.rows, round_up(kPassBytes / (8 * features) + 1, kGramDepth)};
-  rows = {Matrix(blocks.rows, chunk.targets.cols()), Vector(blocks.rows)};
-  double loss = 0;
-  chunk.inputs.require_finite();  // here, so that the error counts rows from the chunk's first
-  for (Index block = 0; block < blocks.count(); ++block) {
-    const Index begin = blocks.begin(block), count = blocks.length(block);
-    const Design design(runtime, estimate.network, chunk.inputs.slice(begin, count),
-                        estimate.precision);
-    const Matrix targets = chunk.targets.middleRows(begin, count);
-    const Vector weights = chunk.weights.segment(begin, count);
-    const Matrix fitted = design.fitted(estimate.coef), residuals = targets - fitted;
-    require_no_overflow(fitted.allFinite());
-    const Reweighting weighed = estimate.rule.weigh(residuals, fitted, weights);
-    if (moments) {
-      design.add_moments(WeightedRows(weighed.weights.cwiseProduct(weights)), estimate.shift,
-                         targets.rowwise() - estimate.centre.transpose(), 1, Precision::float64,
-                         moments->sums);
+// What a block of rows asks of the coefficients: a least-squares fit to these targets.
+struct Demand {
+  Matrix targets;
+  Vector factors;
+  double loss;
+};
+
+// Weighs a chunk's rows a block at a time.
+class ChunkReader {
+ public:
+  ChunkReader(const Runtime& runtime, const Estimate& estimate, const Data& chunk)
+      : runtime_(runtime), estimate_(estimate), chunk_(chunk) {
+    const Index count = chunk.inputs.rows, outputs = chunk.targets.cols();
+    const Index judged = estimate.judge ? count : 0;
+    rows = {Matrix(count, outputs), Vector(count), Matrix(judged, outputs),
+            Matrix(judged, outputs)};
+    links_ = estimate.head ? estimate.head->links : std::vector<Link>(outputs);
+    if (estimate.head && !estimate.head->cells.empty()) {
+      cells_.emplace(estimate.network, estimate.coef, *estimate.head, estimate.precision);
     }
+  }
+
+  // Fills in `rows`, adds them to `moments` if there are any, and returns their loss.
+  double read(Moments* moments) {
+    const Index features = estimate_.shift.size();
+    const Blocks blocks{chunk_.inputs.rows, round_up(kPassBytes / (8 * features) + 1, kGramDepth)};
+    double loss = 0;
+    chunk_.inputs.require_finite();  // here, so that the error counts rows from the chunk's first
+    for (Index block = 0; block < blocks.count(); ++block) {
+      const Index begin = blocks.begin(block), count = blocks.length(block);
+      const Design design(runtime_, estimate_.network, chunk_.inputs.slice(begin, count),
+                          estimate_.precision);
+      const Matrix fitted = design.fitted(estimate_.coef);
+      require_no_overflow(fitted.allFinite());
+      const Demand demand = estimate_.judge ? by_judge(begin, fitted) : by_rule(begin, fitted);
+      loss += demand.loss;
+      if (!moments) continue;
+      design.add_moments(
+          WeightedRows(demand.factors.cwiseProduct(chunk_.weights.segment(begin, count))),
+          estimate_.shift, demand.targets.rowwise() - estimate_.centre.transpose(), 1,
+          Precision::float64, moments->sums);
+    }
+    return loss;
+  }
+
+  WeighedRows rows;
+
+ private:
+  Demand by_rule(Index begin, const Matrix& fitted) {
+    const Index count = fitted.rows();
+    const Matrix targets = chunk_.targets.middleRows(begin, count), residuals = targets - fitted;
+    const Reweighting weighed =
+        estimate_.rule.weigh(residuals, fitted, chunk_.weights.segment(begin, count));
     rows.residuals.middleRows(begin, count) = residuals;
     rows.factors.segment(begin, count) = weighed.weights;
-    loss += weighed.loss;
+    return {targets, weighed.weights, weighed.loss};
   }
-  return loss;
-}
+
+  Demand by_judge(Index begin, const Matrix& fitted) {
+    const Index count = fitted.rows();
+    const Inputs inputs = chunk_.inputs.slice(begin, count);
+    const Matrix targets = chunk_.targets.middleRows(begin, count);
+    const Scores scores = cells_ ? cells_->scores(runtime_, inputs) : Scores{fitted, fitted};
+    const Matrix widenings = estimate_.judge->widenings(runtime_, inputs, Vector::Zero(count));
+    Pulls pulls = estimate_.judge->pulls(runtime_, links_, scores, widenings, targets);
+    auto means = rows.means.middleRows(begin, count);
+    for (Index k = 0; k < means.cols(); ++k)
+      means.col(k) = means_of(links_[k], scores.total.col(k));
+    require_no_overflow(means.allFinite());
+    rows.residuals.middleRows(begin, count) = targets - means;
+    rows.widenings.middleRows(begin, count) = widenings;
+    rows.factors.segment(begin, count) = pulls.beliefs;
+    return {std::move(pulls.targets), std::move(pulls.weights),
+            chunk_.weights.segment(begin, count).dot(pulls.costs)};
+  }
+
+  const Runtime& runtime_;
+  const Estimate& estimate_;
+  const Data& chunk_;
+  std::vector<Link> links_;
+  std::optional<HeadPredictor> cells_;
+};
 
 // H'WH + ridge, about the features' mean. Where the fit had no rank, it is 0.
 Matrix system_behind(const Posterior& posterior) {
@@ -82,16 +137,16 @@ Index sums_size(const Estimate& estimate) {
 }
 
 WeighedRows weigh_rows(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
-  WeighedRows rows;
-  read_chunk(runtime, estimate, chunk, rows, nullptr);
-  return rows;
+  ChunkReader reader(runtime, estimate, chunk);
+  reader.read(nullptr);
+  return std::move(reader.rows);
 }
 
 ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
   Moments moments(estimate.shift, chunk.targets.cols());
-  ChunkPass pass;
-  const double loss = read_chunk(runtime, estimate, chunk, pass.rows, &moments);
-  pass.sums = packed(moments, loss);
+  ChunkReader reader(runtime, estimate, chunk);
+  const double loss = reader.read(&moments);
+  ChunkPass pass{packed(moments, loss), std::move(reader.rows)};
   require_no_overflow(std::isfinite(pass.sums.sum()));
   return pass;
 }
@@ -134,6 +189,10 @@ SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Ve
                     [equations](const Runtime& threads) { return equations->posterior(threads); }};
   solved.coef.col(moments.features()) += estimate.centre;
   require_no_overflow(solved.coef.allFinite());
+  if (estimate.judge) {  // minus the log-likelihood, of which the sums can't say what a step gains
+    solved.objective = sums[sums.size() - 1];
+    return solved;
+  }
   const double penalty = slopes(estimate.coef).colwise().squaredNorm().dot(penalties);
   solved.objective = (sums[sums.size() - 1] + (method.l1_penalty ? 2 : 1) * penalty) / 2;
   for (Index k = 0; k < solved.coef.rows(); ++k) {  // step' (moments + ridge) step / 2

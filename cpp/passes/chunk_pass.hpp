@@ -18,6 +18,9 @@ struct Estimate {
   Matrix coef;
   Vector penalties;  // Auto's; other methods have C
   RowRule rule;
+  // Auto's, in place of the rule. Only the smooth layer moves: the head is held fixed.
+  const Judge* judge = nullptr;
+  std::optional<Head> head = {};
 };
 
 // The upper triangle of the Moments row by row, then the weighted loss.
@@ -26,7 +29,8 @@ Index sums_size(const Estimate& estimate);
 // Some rows, against an estimate.
 struct WeighedRows {
   Matrix residuals;
-  Vector factors;  // the method's, on the sample weights
+  Vector factors;  // the method's, on the sample weights; from a judge, that the row is sound
+  Matrix means, widenings;  // only from a judge
 };
 
 struct ChunkPass {

@@ -5,6 +5,7 @@ from sklearn import linear_model
 
 import robustelm as relm
 from reference.data import generate, rmse
+from tests.fitting.helpers import in_chunks
 from tests.helpers import assert_close, dirty, method_id
 
 X_TEST, Y_TEST = generate(2_000, seed=9)
@@ -18,13 +19,6 @@ METHODS = [
     relm.SuBER(C=10, keep=0.75),
     relm.IRLS(C=10, loss="l1", penalty="l1", tol=1e-3),
 ]
-
-
-def in_chunks(size, *arrays):
-    rows = len(arrays[0])
-    return lambda: (
-        tuple(a[start : start + size] for a in arrays) for start in range(0, rows, size)
-    )
 
 
 @pytest.mark.parametrize("method", METHODS, ids=method_id)

@@ -12,7 +12,8 @@ from distributed import Client, LocalCluster
 import robustelm as relm
 import robustelm.dask
 from reference.data import generate, rmse
-from tests.helpers import assert_close, dirty, method_id
+from tests.fitting.helpers import lazily, orders
+from tests.helpers import GIVEN, assert_close, dirty, method_id
 
 X, Y = dirty(24_000)
 X, Y = X[np.argsort(X[:, 0])], Y[np.argsort(X[:, 0])]
@@ -113,6 +114,82 @@ def test_only_the_sample_and_the_sums_reach_the_client():
     sample, *sums = (result[0] for result in received)
     assert sample.data.rows == 4_096
     assert [array.shape for array in sums] == [(52 * 53 // 2 + 1,)] * model.solution.n_iter
+
+
+def _table():
+    keys = np.random.default_rng(0).integers(0, 40, 3_000)
+    columns = dict(zip("abcd", X[::8].T, strict=True))
+    return pd.DataFrame({**columns, "y": Y[::8], "w": 1 + keys % 3, "key": keys})
+
+
+def _from_parquet(frame, folder):
+    frame.to_parquet(folder)
+    return dd.read_parquet(folder)
+
+
+REARRANGED = {
+    "set_index": lambda frame, _: frame.set_index("key"),
+    "shuffle": lambda frame, _: frame.shuffle("key", ignore_index=True),
+    "merge": lambda frame, _: frame.merge(
+        dd.from_pandas(pd.DataFrame({"key": range(40), "more": 1}), 3), broadcast=False
+    ),
+    "parquet": _from_parquet,
+    "another order at each evaluation": lambda frame, _: frame.map_partitions(
+        lambda part: part.iloc[np.random.default_rng().permutation(len(part))]
+    ),
+}
+
+
+@pytest.mark.parametrize("scheduler", ["threads", "cluster"])
+@pytest.mark.parametrize("way", REARRANGED)
+def test_columns_of_one_frame_stay_matched(way, scheduler, client, tmp_path):
+    table, columns = _table(), list("abcd")
+    options = {"method": relm.Ridge(C=1), "hidden": relm.Hidden(10)}
+    expected = relm.fit(table[columns], table.y, sample_weight=table.w, **options)
+    with dask.config.set(scheduler=client if scheduler == "cluster" else scheduler):
+        frame = REARRANGED[way](dd.from_pandas(table, 4), tmp_path)
+        model = robustelm.dask.fit(frame[columns], frame.y, sample_weight=frame.w, **options)
+    assert_close(model.coef, expected.coef, 1e-8)
+
+
+def test_slices_of_one_array_stay_matched():
+    def reordered(block):
+        return np.random.default_rng().permutation(block)
+
+    both = da.from_array(np.column_stack([X, Y]), (6_000, 5)).map_blocks(reordered, meta=X[:0])
+    options = {"method": relm.Ridge(C=1), "hidden": relm.Hidden(10, scaling=None)}
+    model = robustelm.dask.fit(both[:, :4], both[:, 4], **options)
+    assert_close(model.coef, relm.fit(X, Y, **options).coef, 1e-8)
+
+
+def test_arrays_of_separate_shuffles_are_warned_of():
+    frame = dd.from_pandas(_table(), 4).shuffle("key")
+    with pytest.warns(relm.InputWarning, match="X and y come from separate shuffles"):
+        robustelm.dask.fit(frame[list("abcd")].values, frame.y.values, relm.Ridge(C=1))
+
+
+@pytest.mark.parametrize("method", [relm.Auto(), *GIVEN[::3]], ids=method_id)
+def test_every_model_predicts_and_reviews_raw_frames(method):
+    table, y, _ = orders(1_500)
+    table.index, y.index = table.index + 50, y.index + 50
+    model, frame = relm.fit(table, y, method, hidden=relm.Hidden(10)), lazily(table, 400)
+    predicted = robustelm.dask.predict(model, frame).compute()
+    pd.testing.assert_series_equal(predicted, pd.Series(model.predict(table), table.index))
+    reviewed = robustelm.dask.review(model, frame, lazily(y, 700)).compute()
+    expected = model.review(table, y).sort_index()
+    pd.testing.assert_frame_equal(reviewed.sort_index(), expected, check_dtype=False)
+
+
+def test_review_is_lazy_and_takes_arrays_of_several_outputs():
+    inputs, targets = X[::60], X[::60, :2] + Y[::60, None]
+    model = relm.fit(inputs, targets, relm.RESELM(), hidden=relm.Hidden(10))
+    worst = robustelm.dask.review(model, lazily(inputs, 150), lazily(targets, 150)).compute()
+    expected = pd.DataFrame(model.review(inputs, targets))
+    for name in ("row", "probability", "observed"):
+        assert_close(np.sort(worst[name]), np.sort(expected[name]), 1e-9)
+    spoiled = robustelm.dask.review(model, lazily(inputs * np.nan), lazily(targets))
+    with pytest.raises(ValueError, match="in partition 0, X contains NaN"):
+        spoiled.compute()
 
 
 def test_refusals():

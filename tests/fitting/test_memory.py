@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
-from robustelm._support.memory import room_in_groups
+import robustelm as relm
+from robustelm._support import memory
+from tests.fitting.helpers import WAYS
 
 STAT = "anon 5\n{0}inactive_file 100\n{0}active_file 50\n"
 MACHINES = {
@@ -39,4 +42,25 @@ def test_the_fullest_control_group_sets_the_room(machine, tmp_path):
     for name, text in MACHINES[machine].items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert min(room_in_groups(str(tmp_path))) == 400
+    assert min(memory.room_in_groups(str(tmp_path))) == 400
+
+
+@pytest.fixture
+def one_gigabyte(monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 1e9)
+
+
+@pytest.mark.usefixtures("one_gigabyte")
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(("nodes", "outputs"), [(10**7, 1), (20, 20_000)])
+def test_too_many_nodes_or_outputs_are_refused_with_the_amount(way, nodes, outputs):
+    X, y = np.random.default_rng(0).random((40, 30)), np.ones((40, outputs))
+    with pytest.raises(MemoryError, match=r"needs about [\d,.]+ [GT]B of memory, but only 1.0 GB"):
+        WAYS[way](X, y, None, relm.Ridge(C=1), hidden=relm.Hidden(nodes))
+
+
+@pytest.mark.usefixtures("one_gigabyte")
+def test_a_search_counts_its_folds_before_it_makes_them():
+    X = np.random.default_rng(0).random((100_000, 1))
+    with pytest.raises(MemoryError, match="a search of 100,000 fits on 100,000 rows needs about"):
+        relm.search(X, X[:, 0], relm.Ridge(), {"C": [1]}, cv=100_000, hidden=relm.Hidden(2))

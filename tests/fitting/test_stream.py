@@ -9,16 +9,11 @@ from sklearn import linear_model
 
 import robustelm as relm
 from reference.data import corrupt, generate, load, rmse, split
+from tests.fitting.helpers import fed
 from tests.helpers import AUTOMATIC, assert_close, dirty, method_id
 
 LAYER = relm.Hidden(40)
 X_TEST, Y_TEST = generate(1_000, seed=9)
-
-
-def fed(stream, X, y, size):
-    for start in range(0, len(y), size):
-        stream.update(X[start : start + size], y[start : start + size])
-    return stream
 
 
 @pytest.mark.usefixtures("each_isa")
@@ -101,7 +96,8 @@ def test_one_pass_over_real_data(name):
     X, y = load(name)
     train, test = split(len(y))
     wrong = corrupt(y[train], 0.2)[0]
-    streamed, batch = fed(relm.Stream(), X[train], wrong, 500).model, relm.fit(X[train], wrong)
+    streamed = fed(relm.Stream(), X[train], wrong, 500).model
+    batch = relm.fit(X[train], wrong, hidden=relm.Hidden(cells=0))
     assert rmse(streamed.predict(X[test]), y[test]) < 1.1 * rmse(batch.predict(X[test]), y[test])
 
 

@@ -7,17 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from robustelm import _native
 from robustelm._fitting.chunks import Source
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
-from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, fit_by_passes
+from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Pass, fit_by_passes
 from robustelm._input.data import Data
 from robustelm._input.reading import expected_width
+from robustelm._model.errors import Errors
+from robustelm._model.forecast import forecast_of
 from robustelm._model.model import Model
-from robustelm._model.noise import Verdict
+from robustelm._model.noise import Noise
+from robustelm._model.verdict import Tally, Verdict
 from robustelm._settings.options import Options
 from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
+from robustelm._types import Array
 
 _MEMMAP_BYTES = 256e6
 _CHUNK_VALUES = 2**21
@@ -31,6 +34,17 @@ def _budget(needed: float, options: Options, on_disk: bool) -> float:
     return min(available_memory() / 2, _MEMMAP_BYTES if on_disk else np.inf)
 
 
+def _judged(chunk: Data, last: Pass, noise: Noise | Errors) -> tuple[Array, ...]:
+    """Return raw rows' residuals, the method's weights, which are flagged, and the causes."""
+    rows = last.encode(chunk, last.threads)
+    residuals, factors, forecast = last.estimate.weigh(rows, last.threads)
+    means = rows.y - residuals if forecast is None else forecast.means
+    expected = forecast_of(noise, rows.for_core()[0], means, np.zeros(rows.rows), last.threads)
+    *_, probability, causes = expected.judge(rows.y, 0.5)
+    flagged = factors == 0 if last.estimate.method._traits.drops_rows else probability > 0.5
+    return residuals, factors, flagged, causes.astype(np.uint8)
+
+
 def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     """Fit in slices, and read them once more for the solution's per-row fields."""
     step = max(1_024, _CHUNK_VALUES // max(data.X.shape[1], 32))
@@ -39,24 +53,21 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
         return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
 
     source = Source(chunks, options, progress, labelled=False)
-    model, last, _ = fit_by_passes(source.sample(), source.sums, options)
+    sample = source.sample()
+    model, last, pilot = fit_by_passes(sample, source.sums, options)
     noise, parts = model.solution._verdict.noise, []
-
-    def judge(chunk: Data) -> None:
-        residuals, factors = last.estimate.weigh(last.encode(chunk, last.threads), last.threads)
-        levels, unseen = chunk.y[:, 0] - residuals[:, 0], np.zeros(chunk.rows)
-        doubts = _native.core.outlier_probabilities(noise, residuals, levels, unseen)
-        parts.append((residuals, factors, doubts > 0.5))
-
-    source.read("judging", judge)
-    residuals, weights, outliers = map(np.concatenate, zip(*parts, strict=True))
-    if options.method._traits.drops_rows:
-        outliers = weights == 0
-    if data.weights is not None:
-        weights, outliers = weights * (data.weights > 0), outliers & (data.weights > 0)
-    residuals = residuals[:, 0] if data.flat else residuals
+    source.read("judging", lambda chunk: parts.append(_judged(chunk, last, noise)))
+    residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
+    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
+    if options.method._traits.self_tuning:  # it has seen the sampled rows, but judged them unseen
+        sampled = np.flatnonzero(present)[sample.numbers]
+        weights[sampled], outliers[sampled] = pilot.solution.weights, pilot.solution.outliers
+    outliers &= present
     solution = replace(
-        model.solution, residuals=residuals, weights=weights, _evidence=Verdict(noise, outliers)
+        model.solution,
+        residuals=residuals[:, 0] if data.flat else residuals,
+        weights=weights * present,
+        _evidence=Verdict(noise, outliers, Tally.of(int(present.sum()), causes[outliers])),
     )
     return replace(model, solution=solution)
 

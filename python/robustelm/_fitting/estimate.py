@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from robustelm import _native
+from robustelm._fitting.residuals import Residuals, Weighed
 from robustelm._input.data import Data
+from robustelm._model.errors import Errors, Forecast
 from robustelm._model.features import Features
-from robustelm._model.model import Model, split_coef
-from robustelm._model.noise import Noise, Verdict
+from robustelm._model.model import Model
+from robustelm._model.noise import Noise
 from robustelm._model.posterior import Posterior
 from robustelm._model.solution import Solution
+from robustelm._model.verdict import Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import METHODS, Method, method_from_state, method_state
 from robustelm._settings.options import Options
 from robustelm._support.lazy import lazy
@@ -22,7 +24,7 @@ from robustelm._support.state import Reader, State
 from robustelm._types import FLOAT64, Array
 
 if TYPE_CHECKING:
-    from robustelm._core import Predictor
+    from robustelm._core import HeadPredictor, Predictor
 
 _FURTHEST_CUT = 5  # deviations
 
@@ -32,44 +34,6 @@ def require_pass_method(method: Method) -> None:
     if not method._traits.by_passes:
         names = ", ".join(name for name, other in METHODS.items() if other._traits.by_passes)
         raise ValueError(f"method must be one of {names} here; {method._name} needs all its rows")
-
-
-class Weighed(NamedTuple):
-    """Some rows, against an estimate."""
-
-    residuals: Array  # (rows, outputs)
-    factors: Array  # the method's, on the sample weights
-
-
-class Errors(NamedTuple):
-    """Some rows' targets and residuals, which stand in for those of all rows."""
-
-    y: Array  # (rows, outputs)
-    residuals: Array
-    weights: Array | None
-    dtype: np.dtype[Any]
-
-    @classmethod
-    def join(cls, parts: Sequence[Errors]) -> Errors:
-        """Return those of several blocks of rows."""
-        y, weights = Data.join_targets([Data(None, p.y, p.weights, False, None) for p in parts])
-        return cls(y, np.concatenate([part.residuals for part in parts]), weights, parts[0].dtype)
-
-    def state(self) -> State:
-        """Return the plain values that they are pickled as."""
-        return {"y": self.y, "residuals": self.residuals, "weights": self.weights}
-
-    @classmethod
-    def from_state(cls, reader: Reader, dtype: np.dtype[Any]) -> Errors:
-        """Rebuild them."""
-        weights = reader.array("weights", None) if reader.has("weights") else None
-        residuals = reader.array("residuals", None, None, finite=False)
-        return cls(reader.array("y", None, None), residuals, weights, dtype)
-
-    def judge(self) -> Verdict:
-        """Fit the noise to them. Solution calls this when it is first asked."""
-        fields = _native.core.judge_residuals(self.y, self.residuals, self.weights, self.dtype)
-        return Verdict(Noise(**fields["noise"]), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +52,7 @@ class Estimate:
     coef: Array  # (outputs, features + 1), with the intercept last
     deviation: float
     cut: float
-    noise: Noise | None  # None once it is out of date; only Auto needs it to weigh rows
+    noise: Noise | Errors | None  # None once it is out of date; only Auto needs it to weigh rows
 
     @classmethod
     def of(cls, model: Model, options: Options, mean_weight: float) -> Estimate:
@@ -113,47 +77,66 @@ class Estimate:
             noise=solution._verdict.noise,
         )
 
+    @property
+    def errors(self) -> Errors | None:
+        """Auto's model of the errors, which weighs rows through the head."""
+        return self.noise if isinstance(self.noise, Errors) else None
+
     def _for_core(self) -> dict[str, Any]:
-        return {**vars(self), "network": self.features.network, "method": self.method._given()}
+        head, errors = self.features.head, self.errors
+        return {
+            **vars(self),
+            "network": self.features.network,
+            "method": self.method._given(),
+            "head": None if head is None else head.state(),
+            "judge": None if errors is None else errors.judge,
+        }
 
     @lazy
-    def predictor(self) -> Predictor:
+    def predictor(self) -> Predictor | HeadPredictor:
         """What predicts from encoded rows, as the model would."""
         return self.features.predictor(self.coef, self.dtype, self.flat)
 
-    def errors_of(self, data: Data, residuals: Array) -> Errors:
+    def residuals_of(
+        self, data: Data, values: Array, forecast: Forecast | None = None
+    ) -> Residuals:
         """Return what the noise is fitted to."""
         weights = None if data.weights is None else data.weights / self.weight_unit
-        return Errors(data.y, residuals, weights, self.dtype)
+        return Residuals(data.y, values, weights, self.dtype, forecast)
 
-    def errors(self, data: Data, threads: int) -> Errors:
+    def residuals(self, data: Data, threads: int) -> Residuals:
         """Return the residuals of encoded rows."""
         fitted = self.features.predictor(self.coef, FLOAT64).predict(data.for_core()[0], threads)
-        return self.errors_of(data, data.y - fitted)
+        return self.residuals_of(data, data.y - fitted)
 
-    def summarised(self, errors: Errors) -> Estimate:
+    def summarised(self, residuals: Residuals) -> Estimate:
         """Return the estimate with IRLS's scale and SuBER's cut taken from these residuals."""
-        deviation, cut = _native.core.summarise_residuals(self.method._given(), *errors)
+        deviation, cut = _native.core.summarise_residuals(self.method._given(), *residuals[:4])
         return replace(self, deviation=deviation, cut=cut)
 
-    def calibrated(self, errors: Errors) -> Estimate:
+    def calibrated(self, residuals: Residuals) -> Estimate:
         """Return the estimate with everything that weighs a row taken from these residuals."""
-        noise = errors.judge().noise if self.method._traits.self_tuning else None
-        summarised = self.summarised(errors)
+        noise: Noise | Errors | None = None
+        if self.errors is not None:
+            assert residuals.forecast is not None
+            noise = self.errors.relearned(residuals.forecast, residuals.y, residuals.weights)
+        elif self.method._traits.self_tuning:
+            noise = residuals.judge().noise
+        summarised = self.summarised(residuals)
         # A spell with more outliers than SuBER drops would otherwise let them in for good.
         cut = min(summarised.cut, _FURTHEST_CUT * summarised.deviation)
         return replace(summarised, noise=noise, cut=cut if summarised.cut < np.inf else np.inf)
 
     def weigh(self, data: Data, threads: int) -> Weighed:
         """Weigh encoded rows."""
-        return Weighed(*_native.core.weigh_rows(self._for_core(), *data.for_core()[:2], threads))
+        return Weighed.of(*_native.core.weigh_rows(self._for_core(), *data.for_core()[:2], threads))
 
     def accumulate(
         self, data: Data, threads: int, decays: Array | None = None
     ) -> tuple[Array, Weighed]:
         """Weigh encoded rows of positive weight, and return their sums too."""
         sums, rows = _native.core.accumulate(self._for_core(), *data.for_core(), decays, threads)
-        return sums, Weighed(*rows)
+        return sums, Weighed.of(*rows)
 
     def solved(self, sums: Array, threads: int) -> tuple[Estimate, float]:
         """Return the next estimate, and this one's objective."""
@@ -167,18 +150,18 @@ class Estimate:
     def model(
         self,
         sums: Array,
-        errors: Errors | None,
+        residuals: Residuals | None,
         threads: int,
         history: list[float] | None = None,
         converged: bool = True,
     ) -> Model:
-        """Return the model that solves the sums, with the noise of `errors` or else its own.
+        """Return the model that solves the sums, with the noise of `residuals` or else its own.
 
         `history` has the earlier passes' objectives. Without one, the fit has taken no steps.
         """
         coef, before, gain, arrays = _native.core.solve_sums(self._for_core(), sums, True, threads)
-        slopes, intercept = split_coef(coef, self.flat, self.dtype)
-        evidence = errors or Verdict(self.noise, None)  # type: ignore[arg-type]
+        slopes, intercept = self.features.coefficients(coef, self.flat, self.dtype)
+        evidence = residuals or Verdict(cast(Noise | Errors, self.noise), None)
         solution = Solution(
             coef=slopes,
             objective=np.array([*([] if history is None else [*history, before]), before - gain]),
@@ -205,12 +188,13 @@ class Estimate:
             "coef": self.coef,
             "deviation": self.deviation,
             "cut": self.cut,
-            "noise": None if self.noise is None else self.noise._state(),
+            "noise": None if self.noise is None else noise_state(self.noise),
         }
 
     @classmethod
     def from_state(cls, reader: Reader) -> Estimate:
         """Rebuild an estimate."""
+        coef = reader.array("coef", None, None)
         return cls(
             features=Features._from_state(reader.part("features")),
             method=method_from_state(reader.part("method")),
@@ -221,8 +205,10 @@ class Estimate:
             shift=reader.array("shift", None),
             centre=reader.array("centre", None),
             penalties=reader.array("penalties", None, finite=False),
-            coef=reader.array("coef", None, None),
+            coef=coef,
             deviation=reader.number("deviation", 0),
             cut=reader.number("cut", 0, finite=False),
-            noise=Noise._from_state(reader.part("noise")) if reader.has("noise") else None,
+            noise=noise_from_state(reader.part("noise"), len(coef))
+            if reader.has("noise")
+            else None,
         )

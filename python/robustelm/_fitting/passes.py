@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from robustelm._fitting.diagnosis import warn_unconverged
 from robustelm._fitting.estimate import Estimate
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
+from robustelm._fitting.residuals import Residuals
 from robustelm._fitting.rows import Sample, mean_weight
 from robustelm._input.data import Data
 from robustelm._input.learning import Replay
@@ -79,6 +81,18 @@ def _tuning_task(sample: Sample, options: Options) -> Task:
     return Task.of(data, options._replace(missing="allow") if sample.has_gaps else options)
 
 
+def _without_rows(model: Model) -> Model:
+    verdict = model.solution._verdict._replace(outliers=None)
+    solution = replace(model.solution, residuals=None, weights=None, _evidence=verdict)
+    return replace(model, solution=solution)
+
+
+def _has_settled(before: Residuals, after: Residuals, estimate: Estimate) -> bool:
+    # Bounded, so that a few rows with wild inputs don't keep the passes going.
+    moved = np.minimum(np.abs(after.values - before.values) / estimate.deviation, 1)
+    return bool(np.mean(moved**2) <= _SETTLED**2)
+
+
 def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Options) -> Passed:
     """Fit the rows that `sample` was drawn from, and that `sums_of` makes one pass over."""
     threads, method = options.threads, options.method
@@ -86,25 +100,28 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
     pilot, encode = task.fit(final=False), task.encoded.replay()
     rows = task.seen._replace(weights=sample.data.weights)
     estimate = Estimate.of(pilot, options, sample.mean_weight)
-    errors = estimate.errors(rows, threads)
-    estimate = estimate.summarised(errors)
+    if method._traits.self_tuning and sample.rows_seen == rows.rows:  # no row has more to say
+        return Passed(_without_rows(pilot), Pass(encode, estimate, threads), pilot)
+
+    residuals = estimate.residuals(rows, threads)
+    estimate = estimate.summarised(residuals)
     history: list[float] = []
     while True:
         sums = sums_of(Pass(encode, estimate, threads))
         following, objective = estimate.solved(sums, threads)
-        before, errors = errors, following.errors(rows, threads)
-        # Bounded, so that a few rows with wild inputs don't keep the passes going.
-        moved = np.minimum(np.abs(errors.residuals - before.residuals) / estimate.deviation, 1)
+        before, residuals = residuals, following.residuals(rows, threads)
         settled = not method._traits.robust or (
-            not method._runs_every_step and bool(np.mean(moved**2) <= _SETTLED**2)
+            not method._runs_every_step and _has_settled(before, residuals, estimate)
         )
         if settled or len(history) + 1 == (method._max_steps or _MOST_AUTO_PASSES):
             break
         history.append(objective)
-        estimate = following.summarised(errors)
+        estimate = following.summarised(residuals)
 
     if not settled:
         warn_unconverged(method)
+    # Auto's errors were learned out of fold, which the sample's own residuals aren't.
+    evidence = residuals if estimate.errors is None else None
     steps = history if method._traits.robust else None
-    model = estimate.model(sums, errors, threads, steps, settled)
-    return Passed(model, Pass(encode, following.summarised(errors), threads), pilot)
+    model = estimate.model(sums, evidence, threads, steps, settled)
+    return Passed(model, Pass(encode, following.summarised(residuals), threads), pilot)

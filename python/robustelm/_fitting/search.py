@@ -22,6 +22,7 @@ from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
 from robustelm._settings.rules import one_of
 from robustelm._support.memory import require_memory
+from robustelm._support.public import public
 from robustelm._support.text import excerpt
 from robustelm._types import Array, Missing, Seed, Table, read_only
 from robustelm._warnings import ConvergenceWarning, warn
@@ -29,6 +30,7 @@ from robustelm._warnings import ConvergenceWarning, warn
 _SCORING = one_of("robust", "rmse")
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class SearchResult:
     """What `search` found.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robustelm._fitting.estimate import Weighed
+from robustelm._fitting.residuals import Weighed
 from robustelm._fitting.streams.plan import Plan
 from robustelm._fitting.streams.tracker import Tracker
 from robustelm._input.data import Data

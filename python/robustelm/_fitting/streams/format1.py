@@ -38,7 +38,7 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
         unit = mean_weight(Data.join_targets([data for data, _ in old.recent])[1])
     features = Features.plain(fields.pop("network"), fields.pop("names"))
     estimate = Estimate(features=features, weight_unit=unit, **fields)
-    recent = tuple(estimate.errors_of(*block) for block in old.recent)
+    recent = tuple(estimate.residuals_of(*block) for block in old.recent)
     champion = Tracker(
         estimate, old.sums / unit, old.remembered, recent, old.uncalibrated, bool(old.suspects)
     )

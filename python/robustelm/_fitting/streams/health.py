@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from robustelm._fitting.streams.learner import Learner
 from robustelm._fitting.streams.watch import Log
 from robustelm._input.data import Data
+from robustelm._support.public import public
 
 # A spell is long after this many half-lives, within these numbers of rows.
 _LONG_HALF_LIVES, _LONG_ROWS = 4, (1_024, 2_048)
 
 
+@public
 @dataclass(frozen=True)
 class Health:
     """How a `Stream` is doing on its latest rows, each judged before it was learned from.

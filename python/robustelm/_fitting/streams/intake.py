@@ -2,55 +2,34 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.memory import Needs
+from robustelm._fitting.streams.guards import (
+    HARMLESS_SIZE,
+    examples_of,
+    first_learner,
+    gain_of,
+    has_size_above,
+    has_size_below,
+)
 from robustelm._fitting.streams.health import complaint_of
 from robustelm._fitting.streams.learner import Learner
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
-from robustelm._input.frame import Frame, as_frame
+from robustelm._input.frame import Frame
 from robustelm._input.reading import expected_width
 from robustelm._model.model import Model
-from robustelm._model.network import Network
 from robustelm._support.lazy import lazy
 from robustelm._types import FLOAT32, FLOAT64, Array
 
-# Features and targets below this can't overflow any sum, even in float32.
-_HARMLESS_SIZE = 1e12
 # The champion's, the challenger's, a block's, and those of the state that an error goes back to.
 _SUMS_HELD = 5
 # During the warm-up, automatic settings are chosen again only when the rows have grown this much.
 _RETUNING_GROWTH, _ROWS_TUNED_EACH_TIME = 1.25, 64
-_FEWEST_ROWS_TO_WARN_OF = 256
-
-
-def _has_size_below(data: Data, limit: float, weight_unit: float) -> bool:
-    """Return whether the rows are surely finite and that small, from a quick look."""
-    if type(data.X) is not np.ndarray or data.X.dtype.char not in "fd":
-        return False
-    squares = float(np.vdot(data.X, data.X)) + float(np.vdot(data.y, data.y))
-    heaviest = 0.0 if data.weights is None else float(data.weights.max(initial=0))
-    return math.sqrt(squares) < limit and heaviest / weight_unit < _HARMLESS_SIZE
-
-
-@lru_cache(maxsize=8)
-def _gain_of(network: Network) -> float:
-    """Return a bound, of at least 1, on how many times the inputs' size the features' can be."""
-    sizes = [np.abs(network.factor), *(np.abs(layer).sum(axis=0) for layer in network.weights)]
-    return math.prod(float(size.max(initial=1)) for size in sizes)
-
-
-def _examples(rows: Data) -> Data:
-    """Return a few rows with a value in every column that has any, which fix the columns' kinds."""
-    if not isinstance(rows.X, Frame) and not rows.has_gaps():
-        return rows.take(slice(1)).copy()
-    return rows.take(np.unique(np.argmax(~np.isnan(as_frame(rows.X).values), axis=0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +76,13 @@ class Intake:
         return int(8 * (self.examples.X.shape[1] + self.examples.y.shape[1]))
 
     @lazy
-    def _harmless_size(self) -> float:
-        """The size of values that the champion's layers can't make large enough to overflow."""
+    def _limits(self) -> tuple[float, float]:
+        """The sizes of values and of weights that the champion can't make overflow."""
         if self.learner is None:
-            return _HARMLESS_SIZE
-        return _HARMLESS_SIZE / _gain_of(self.learner.champion.estimate.features.network)
+            return HARMLESS_SIZE, HARMLESS_SIZE
+        estimate = self.learner.champion.estimate
+        gain = gain_of(estimate.features.network)
+        return HARMLESS_SIZE / gain, HARMLESS_SIZE * estimate.weight_unit
 
     @property
     def _reads_numbers(self) -> bool:
@@ -115,7 +96,7 @@ class Intake:
             return 0, (0, 0, False, 0)
         if not self._reads_numbers:
             return 0, (0, 0, False, 0)
-        form = X.shape[1], self.examples.y.shape[1], X.dtype == FLOAT32, self._harmless_size
+        form = X.shape[1], self.examples.y.shape[1], X.dtype == FLOAT32, self._limits[0]
         return (self._block_rows - self.held_rows - 1) * self._row_bytes, form
 
     def kept_plain_row(self, X: Array, y: Array) -> bool:
@@ -148,7 +129,7 @@ class Intake:
             raw = isinstance(data.X, Frame) or data.has_gaps()
             options = options._replace(missing="allow" if raw else "refuse")
         hides_gaps = automatic and options.missing == "allow"
-        return Intake(self.plan._replace(options=options), _examples(data), hides_gaps=hides_gaps)
+        return Intake(self.plan._replace(options=options), examples_of(data), hides_gaps=hides_gaps)
 
     def received(self, data: Data) -> Intake:
         """Return the state after a chunk, or raise if the chunk is bad."""
@@ -156,8 +137,7 @@ class Intake:
         plan, examples, learner = intake.plan, intake.examples, intake.learner
         assert examples is not None
         data.require_like(examples)
-        unit = 1.0 if learner is None else learner.champion.estimate.weight_unit
-        quick = _has_size_below(data, intake._harmless_size, unit)
+        quick = has_size_below(data, *intake._limits)
         data = data if quick else data.require_legal(plan.options.missing)
         data = data.positive(plan.options.missing)._replace(
             flat=examples.flat, names=examples.names
@@ -165,17 +145,15 @@ class Intake:
         if data.rows == 0:
             return self
         if isinstance(data.X, Frame) or isinstance(examples.X, Frame):
-            examples = _examples(Data.join([examples, data]))
+            examples = examples_of(Data.join([examples, data]))
         if learner and not (quick and intake._reads_numbers):
             learner.champion.encoded(data, plan)
         hides_gaps = intake.hides_gaps and not data.has_gaps()
         intake = replace(intake, examples=examples, hides_gaps=hides_gaps)._fed(data)
         # Values that overflow must fail now, not in the later call that would fill their block.
-        if intake.held and not (quick and intake._harmless_size >= self._harmless_size):
-            latest = intake.held[-1]
-            heavy = latest.weights is not None and latest.weights.max() > _HARMLESS_SIZE * unit
-            if heavy or latest._replace(weights=None).largest() > intake._harmless_size:
-                intake.model()
+        is_checked = quick and intake.learner is learner
+        if intake.held and not is_checked and has_size_above(intake.held[-1], *intake._limits):
+            intake.model()
         return intake
 
     def _fed(self, data: Data) -> Intake:
@@ -189,7 +167,7 @@ class Intake:
                     intake, held=held, held_rows=count, provisional=dict(intake.provisional)
                 )
             block, learner = Data.join(held), intake.learner
-            learner = learner.learned(block) if learner else Learner.tuned(block, self.plan)
+            learner = learner.learned(block) if learner else first_learner(block, self.plan)
             complaint = intake.complaint or complaint_of(learner)
             intake = replace(
                 intake, learner=learner, held=(), held_rows=0, complaint=complaint, provisional={}
@@ -202,9 +180,7 @@ class Intake:
             raise ValueError("the stream has no rows yet; call update(X, y) first")
         if count not in self.provisional:
             rows = Data.join(self.gathered().held).take(slice(count))
-            self.provisional[count] = Learner.tuned(
-                rows, self.plan, count < _FEWEST_ROWS_TO_WARN_OF
-            )
+            self.provisional[count] = first_learner(rows, self.plan)
             if len(self.provisional) > 2:
                 del self.provisional[min(self.provisional)]
         return self.provisional[count]

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from robustelm._fitting.estimate import Errors, Estimate
+from robustelm._fitting.estimate import Estimate
+from robustelm._fitting.residuals import Residuals
 from robustelm._fitting.rows import Sample
 from robustelm._fitting.streams.contest import Contest
 from robustelm._fitting.streams.intake import Intake
@@ -91,14 +92,14 @@ def _read_rows(reader: Reader) -> Data:
 def _tracker_state(tracker: Tracker) -> State:
     return {
         "estimate": tracker.estimate.state(),
-        "recent": [errors.state() for errors in tracker.recent],
+        "recent": [part.state() for part in tracker.recent],
         **_fields(tracker, _TRACKER),
     }
 
 
 def _read_tracker(reader: Reader) -> Tracker:
     estimate = Estimate.from_state(reader.part("estimate"))
-    recent = tuple(Errors.from_state(part, estimate.dtype) for part in reader.parts("recent"))
+    recent = tuple(Residuals.from_state(part, estimate.dtype) for part in reader.parts("recent"))
     return Tracker(estimate, recent=recent, **_read_fields(reader, _TRACKER))
 
 

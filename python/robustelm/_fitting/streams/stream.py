@@ -20,11 +20,13 @@ from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
 from robustelm._settings.rules import COUNT, SHARE
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, Automatic, Missing, Seed, Table
 from robustelm._warnings import AssumptionWarning, warn
 
 
+@public
 class Stream(Versioned):
     """Learns from rows as they arrive, in constant memory, and follows real change.
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robustelm._fitting.estimate import Errors, Estimate, Weighed
+from robustelm._fitting.estimate import Estimate
 from robustelm._fitting.in_memory import Task
+from robustelm._fitting.residuals import Residuals, Weighed
 from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
@@ -29,7 +30,7 @@ class Tracker:
     estimate: Estimate
     sums: Array
     remembered: float  # the rows in the sums, as decayed
-    recent: tuple[Errors, ...] = ()  # of the latest blocks in the sums
+    recent: tuple[Residuals, ...] = ()  # of the latest blocks in the sums
     uncalibrated: int = 0  # rows since the noise was last measured
     in_burst: bool = False  # the last block was kept out of the sums
 
@@ -41,11 +42,13 @@ class Tracker:
         options = plan.options
         task = Task.of(rows, options, quiet)
         estimate = Estimate.of(task.fit(False, quiet), options, mean_weight(rows.weights))
-        errors = estimate.errors(task.seen, options.threads)
-        estimate = estimate.summarised(errors)
+        recent: tuple[Residuals, ...] = ()
+        if estimate.errors is None:  # Auto's were learned out of fold, which is better
+            recent = (estimate.residuals(task.seen, options.threads),)
+            estimate = estimate.summarised(*recent)
         sums, weighed = estimate.accumulate(task.seen, options.threads, decays)
         remembered = rows.rows if decays is None else float(decays.sum())
-        return cls(estimate, sums, remembered, (errors,)), weighed
+        return cls(estimate, sums, remembered, recent), weighed
 
     @classmethod
     def resuming(cls, model: Model, weight: float, plan: Plan) -> Tracker:
@@ -54,7 +57,7 @@ class Tracker:
         remembered = plan.window
         if residuals is not None:
             remembered, residuals = len(residuals), residuals.reshape(len(residuals), -1)
-            estimate = estimate.summarised(Errors(residuals, residuals, None, model.dtype))
+            estimate = estimate.summarised(Residuals(residuals, residuals, None, model.dtype))
         else:
             estimate = replace(estimate, cut=_FAR * estimate.deviation)
         return cls(estimate, estimate.sums_behind(model), remembered)
@@ -81,8 +84,8 @@ class Tracker:
                 )
         decay = plan.forget**rows.rows
         sums += self.sums if decay == 1 else decay * self.sums
-        recent = (*self.recent, estimate.errors_of(rows, weighed.residuals))
-        while sum(len(errors.y) for errors in recent[1:]) >= plan.window:
+        recent = (*self.recent, estimate.residuals_of(rows, weighed.residuals, weighed.forecast))
+        while sum(len(part.y) for part in recent[1:]) >= plan.window:
             recent = recent[1:]
         remembered = decay * self.remembered + plan.mass(rows.rows)
         return Tracker(estimate, sums, remembered, recent, self.uncalibrated + rows.rows), weighed
@@ -95,15 +98,14 @@ class Tracker:
         # The longer the memory, the less the latest rows can change.
         if self.uncalibrated < min(max(plan.window // 2, self.remembered // 4), 4 * plan.window):
             return replace(self, estimate=estimate)
-        return replace(self, estimate=estimate.calibrated(self._errors()), uncalibrated=0)
-
-    def _errors(self) -> Errors:
-        return Errors.join(self.recent)
+        return replace(
+            self, estimate=estimate.calibrated(Residuals.join(self.recent)), uncalibrated=0
+        )
 
     def model(self, plan: Plan) -> Model:
         """Return the model that solves the sums."""
-        errors = self._errors() if self.estimate.noise is None else None
-        return self.estimate.model(self.sums, errors, plan.options.threads)
+        residuals = Residuals.join(self.recent) if self.estimate.noise is None else None
+        return self.estimate.model(self.sums, residuals, plan.options.threads)
 
 
 def sizes_of(residuals: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robustelm._fitting.estimate import Weighed
+from robustelm._fitting.residuals import Weighed
 from robustelm._fitting.streams.regions import Region, best_region, clear_region, share_scores
 from robustelm._fitting.streams.tracker import rejected, sizes_of
 from robustelm._input.data import Data
