@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import pickle
+import re
 import zipfile
 from functools import reduce
 from operator import getitem
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 
 import robustelm as relm
 from tests.helpers import GIVEN, ROOT, dirty
+from tests.input.tables import sales
 
 X, Y = dirty(90)
 OLD = (ROOT / "tests/fixtures/format1/stacked.relm").read_bytes()
@@ -163,19 +166,42 @@ def edits_of(content):
 def use(model, rows):
     """Ask a model everything. It may refuse, but may not crash or give NaN."""
     predicted = model.predict(rows)
-    answers = (predicted, *model.predict_interval(rows), model.outlier_probability(rows, predicted))
+    doubts = model.outlier_probability(rows, np.round(predicted))
+    answers = (predicted, *model.predict_interval(rows), doubts, model.transform(rows))
     assert not any(np.isnan(answer).any() for answer in answers)
+    str(model)
+
+
+def outcomes_of_edits(content, rows, folder, share=1.0):
+    """Return what became of edited files: "used", "refused" by load, or else a later error."""
+    outcomes, random = set(), np.random.default_rng(0)
+    for change in edits_of(content):
+        if random.random() > share:
+            continue
+        try:
+            use(load_bytes(rewritten(content, change), folder), rows)
+            outcomes.add("used")
+        except (ValueError, TypeError) as error:
+            outcomes.add("refused" if "cannot load" in str(error) else str(error))
+    # An edit may leave a sound model of other columns, or of very large numbers.
+    return {outcome for outcome in outcomes if not re.search("X|overflow|infinity", outcome)}
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
 @pytest.mark.parametrize("version", [1, 2])
 def test_any_edited_entry_is_refused_or_usable(saved, tmp_path, version):
-    content, outcomes = OLD if version == 1 else saved, set()
+    content = OLD if version == 1 else saved
     rows = np.resize(X, (9, load_bytes(content, tmp_path).n_features))
-    for change in edits_of(content):
-        try:
-            use(load_bytes(rewritten(content, change), tmp_path), rows)
-            outcomes.add("used")
-        except ValueError as error:
-            outcomes.add("refused" if "cannot load" in str(error) else str(error)[-9:])
-    assert {"used", "refused"} <= outcomes <= {"used", "refused", "overflows"}
+    assert outcomes_of_edits(content, rows, tmp_path) == {"used", "refused"}
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("family", ["real", "positive", "count"])
+def test_so_is_one_with_an_encoding_cells_and_kinds_of_error(tmp_path, family):
+    """ROBUSTELM_FUZZ_SHARE=1 tries every edit, which takes minutes."""
+    frame, y, _ = sales(400)
+    y = np.where(np.arange(400) % 9, y if family == "real" else np.round(np.exp(y / 2)), 0)
+    model = relm.fit(frame, y, relm.Auto(family=family), hidden=relm.Hidden(4, cells=3))
+    model.save(tmp_path / "model")
+    content, share = (tmp_path / "model").read_bytes(), os.getenv("ROBUSTELM_FUZZ_SHARE", "0.04")
+    assert outcomes_of_edits(content, frame[:9], tmp_path, float(share)) == {"used", "refused"}

@@ -5,10 +5,12 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 import robustelm as relm
 from reference.data import generate
 from tests.helpers import assert_close
+from tests.input.tables import onnx_feed, sales
 
 
 def run(model, X):
@@ -49,3 +51,51 @@ def test_column_names_travel_as_metadata():
     proto = relm.fit(pd.DataFrame(X, columns=["a", "b"]), y, relm.Ridge(C=1)).to_onnx()
     assert json.loads(proto.metadata_props[0].value) == ["a", "b"]
     assert (proto.ir_version, proto.opset_import[0].version) == (8, 17)
+
+
+def stepped(rows=1500):
+    X, y = generate(rows)
+    return X, y + 2 * (X[:, 1] > 0.3) * (X[:, 3] < 0)
+
+
+@pytest.mark.parametrize("family", ["real", "positive", "count"])
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-6), (np.float32, 1e-4)])
+def test_cells_and_links_are_exported(family, outputs, dtype, tolerance):
+    X, y = stepped()
+    X = X.astype(dtype)
+    y = y if outputs == 1 else np.column_stack([y, -y / 2])
+    counts = np.random.default_rng(0).poisson(30 * np.exp(y))
+    y = {"real": y, "positive": np.exp(y), "count": counts}[family]
+    model = relm.fit(X[:1000], y[:1000], relm.Auto(effort=0.3, family=family))
+    assert model._features.head.blocks > 0 or family == "count"
+    predicted, expected = run(model, X[1000:]), model.predict(X[1000:])
+    assert (predicted.shape, predicted.dtype) == (expected.shape, dtype)
+    # Rounding may put a row's smooth prediction on the other side of a cell's threshold.
+    assert np.mean(np.abs(predicted - expected) > tolerance * np.abs(expected).max()) < 0.01
+    assert run(model, X[:0]).shape == (0, *y.shape[1:])
+
+
+def test_a_raw_table_with_cells_gaps_and_unseen_levels():
+    frame, y, _ = sales(1500)
+    model = relm.fit(frame[:1000], np.exp(y[:1000] / 2))
+    new = frame[1000:].assign(shop=frame.shop[1000:].replace("shop 3", "new").mask(frame.rooms < 2))
+    proto = model.to_onnx()
+    onnx.checker.check_model(proto, full_check=True)
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    assert_close(session.run(None, onnx_feed(new, session))[0], model.predict(new), 1e-6)
+
+
+def test_the_specifications_own_evaluator_agrees():
+    X, y = stepped(500)
+    model = relm.fit(X, np.exp(y), relm.Auto(effort=0.3))
+    (predicted,) = ReferenceEvaluator(model.to_onnx()).run(None, {"X": 0.99 * X})
+    assert_close(predicted, model.predict(0.99 * X), 1e-6)
+
+
+@pytest.mark.parametrize("fault", [np.nan, np.inf, -np.inf])
+def test_a_row_that_predict_refuses_gives_nan(fault):
+    X, y = stepped(300)
+    model = relm.fit(X, y)
+    X[1, 2] = fault
+    assert np.isnan(run(model, X[:3])).tolist() == [False, True, False]

@@ -18,6 +18,8 @@ X, Y = dirty(90)
 MODELS = {
     "auto": lambda: relm.fit(pd.DataFrame(X, columns=list("abcé")), Y),
     "float32 outputs": lambda: relm.fit(X, np.column_stack([Y, X[:, 0]]), dtype=np.float32),
+    "prices": lambda: relm.fit(X, np.exp(X[:, 0] + (X[:, 1] > 0)), hidden=relm.Hidden(cells=9)),
+    "counts": lambda: relm.fit(X, np.round(np.exp(2 * X[:, 0])), relm.Auto(family="count")),
     "dual": lambda: relm.fit(X, Y, GIVEN[3]),
     "stacked": lambda: relm.fit(X, Y, GIVEN[5], hidden=relm.Hidden((7, 9), "relu", direct=True)),
     "no ridge": lambda: relm.fit(X, Y[:, None], relm.Ridge(C=np.inf), hidden=relm.Hidden(12)),
