@@ -14,7 +14,6 @@ from robustelm._model.features import Features
 from robustelm._model.head import Head
 from robustelm._model.model import Model
 from robustelm._model.network import Network
-from robustelm._model.noise import Noise
 from robustelm._model.solution import Solution
 from robustelm._model.verdict import Evidence, OutOfFold, TrainingRows
 from robustelm._settings.options import Options
@@ -25,10 +24,7 @@ def _evidence(
     result: dict[str, Any], seen: Data, present: Array | None, options: Options
 ) -> Evidence:
     if result["errors"] is not None:
-        errors = Errors(**result["errors"])
-        if "verdict" in result:
-            vars(errors)["rough"] = Noise(**result["verdict"]["noise"])
-        return OutOfFold(errors, seen.y.copy(), present, result["rows"])
+        return OutOfFold(Errors(**result["errors"]), seen.y.copy(), present, result["rows"])
     return TrainingRows(
         result["factorisation"],
         seen.y.copy(),

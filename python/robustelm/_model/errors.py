@@ -42,11 +42,6 @@ class Errors:
     spread: State  # a cell layer
     columns: int  # of the encoded inputs
 
-    def __getattr__(self, name: str) -> Any:  # passes read a rough Noise until they take Errors
-        if "rough" not in vars(self):
-            raise AttributeError(name)
-        return getattr(vars(self)["rough"], name)
-
     @lazy
     def judge(self) -> Judge:
         """The core's form."""

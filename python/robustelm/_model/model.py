@@ -299,10 +299,3 @@ class Model(Fitted):
         layers = " -> ".join(map(str, (self.n_features, *network.widths)))
         direct = " + direct links" if network.direct else ""
         return f"Model({layers} {network.activation}{direct}, {self.dtype}, {self.solution})"
-
-
-def split_coef(rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
-    """Stand in for `Features.coefficients` until _fitting uses that."""
-    if flat:
-        return rows[0, :-1].astype(dtype), float(rows[0, -1])
-    return rows[:, :-1].T.astype(dtype, order="C"), rows[:, -1].copy()

@@ -57,11 +57,3 @@ class Noise(Versioned):
             scales=scales,
             quantiles=quantiles,
         )
-
-
-def __getattr__(name: str) -> object:  # until _fitting imports it from its new place
-    if name != "Verdict":
-        raise AttributeError(name)
-    from robustelm._model.verdict import Verdict
-
-    return Verdict
