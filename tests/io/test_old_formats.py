@@ -9,11 +9,14 @@ import pytest
 from sklearn.exceptions import InconsistentVersionWarning
 
 import robustelm as relm
-from tests.fixtures.objects import FRAME, LABELS, NEW, OBJECTS, TRUTH, X, Y, answers
+from robustelm._model.fitted import Fitted
+from tests.fixtures.objects import FRAME, LABELS, NEW, NEWER_OBJECTS, OBJECTS, TRUTH, X, Y, answers
 from tests.helpers import assert_close
 
-FOLDERS = sorted((Path(__file__).parents[1] / "fixtures").glob("format*"))
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIRST = FIXTURES / "format1"
+FOLDERS = sorted(FIXTURES.glob("format*"))
+in_every_format = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
 def unpickled(path):
@@ -22,9 +25,9 @@ def unpickled(path):
 
 @pytest.mark.parametrize("name", ["auto", "stacked"])
 @pytest.mark.parametrize(("suffix", "read"), [("relm", relm.load), ("pickle", unpickled)])
-def test_a_model_opens_whole(folder, name, suffix, read):
-    model = read(folder / f"{name}.{suffix}")
-    with np.load(folder / f"{name}_answers.npz") as then:
+def test_a_model_opens_whole(name, suffix, read):
+    model = read(FIRST / f"{name}.{suffix}")
+    with np.load(FIRST / f"{name}_answers.npz") as then:
         rows, tolerance = then["X"], 1e-10 if model.dtype == np.float64 else 1e-4
         assert_close(model.predict(rows), then["predicted"], tolerance)
         assert_close(np.array(model.predict_interval(rows)), then["interval"], tolerance)
@@ -36,9 +39,9 @@ def test_a_model_opens_whole(folder, name, suffix, read):
             np.testing.assert_array_equal(model.solution.outliers, then["outliers"])
 
 
-def test_a_stream_resumes(folder):
-    with np.load(folder / "stream_answers.npz") as then:
-        model = unpickled(folder / "stream.pickle").update(then["X"], then["y"]).model
+def test_a_stream_resumes():
+    with np.load(FIRST / "stream_answers.npz") as then:
+        model = unpickled(FIRST / "stream.pickle").update(then["X"], then["y"]).model
         assert_close(model.predict(then["X"]), then["predicted"], 1e-6)
 
 
@@ -48,28 +51,41 @@ def opened(folder, name):
         return unpickled(folder / "objects" / f"{name}.pickle")
 
 
-@pytest.mark.parametrize("name", OBJECTS)
-def test_every_kind_of_object_opens_whole_and_pickles_again(folder, name):
+def assert_answers_as_then(folder, name, thing):
     with np.load(folder / "objects" / "answers.npz") as file:
         then = {key.split("/")[1]: file[key] for key in file if key.startswith(f"{name}/")}
-    for thing in (opened(folder, name), pickle.loads(pickle.dumps(opened(folder, name)))):
-        now = answers(name, thing)
-        assert now.keys() >= then.keys() != set()
-        for key, expected in then.items():
-            if expected.dtype.kind == "f":
-                tolerance = 1e-3 if expected.dtype == np.float32 else 1e-6
-                if name == "classifier_partial":  # still warming up, so it chooses C afresh
-                    tolerance = 5e-3
-                np.testing.assert_allclose(now[key], expected, tolerance, tolerance, err_msg=key)
-            else:
-                np.testing.assert_array_equal(now[key], expected, err_msg=key)
+    now = answers(name, thing)
+    assert now.keys() >= then.keys() != set()
+    # A stream in its warm-up chooses C afresh. Cells are summed in float32.
+    rough = name in ("classifier_partial", "stream_irls", "table_outputs")
+    tolerance = 5e-3 if rough else 1e-6 if folder == FIRST else 1e-4
+    for key, expected in then.items():
+        if expected.dtype.kind == "f":
+            np.testing.assert_allclose(now[key], expected, tolerance, tolerance, err_msg=key)
+        else:
+            np.testing.assert_array_equal(now[key], expected, err_msg=key)
 
 
-def test_settings_that_a_pickle_lacks_take_their_defaults(folder):
-    method, _, hidden = opened(folder, "settings")
+def cases(names, folders):
+    return [pytest.param(at, name, id=f"{at.name}-{name}") for at in folders for name in names]
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), cases(OBJECTS, FOLDERS) + cases(NEWER_OBJECTS, FOLDERS[1:])
+)
+def test_every_kind_of_object_opens_whole_and_pickles_again(folder, name):
+    assert_answers_as_then(folder, name, opened(folder, name))
+    assert_answers_as_then(folder, name, pickle.loads(pickle.dumps(opened(folder, name))))
+    if isinstance(opened(folder, name), Fitted) and name in NEWER_OBJECTS:
+        assert_answers_as_then(folder, name, relm.load(folder / "objects" / f"{name}.relm"))
+
+
+def test_settings_that_a_pickle_lacks_take_their_defaults():
+    method, _, hidden = opened(FIRST, "settings")
     assert (method, hidden) == (relm.Auto(), relm.Hidden((3, 4), "relu"))
 
 
+@in_every_format
 @pytest.mark.parametrize("name", [name for name in OBJECTS if name.startswith("stream")])
 def test_every_stream_goes_on_learning(folder, name):
     stream = opened(folder, name)
@@ -80,6 +96,7 @@ def test_every_stream_goes_on_learning(folder, name):
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@in_every_format
 @pytest.mark.parametrize("name", [name for name in OBJECTS if name.startswith(("regr", "class"))])
 def test_every_estimator_goes_on_learning(folder, name):
     given, true = (LABELS, LABELS) if name.startswith("classifier") else (Y, TRUTH)

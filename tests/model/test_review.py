@@ -45,7 +45,7 @@ def test_pandas_keeps_its_index_even_with_repeats(model):
 
 
 def test_one_row_and_none(model):
-    (line,) = model.review(FRAME.iloc[13].to_dict(), Y[13:14])
+    (line,) = model.review(FRAME.iloc[13].to_dict(), Y[13])
     assert (line["row"], line["observed"], line["probability"] > 0.9) == (0, Y[13], True)
     assert model.review(FRAME[:0], Y[:0]).shape == (0, 7)
 

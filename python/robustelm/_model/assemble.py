@@ -45,7 +45,8 @@ def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -
     """Return the model of the encoded rows `data`. The core has `seen` those with weight."""
     encoding = data.encoding or Encoding.identity(data.X.shape[1], data.names)
     head = None if result["head"] is None else Head(**result["head"])
-    features = Features(encoding, Network(**result["network"]), head, sample_of(seen.X))
+    sample = None if options.hidden is None else sample_of(seen.X)  # `solve` explains nothing
+    features = Features(encoding, Network(**result["network"]), head, sample)
     residuals, weights, present = result["residuals"], result["weights"], None
     if seen.rows < data.rows:
         assert data.weights is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,12 @@ class Features(Versioned):
         # or NaN for a row that isn't finite.
         fault = graph.add("ReduceSum", graph.add("Sub", inputs, inputs), np.array([1], np.int64))
         return graph.add("Add", value, graph.cast(fault, graph.dtype))
+
+    def require_outputs(self, reader: Reader, outputs: tuple[int, ...]) -> None:
+        """Raise unless a saved ``coef``, of these trailing axes, belongs to these features."""
+        added = 0 if self.head is None else len(self.head.units)
+        reader.require(added in (0, math.prod(outputs)), "coef", "has other outputs than the head")
+        reader.array("coef", self.network._width + added, *outputs)
 
     def __str__(self) -> str:
         cells = [f"{self.head.blocks:,} blocks of cells"] if self.head and self.head.blocks else []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -37,20 +36,16 @@ if TYPE_CHECKING:
 @public
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Fitted):
-    """A fitted network: immutable, and safe to share between threads.
+    """A fitted regression: immutable, and safe to share between threads.
 
     Made by `fit` and its relatives, or by `load`. ``predict(X)`` equals
     ``transform(X) @ coef + intercept``.
 
     Attributes
     ----------
-    network : Network
-        The scaling and the hidden layers.
     intercept : float, or ndarray of shape (n_outputs,)
     solution : Solution
         How the fit went, and which rows it didn't believe.
-    feature_names : tuple of str, or None
-        The column names of the DataFrame that it was fitted on.
     """
 
     _kind: ClassVar = "model"
@@ -136,7 +131,8 @@ class Model(Fitted):
 
     def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
-        data, outputs = Data.of(X, y), np.size(self.intercept)
+        data = Data.of(X, np.reshape(y, (1, -1)) if is_row(X) else y)
+        outputs = np.size(self.intercept)
         self._features.encoding.require_columns(data.X.shape[1], data.names)
         if data.y.shape[1] != outputs:
             raise ValueError(f"y has {data.y.shape[1]} outputs, but the model has {outputs}")
@@ -274,9 +270,7 @@ class Model(Fitted):
         features = Features._from_state(reader.part("features"))
         solution = Solution._from_state(reader.part("solution"))
         width, outputs = features.network._width, solution.coef.shape[1:]
-        added = 0 if features.head is None else len(features.head.units)
-        reader.require(added in (0, math.prod(outputs)), "features", "have other outputs")
-        reader.part("solution").array("coef", width + added, *outputs)
+        features.require_outputs(reader.part("solution"), outputs)
         if isinstance(noise := solution._verdict.noise, Errors):
             reader.require(noise.columns == features.encoding.width, "solution", "has other inputs")
         intercept = reader.array("intercept", *outputs)
@@ -297,5 +291,6 @@ class Model(Fitted):
     def __repr__(self) -> str:
         network = self.network
         layers = " -> ".join(map(str, (self.n_features, *network.widths)))
-        direct = " + direct links" if network.direct else ""
-        return f"Model({layers} {network.activation}{direct}, {self.dtype}, {self.solution})"
+        head = self._features.head
+        more = " + direct links" * network.direct + " + cells" * bool(head and head.blocks)
+        return f"Model({layers} {network.activation}{more}, {self.dtype}, {self.solution})"
