@@ -17,7 +17,7 @@ constexpr Index kMostSurveyedInputs = 128, kTiedRows = 8192;
 constexpr Index kLeastFloat32Rows = 1000;
 constexpr double kLeastFloat32Noise = 0.01;
 // A row counts as clearly wrong, for the warning that too many are, above this probability.
-constexpr double kClearlyWrong = 0.9;
+constexpr double kClearlyWrong = 0.9, kManyErrors = 0.05;
 
 std::optional<Index> given_blocks(const Data& data, const FitOptions& options) {
   if (!options.hidden) return 0;
@@ -39,7 +39,7 @@ class AutomaticFit {
     options_ = AutoOptions::of(request.effort, rows_.count(), given_blocks(data, request));
     judged_ = spread_rows(rows_.count(), options_.judged_rows, random_);
     result_.method = request.method;
-    result_.network = rows_.bare_network();
+    result_.network = rows_.bare_network(options_.cells.most_blocks > 0);
   }
 
   Fit run() {
@@ -71,7 +71,7 @@ class AutomaticFit {
   }
 
   void survey_outputs() {
-    Network network = result_.network;
+    Network& network = surveyed_ = result_.network;
     if (request_.hidden) {
       network.activation = Activation::relu;
       network.direct = network.inputs() <= kMostSurveyedInputs;
@@ -142,10 +142,19 @@ class AutomaticFit {
       output.scores = centres_[k] + scales_[k] * output.scores;
       output.leverages(rows_.sampled) = mixture.last.left_out.leverages;
       output.beliefs(rows_.sampled) = mixture.noise().beliefs();
-      output.start_errors(rows_.sampled);
+      output.start_errors(rows_.sampled, surveyed_beliefs(output));
       output.believe(runtime_);
       if (request_.hidden && request_.intercept) bound_link(output, rows_.sampled, family_is_given_);
     }
+  }
+
+  // In the sample's rows; empty if the survey found few errors.
+  Array surveyed_beliefs(const Output& output) const {
+    if (output.errors.error_share() < kManyErrors) return {};
+    const AnyPredictor predictor = make_predictor(surveyed_, output.coef, Precision::float64);
+    Forecast forecast = output.forecast().take(rows_.sampled);
+    forecast.mean = means_of(output.link, predict_matrix(runtime_, predictor, rows_.sample.view()).col(0));
+    return output.errors.beliefs(runtime_, forecast, output.y(rows_.sampled));
   }
 
   Matrix scores_from(const Matrix& coef) const {
@@ -164,9 +173,11 @@ class AutomaticFit {
     for (Index i = count - 1; i >= 0; --i) stand_in_for(chosen[i]) = i;
 
     EvidenceFit last;
+    Vector weights;
     for (int step = 0; step < options_.smooth_steps; ++step) {
       Matrix targets(count, outputs());
-      Vector trust = Vector::Constant(rows_.count(), kInfinity), weights = Vector::Zero(count);
+      Vector trust = Vector::Constant(rows_.count(), kInfinity);
+      weights = Vector::Zero(count);
       for (Index k = 0; k < outputs(); ++k) {
         if (step > 0) outputs_[k].believe(runtime_);
         const WorkingRows working = outputs_[k].working();
@@ -187,9 +198,16 @@ class AutomaticFit {
           output.scores[row] = centres_[k] + scales_[k] * score;
           output.leverages[row] = i < 0 ? last.freedom.sum() / count : last.left_out.leverages[i];
         }
-        output.revise_errors(judged_, 2);
+        output.revise_errors(judged_, 1, true);
       }
       record_objective();
+    }
+    if (options_.cells.most_blocks > 0 && rows_.count() <= 4 * count && knob("lanes", 1)) {
+      Folds folds(count);
+      for (Index i = 0; i < count; ++i) folds[i] = rows_.folds[chosen[i]];
+      const Matrix changes = changes_without_folds(design, weights, last, folds);
+      fold_changes_ = count == rows_.count() ? design.fitted(changes) : scores_from(changes);
+      for (Index k = 0; k < outputs(); ++k) fold_changes_.middleCols(k * kFolds, kFolds) *= scales_[k];
     }
     guides_ = (guides_ * scales_.asDiagonal()).rowwise() + centres_.transpose();
     result_.coef = scales_.asDiagonal() * last.fit.coef;
@@ -214,7 +232,7 @@ class AutomaticFit {
     ResidualLayers layers(rows_, rows_.binned(result_.network, result_.coef, random_), outputs_, judged_, random_);
     layers.fit_spread(options_.spread);
     if (options_.cells.most_blocks > 0) {
-      optimism_ *= layers.fit_cells(options_.cells, guides_, head, [&](double share) {
+      optimism_ *= layers.fit_cells(options_.cells, guides_, fold_changes_, head, [&](double share) {
         record_objective();
         report(0.5 + 0.45 * share);
       });
@@ -252,10 +270,6 @@ class AutomaticFit {
     const HeadPredictor predictor(result_.network, result_.coef, *result_.head, request_.precision);
     result_.residuals = data_.targets - rows_.for_caller(predictor.predict(runtime_, rows_.inputs));
     result_.weights = rows_.for_caller(result_.weights);
-    const std::vector<Index> few = spread_rows(count, 512, random_);
-    const Matrix y = rows_.targets(few, Eigen::all);
-    result_.verdict = judge_residuals(y, y - means(few, Eigen::all), rows_.weights(few), 0, request_.precision);
-    result_.verdict->beliefs = 1 - rows_.for_caller(doubts).array();
     result_.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)), rows_.for_caller(std::move(causes))};
   }
 
@@ -268,6 +282,7 @@ class AutomaticFit {
   TrainingRows rows_;
   std::vector<Index> judged_;  // the rows that the error models learn from
   std::vector<Output> outputs_;
+  Network surveyed_;
   bool family_is_given_ = false;
 
   // The smooth layer is fitted to (score - centre) / scale.
@@ -276,6 +291,7 @@ class AutomaticFit {
   Precision precision_ = Precision::float64;
   Prior prior_;
   Matrix guides_;  // its scores for all rows
+  Matrix fold_changes_;  // what each fold's absence would add to them; may be empty
   double optimism_ = 1;  // new rows' errors over those of the rows left out
   std::vector<double> objective_, costs_;
 };

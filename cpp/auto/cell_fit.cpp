@@ -241,6 +241,7 @@ void CellFit::end_round() {
   rounds_.push_back({layer_.blocks(), last.log_error + change(fair_gain),
                      last.apparent_log_error + change(gain)});
 
+  if (knob("curve", 0) && options_.depth > 5) printf("%.3f/%.3f ", rounds_.back().log_error, rounds_.back().apparent_log_error);
   const double price = options_.least_gain * (rounds() - best_rounds_);
   if (options_.patience > 0 && rounds_.back().log_error + price >= best_.log_error) return;
   best_ = rounds_.back();

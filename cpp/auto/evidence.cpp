@@ -94,6 +94,33 @@ EvidenceFit fit_by_evidence(const Problem& problem, const Vector& weights, Prior
   return result;
 }
 
+// Minus (H'WH + ridge)^-1 times the sum over the fold of w r h, with r the leave-one-out residual.
+Matrix changes_without_folds(const Design& design, const Vector& weights, const EvidenceFit& fit,
+                             const Folds& folds) {
+  const Index features = design.columns(), outputs = fit.left_out.values.cols();
+  Matrix gradient = Matrix::Zero(outputs * kFolds, features + 1);
+  with_scalar(design.precision(), [&](auto zero) {
+    using Row = Eigen::Matrix<decltype(zero), 1, Eigen::Dynamic>;
+    for (Index i = 0; i < design.rows(); ++i) {
+      const Eigen::Map<const Row> row(design.row<decltype(zero)>(i), features);
+      for (Index k = 0; k < outputs && weights[i] > 0; ++k) {
+        const double pull = weights[i] * fit.left_out.values(i, k);
+        gradient.row(k * kFolds + folds[i]).head(features) -= pull * row.template cast<double>();
+        gradient(k * kFolds + folds[i], features) -= pull;
+      }
+    }
+  });
+  const Posterior posterior = fit.posterior(design.runtime());
+  return posterior.centre.solve(gradient, [&](const Matrix& centred) {
+    Matrix solved(centred.rows(), features);
+    for (Index k = 0; k < solved.rows(); ++k) {
+      const Vector whitened = (centred.row(k) * posterior.basis).transpose();
+      solved.row(k) = posterior.basis * whitened;
+    }
+    return posterior.isotropic > 0 ? Matrix(posterior.isotropic * centred - solved) : solved;
+  });
+}
+
 double predictable_share(const Design& design, const Vector& values, const Vector& weights) {
   const Matrix centred = values.array() - weights.dot(values) / weights.sum();
   const Problem problem{design, centred, weights, true, 1};

@@ -1,6 +1,7 @@
 // Ridge regression that chooses its own penalties, and predicts each row without it.
 #pragma once
 
+#include "data/sample.hpp"
 #include "likelihood/noise_model.hpp"
 #include "linalg/ridge_system.hpp"
 
@@ -30,6 +31,11 @@ struct EvidenceFit {
 // Fits with `weights`, then moves the prior's variances toward those under which the targets are
 // most likely (MacKay, 1992).
 EvidenceFit fit_by_evidence(const Problem& problem, const Vector& weights, Prior& prior);
+
+// What leaving out each fold would add to the coefficients, to first order: a row for each output
+// and, within it, each fold. `fit` was made with `weights`.
+Matrix changes_without_folds(const Design& design, const Vector& weights, const EvidenceFit& fit,
+                             const Folds& folds);
 
 // The share of the weighted variance of `values` that the features predict for rows left out.
 double predictable_share(const Design& design, const Vector& values, const Vector& weights);

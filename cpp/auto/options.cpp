@@ -21,11 +21,11 @@ CellOptions cell_options(double effort, Index rows) {
   cells.rate = std::min(knob("rate", 0.25) * std::pow(effort, -0.4), 0.5);
   cells.ridge = knob("ridge", 10);
   cells.most_blocks = scaled(knob("blocks", 400), effort, 0.9);
-  cells.probe_rows = scaled(knob("probe", 2048), std::max(effort, rows / 3e4), 0.4);
+  cells.probe_rows = scaled(knob("probe", 3072), std::max(effort, rows / 3e4), 0.4);
   cells.sharpened = knob("sharp", 4);
   cells.round_blocks = knob("round", 8);
-  cells.patience = scaled(knob("patience", 4), effort, 0.5);
-  cells.least_gain = knob("gain", 1e-3) / effort;
+  cells.patience = scaled(knob("patience", 6), effort, 0.5);
+  cells.least_gain = knob("gain", 3e-4) / effort;
   return cells;
 }
 

@@ -1,6 +1,7 @@
 #include "auto/output.hpp"
 
 #include "auto/knob.hpp"
+#include "kernels/selection.hpp"
 
 namespace robustelm {
 namespace {
@@ -8,6 +9,8 @@ namespace {
 constexpr Index kRowsPerKnot = 150, kMostKnots = 12;
 // An atom can be a placeholder only if it is far from what this share of the rows could have.
 constexpr double kLeastFarShare = 0.5, kMostPlaceholderShare = 0.43;
+constexpr double kLeastOffGrid = 0.02, kLeastDisagreement = 0.05;
+constexpr double kLeastSkew = 0.1, kMostSettledErrors = 0.25, kOneSidedMargin = 0.005;
 constexpr int kFirstErrorSteps = 3;
 
 }  // namespace
@@ -38,26 +41,52 @@ ErrorFit Output::error_fit(const std::vector<Index>& rows) const {
   return {errors, part, y(rows), counts / counts.mean(), plausible(rows)};
 }
 
-void Output::start_errors(const std::vector<Index>& rows) {
+void Output::start_errors(const std::vector<Index>& rows, const Array& second_opinion) {
   const Index knots = std::clamp<Index>(rows.size() / kRowsPerKnot, 2, kMostKnots);
   errors.knots.resize(0);
   for (Atom& atom : errors.atoms) atom.doubted = false;
-  ErrorFit fit = error_fit(rows);
-  fit.start(beliefs(rows), knots);
-  for (int step = 0; step < kFirstErrorSteps; ++step) fit.step();
-  for (std::size_t k = 0; k < errors.atoms.size(); ++k) {
-    const double share = (y(rows) == errors.atoms[k].value).cast<double>().mean();
-    if (!predictable[k] && share <= kMostPlaceholderShare && fit.farness(k).mean() >= kLeastFarShare) {
-      fit.doubt(k);
+  const auto fit_from = [&](const Array& first_beliefs) {
+    ErrorFit fit = error_fit(rows);
+    fit.start(first_beliefs, knots);
+    for (int step = 0; step < kFirstErrorSteps; ++step) fit.step();
+    for (std::size_t k = 0; k < errors.atoms.size(); ++k) {
+      const double share = (y(rows) == errors.atoms[k].value).cast<double>().mean();
+      if (!predictable[k] && share <= kMostPlaceholderShare && fit.farness(k).mean() >= kLeastFarShare) {
+        fit.doubt(k);
+      }
     }
+    fit.revise(kFirstErrorSteps);
+    return std::pair(fit.log_likelihood(), fit.model());
+  };
+  auto best = fit_from(beliefs(rows));
+  const auto try_start = [&](const Array& first_beliefs, double margin) {
+    auto other = fit_from(first_beliefs);
+    if (knob("debug", 0)) printf("  start %g (%g) vs %g (%g)\n", other.first, other.second.error_share(), best.first, best.second.error_share());
+    if (other.first > best.first + margin) best = std::move(other);
+  };
+  if (second_opinion.size() > 0 && 1 - second_opinion.mean() > best.second.error_share() + kLeastDisagreement) {
+    try_start(second_opinion, 0);
   }
-  fit.revise(kFirstErrorSteps);
-  errors = fit.model();
-  log_likelihood = fit.log_likelihood();
+  // Many errors that overlap the sound targets can pass for noise, unless they are off the grid,
+  const Array off = errors.grid.off(y(rows));
+  if (best.second.grid.sound_off > kLeastOffGrid && errors.grid.step > 0 && off.mean() < 0.5) {
+    try_start(1 - off, 0);
+  }
+  // or are all on one side of it.
+  const Array gaps = errors.scaled(y(rows)) - errors.scaled(means_of(link, scores(rows)));
+  const Vector sizes = gaps;
+  const double low = quantile(sizes, {}, 0.1), middle = quantile(sizes, {}, 0.5), high = quantile(sizes, {}, 0.9);
+  const double skew = (high + low - 2 * middle) / (high - low);
+  if (best.second.error_share() < kMostSettledErrors && std::abs(skew) > kLeastSkew) {
+    const Vector outward = skew > 0 ? sizes : -sizes;
+    try_start((outward.array() < quantile(outward, {}, 0.65)).cast<double>(), knob("sidemargin", kOneSidedMargin) + 3.0 / rows.size());
+  }
+  std::tie(log_likelihood, errors) = std::move(best);
 }
 
-void Output::revise_errors(const std::vector<Index>& rows, int steps) {
+void Output::revise_errors(const std::vector<Index>& rows, int steps, bool moved) {
   ErrorFit fit = error_fit(rows);
+  if (moved) fit.follow(beliefs(rows));
   fit.step();
   fit.revise(steps);
   errors = fit.model();

@@ -12,6 +12,7 @@ struct OutputPlan {
   ErrorModel errors;  // as `ErrorFit::start` needs it
   double exposure_per_weight = 0;
   double noise = 1;                // the usual size of an error in the score
+  Matrix coef;                     // of the survey's layer, for the score
   std::vector<bool> predictable;   // for each atom: the inputs tell which rows have it
 };
 
@@ -30,10 +31,11 @@ struct Output : OutputPlan {
   Forecast forecast() const;
   ErrorFit error_fit(const std::vector<Index>& rows) const;
 
-  // Fits a new error model to these rows, from their scores and beliefs.
-  void start_errors(const std::vector<Index>& rows);
-  // Goes on from the one before.
-  void revise_errors(const std::vector<Index>& rows, int steps);
+  // Fits a new error model to these rows, from their scores and beliefs. It tries other starts where
+  // those may have misled it: `second_opinion` is other beliefs in these rows, or empty.
+  void start_errors(const std::vector<Index>& rows, const Array& second_opinion = {});
+  // Goes on from the one before. The scores may have `moved` far since the beliefs were formed.
+  void revise_errors(const std::vector<Index>& rows, int steps, bool moved = false);
 
   void believe(const Runtime& runtime);
   // Scales a root's link so that the predictions add up to the sound targets.

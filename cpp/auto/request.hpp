@@ -7,7 +7,6 @@
 #include "data/sample.hpp"
 #include "features/head.hpp"
 #include "likelihood/judge.hpp"
-#include "likelihood/noise_fit.hpp"
 #include "solvers/method.hpp"
 
 namespace robustelm {
@@ -61,8 +60,7 @@ struct Fit {
   double outlier_share = 0;  // as the automatic settings found it; 0 if there were none
   Trace trace;
 
-  // Only Auto gives these. Other methods leave the verdict to `judge_residuals`.
-  std::optional<Verdict> verdict;
+  // Only Auto gives these. Other methods are judged later, by `judge_residuals`.
   Vector penalties;  // each feature's ridge, for the sample weights times `weights`
   std::optional<Head> head;
   std::optional<Errors> errors;

@@ -61,7 +61,7 @@ void ResidualLayers::fit_spread(const CellOptions& options) {
   }
 }
 
-double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides, Head& head,
+double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides, const Matrix& fold_changes, Head& head,
                                  Callback<void(double)> after_reweighting) {
   const Index outputs = guides.cols(), count = rows_.count();
   const std::vector<Index> cut_rows = spread_rows(count, std::max(kGuideCutRows, count / 64), random_);
@@ -76,6 +76,16 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
     const Array scaled = working.residuals / head.units[k];
     const double size = std::sqrt((working.weights * scaled.square()).sum() / working.weights.sum());
     head.units[k] *= std::max(size, 1e-12);
+    if (fold_changes.size() == 0) continue;
+    // Each lane starts from a smooth fit without its fold. The residuals of one fit to all rows
+    // cancel between the folds, which would hide what the cells gain.
+    for (Index i = 0; i < count; ++i) {
+      const double* changes = &fold_changes(i, k * kFolds);
+      for (Index fold = 0; fold < kFolds; ++fold) {
+        fit.residuals(k)[i][fold] = static_cast<float>(-changes[fold] / head.units[k]);
+      }
+      smooth(k, i) = guides(i, k) + changes[rows_.folds[i]];
+    }
   }
   // Each lane keeps its distance from the row's own, whose residual becomes the working one.
   const auto reweight = [&](Index k) {
@@ -92,7 +102,11 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
     outputs_[k].scores = smooth.row(k) + head.units[k] * left_out.row(k);
   };
 
-  for (Index k = 0; k < outputs; ++k) reweight(k);
+  const std::vector<Output> before = outputs_;
+  for (Index k = 0; k < outputs; ++k) {
+    take_scores(k, fit.left_out());
+    reweight(k);
+  }
   while (fit.grow()) {
     const bool due = is_due(fit.rounds());
     for (Index k = 0; k < outputs; ++k) {
@@ -108,7 +122,8 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
   }
   CellFit::Result found = fit.finish();
   head.cells = std::move(found.layer);
-  for (Index k = 0; k < outputs; ++k) {
+  if (head.cells.empty()) outputs_ = before;
+  for (Index k = 0; k < outputs && !head.cells.empty(); ++k) {
     take_scores(k, found.left_out);
     outputs_[k].believe(rows_.runtime);
   }

@@ -13,8 +13,10 @@ constexpr double kLeastFamilyGain = 3;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
 constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
+// Times the greatest target that may be sound.
+constexpr double kFurthestPrediction = 1.25;
 // Of an atom that lies on no grid, in the targets' unit.
-constexpr double kAtomWidth = 1e-4;
+constexpr double kAtomWidth = 1e-6;
 
 class Surveyor {
  public:
@@ -52,10 +54,12 @@ class Surveyor {
       refit(output, scores_of(output.link, output.y), first_.row_weights(), prior);
     }
     output.start_errors(rows_);
-    output.believe(Runtime());
-    const WorkingRows working = output.working();
-    refit(output, output.scores + working.residuals, output.weights * working.weights, prior);
-    output.revise_errors(rows_, 2);
+    for (int step = 0; step < knob("tsteps", 2); ++step) {
+      output.believe(Runtime());
+      const WorkingRows working = output.working();
+      refit(output, output.scores + working.residuals, output.weights * working.weights, prior);
+      output.revise_errors(rows_, 1, true);
+    }
     return output;
   }
 
@@ -89,7 +93,10 @@ class Surveyor {
     plan.errors.law = proposal.law;
     plan.errors.unit = proposal.unit;
     plan.errors.origin = proposal.link_power > 1 ? 0 : pilot_.frame.median[0];
-    plan.errors.atom_width = std::clamp((proposal.law->is_discrete() ? 1 : ties.step) / proposal.unit, kAtomWidth, 1e6);
+    // The same width in every proposal, or their likelihoods couldn't be compared.
+    const double step = proposal.law->is_discrete() ? 1 : std::max(ties.step, kAtomWidth * pilot_.frame.scale().unit);
+    plan.errors.atom_width = std::clamp(step / proposal.unit, 1e-12, 1e6);
+    if (proposal.exposure_per_weight == 0) plan.errors.grid = {ties.origin, ties.step};
     for (const double value : ties.atoms) plan.errors.atoms.push_back({value, {}});
     plan.predictable.resize(ties.atoms.size());
     return plan;
@@ -99,7 +106,9 @@ class Surveyor {
     const TargetScale scale = output.link.power == 1 ? pilot_.frame.scale() : TargetScale{Vector::Ones(1), 1};
     const Matrix scaled = scale.apply(Matrix(targets), 1e6);
     const Problem problem{design_, scaled, weights, pilot_.frame.intercept, 1};
-    const Residuals left_out = fit_by_evidence(problem, weights, prior).left_out;
+    const EvidenceFit found = fit_by_evidence(problem, weights, prior);
+    const Residuals& left_out = found.left_out;
+    output.coef = scale.restore(found.fit.coef);
     output.scores = scale.centre[0] + scale.unit * left_out.levels.array();
     output.leverages = left_out.leverages;
     const double usual = quantile(left_out.values.col(0).cwiseAbs(), weights.cwiseMax(1e-12), 0.7);
@@ -157,6 +166,8 @@ void bound_link(Output& output, const std::vector<Index>& rows, bool given) {
     }
   }
   if (!kFamilies[family]->takes_negatives) link.low = std::max(link.low, 0.0);
+  // A power would turn a modest extrapolation of the score into a wild prediction.
+  if (link.power > 1) link.high = std::min(link.high, knob("cap", kFurthestPrediction) * (output.beliefs > 0.1).select(output.y, 0.0).maxCoeff());
   if (!(link.low < link.high)) link.high = kInfinity;
 }
 

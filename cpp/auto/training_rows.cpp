@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "auto/knob.hpp"
 #include "data/bulk.hpp"
 #include "data/guarded_scaling.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 // With more inputs, direct links cost far more than the layer does, and make a sparse X dense.
 constexpr Index kMostDirectInputs = 1024, kMostSparseDirectInputs = 256;
+constexpr double kTrimmedShare = 0.005;
 constexpr Index kMostBinnedColumns = 256;
 // Cuts are placed on an eighth of the rows within these limits.
 constexpr Index kLeastCutRows = 2048, kMostCutRows = 65536;
@@ -37,12 +39,12 @@ TrainingRows::TrainingRows(const Runtime& runtime, const Data& data, const FitOp
   if (folds.empty()) folds = draw_folds(count(), firsts, random);
 }
 
-Network TrainingRows::bare_network() const {
+Network TrainingRows::bare_network(bool has_cells) const {
   if (!options_.hidden) return Network::identity(inputs.columns);
   const Hidden& hidden = *options_.hidden;
   Network network;
   network.scaling = hidden.scaling ? learn_scaling(runtime, *hidden.scaling, data_.inputs, data_.weights)
-                                   : learn_guarded_scaling(runtime, sample);
+                                   : learn_guarded_scaling(runtime, sample, has_cells ? knob("trim", kTrimmedShare) : 0);
   network.scaling.factor.tail(options_.levels.size()).setZero();  // a code is no number
   network.direct = hidden.direct.value_or(
       inputs.columns <= (data_.inputs.row_starts ? kMostSparseDirectInputs : kMostDirectInputs));

@@ -18,7 +18,8 @@ class TrainingRows {
   Index count() const { return inputs.rows; }
 
   // A network with no layer yet: the scaling and the direct links that `hidden` asks for or suit.
-  Network bare_network() const;
+  // The smooth layer leaves the last of a long tail to the cells, if there are any.
+  Network bare_network(bool has_cells = true) const;
 
   // For a cell layer. Of very many columns it takes those on which the network's nodes lean most.
   BinnedTable binned(const Network& network, const Matrix& coef, Random& random) const;

@@ -46,7 +46,6 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py
   fields["factorisation"] = Factorisation{std::move(result.posterior), options.precision};
   fields["outlier_share"] = result.outlier_share;
   fields["penalties"] = to_array(std::move(result.penalties));
-  if (result.verdict) fields["verdict"] = to_dict(std::move(*result.verdict));
   py::dict trace;
   for (const auto& [step, seconds] : result.trace.steps) trace[step] = seconds;
   fields["trace"] = trace;

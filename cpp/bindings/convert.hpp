@@ -7,6 +7,7 @@
 
 #include "bindings/gil.hpp"
 #include "fit/fit.hpp"
+#include "likelihood/noise_fit.hpp"
 
 namespace robustelm::bindings {
 

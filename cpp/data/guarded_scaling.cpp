@@ -11,6 +11,7 @@ namespace {
 // New rows may go this share of a column's range beyond its ends; but not past a long tail, at this
 // many deviations, where few rows hold the fit in place.
 constexpr double kMargin = 0.25, kLongTail = 4;
+constexpr double kTrimmedTail = 15;
 // A column with this share of its rows at one value is like a rare category.
 constexpr double kUsualShare = 0.95;
 
@@ -23,6 +24,14 @@ double spread_of(const Vector& column, const Vector& weights) {
   return std::sqrt(weights.dot((column.array() - mean).square().matrix()) / weights.sum());
 }
 
+Vector trim_tails(Vector column, double share) {
+  const double low = quantile(column, {}, share), high = quantile(column, {}, 1 - share);
+  const Vector inner = column.cwiseMax(low).cwiseMin(high);
+  const double mean = inner.mean(), deviation = std::sqrt((inner.array() - mean).square().mean());
+  if (!(high > low)) return column;  // a rare category
+  return column.cwiseMax(std::min(low, mean - kTrimmedTail * deviation)).cwiseMin(std::max(high, mean + kTrimmedTail * deviation));
+}
+
 }  // namespace
 
 Vector column_spreads(const Matrix& columns, const Vector& weights) {
@@ -31,7 +40,7 @@ Vector column_spreads(const Matrix& columns, const Vector& weights) {
   return spreads;
 }
 
-Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample) {
+Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample, double trimmed) {
   const Index columns = sample.inputs.cols();
   Scaling scaling = Scaling::identity(columns);
   const int threads = runtime.threads_for(columns, 1000.0 * sample.inputs.size());
@@ -48,6 +57,7 @@ Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample) {
     if (reach == 0) return;
 
     column = (distances.array() <= reach).select(column / reach, 0.0);
+    if (trimmed > 0) column = trim_tails(std::move(column), trimmed);
     const double mean = sample.weights.dot(column) / sample.weights.sum();
     const double least = column.minCoeff(), greatest = column.maxCoeff(), range = greatest - least;
     const double spread = std::max(spread_of(column, sample.weights), 1e-3 * range);

@@ -11,6 +11,7 @@ namespace robustelm {
 Vector column_spreads(const Matrix& columns, const Vector& weights);
 
 // Standardises the bulk of each column, and clips a little beyond its ends.
-Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample);
+// With `trimmed` above 0, a long tail is clipped short of that share of the rows.
+Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample, double trimmed = 0);
 
 }  // namespace robustelm

@@ -4,6 +4,7 @@
 
 #include "auto/automatic.hpp"
 #include "auto/settings.hpp"
+#include "auto/wide_sparse.hpp"
 #include "kernels/selection.hpp"
 #include "solvers/solvers.hpp"
 
@@ -32,7 +33,8 @@ void require_representable(const Matrix& coef, Precision precision) {
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   if (options.method.algorithm == Algorithm::automatic) {
-    Fit result = fit_automatically(runtime, data, options);
+    Fit result = needs_screening(data.inputs, options) ? fit_screened(runtime, data, options)
+                                                       : fit_automatically(runtime, data, options);
     require_representable(result.coef, options.precision);
     return result;
   }

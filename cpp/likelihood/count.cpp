@@ -141,7 +141,8 @@ std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
   const bool small = survey.share(counts > kLargeCount) < 0.5 && survey.share(counts > 20 * kLargeCount) < 0.01;
   std::vector<Proposal> proposals;
   if (demanded && !(factor > 0.0 && small)) proposals = kPositiveFamily.proposals(survey, true);
-  if (!factor || !small || (!demanded && survey.share(survey.y < 0) > 0.05)) return proposals;
+  const bool coarse = factor == 0.0 && survey.step > 1.5;  // such as multiples of ten
+  if (!factor || !small || coarse || (!demanded && survey.share(survey.y < 0) > 0.05)) return proposals;
   // A rate's probability and another law's density can't be compared, so rates always win.
   const double handicap = *factor > 0 ? -1e3 : -kFavour;
   proposals.push_back({2, std::make_shared<CountLaw>(survey.unit, 1, 0), survey.unit, handicap, *factor});

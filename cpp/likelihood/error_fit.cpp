@@ -22,6 +22,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
+constexpr double kMissedShare = 0.3;
 constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
 
 double weighted_mean(const Array& values, const Array& weights) {
@@ -53,14 +54,18 @@ ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, 
       y_(std::move(y)),
       values_(model_.scaled(y_)),
       weights_(std::move(weights)),
-      plausible_(std::move(plausible)) {
+      plausible_(std::move(plausible)), off_grid_(model_.grid.off(y_)) {
   if (model_.knots.size() == 0) return;
   outlook_ = model_.outlook(forecast_);
   judge();
 }
 
 Array ErrorFit::law_weights() const {
-  Array weights = weights_ * beliefs_;
+  if (total_.size() == 0) return without_atoms(weights_ * beliefs_);
+  return without_atoms(weights_ * (densities_.sound - densities_.missed) / total_);
+}
+
+Array ErrorFit::without_atoms(Array weights) const {
   for (const Atom& atom : model_.atoms) {
     if (!model_.law->is_discrete()) weights = (y_ == atom.value).select(0.0, weights);
   }
@@ -82,6 +87,8 @@ void ErrorFit::place_knots(Index count) {
 void ErrorFit::start(const Array& beliefs, Index knots) {
   // A little of every plausible row, in case the fit before has disbelieved all but an atom.
   beliefs_ = beliefs.max(0.02) * plausible_;
+  total_.resize(0);
+  learn_grid();
   place_knots(knots);
   Outlook bare{model_.scaled(forecast_.mean), forecast_.widening, forecast_.exposure, {}, {}, {}, {}, {}};
   if (bare.exposure.size() == 0) bare.exposure = Array::Constant(y_.size(), model_.usual_exposure);
@@ -94,20 +101,35 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_);
   const double span = model_.wild_span = std::max(all.high - all.low, kLeastStray * noise);
   model_.stray = {(all.low + all.high - span) / 2, (all.low + all.high + span) / 2};
-  const Range errors = bulk_range(values_ - outlook_.mean, plausible_);
+  const Range errors = bulk_range(values_ - model_.usual_sound(outlook_), plausible_);
   model_.raised = {0, std::max(errors.high, kLeastShift * noise)};
   model_.lowered = {0, std::max(-errors.low, kLeastShift * noise)};
   for (Atom& atom : model_.atoms) beliefs_ = (y_ == atom.value).select(1.0, beliefs_);
   const double doubted = std::clamp(1 - weighted_mean(beliefs_, weights_), 0.01, 0.35);
-  model_.shares.setZero().head(kCopied) = doubted / 4;
+  // Errors that are all on one side start as such.
+  const Array sides = (values_ > outlook_.mean).cast<double>();
+  const double upward = std::clamp(weighted_mean(sides, weights_ * (1 - beliefs_) + 1e-3), 0.0, 1.0);
+  const double one_sided = std::max(std::abs(2 * upward - 1) - 0.2, 0.0);
+  model_.shares.setZero().head(kCopied) = doubted * (1 - one_sided) / 4;
+  model_.shares[upward > 0.5 ? kRaised : kLowered] += doubted * one_sided;
   learn_atoms();
   learn_copies();
+  judge();
+}
+
+void ErrorFit::follow(const Array& beliefs) {
+  const Array weights = without_atoms(weights_ * beliefs);
+  for (int step = 0; step < 2; ++step) {
+    model_.law = model_.law->stepped(outlook_, values_, weights);
+    model_.law->describe(outlook_);
+  }
   judge();
 }
 
 void ErrorFit::judge(bool every_kind) {
   densities_ = model_.densities(outlook_, y_, every_kind);
   densities_.sound *= plausible_;
+  densities_.missed *= plausible_;
   total_ = densities_.total(model_.shares);
   beliefs_ = densities_.sound / total_;
 }
@@ -143,7 +165,7 @@ void ErrorFit::learn_ranges() {
   }
   for (const auto& [kind, range, sign] : {std::tuple(kRaised, &model_.raised, 1.0), {kLowered, &model_.lowered, -1.0}}) {
     if (const Array shifted = doubts(kind); shifted.sum() > kLeastRows) {
-      const Range matching = matching_range(sign * (values_ - outlook_.mean), shifted, noise);
+      const Range matching = matching_range(sign * (values_ - model_.usual_sound(outlook_)), shifted, noise);
       *range = {std::max(matching.low, 0.0), std::max(matching.high, kLeastShift * noise)};
     }
   }
@@ -186,6 +208,23 @@ void ErrorFit::learn_copies() {
     if (bin >= 0 && bin < bins) model_.copied_densities[static_cast<Index>(bin)] += sound[i];
   }
   model_.copied_densities /= (sound.sum() + 1e-9) * width;
+
+  // A model that leaves much unexplained can be expected to miss some rows altogether.
+  const Array roots = root_of(values_, model_.law->power());
+  const auto variance = [&](const Array& values) { return weighted_mean((values - weighted_mean(values, sound)).square(), sound); };
+  static const double missed = knob("missed", kMissedShare);
+  model_.missed_share = missed * std::min(variance(roots - outlook_.level) / (variance(roots) + 1e-300), knob("missedcap", 1.0));
+}
+
+void ErrorFit::learn_grid() {
+  if (model_.grid.step == 0) return;
+  // Until errors show otherwise, they are taken to be off the grid as often as all targets are.
+  const double usual = std::clamp(weighted_mean(off_grid_, weights_), 1e-4, 0.99);
+  const auto share_off = [&](const Array& rows) { return ((rows * off_grid_).sum() + usual) / (rows.sum() + 1); };
+  model_.grid.sound_off = share_off(weights_ * beliefs_);
+  const Array loose = total_.size() == 0 ? Array(weights_ * (1 - beliefs_))
+                                         : doubts(kWild) + doubts(kStray) + doubts(kRaised) + doubts(kLowered);
+  model_.grid.wrong_off = share_off(loose);
 }
 
 void ErrorFit::doubt(Index atom) {
@@ -201,6 +240,7 @@ void ErrorFit::cap_shares() {
 
 void ErrorFit::step() {
   model_.law = model_.law->stepped(outlook_, values_, law_weights());
+  learn_grid();
   learn_ranges();
   learn_shares();
   model_.law->describe(outlook_);
@@ -276,7 +316,7 @@ void ErrorFit::revise(int steps) {
 ErrorModel ErrorFit::calibrated(double optimism) const {
   ErrorModel model = model_;
   // Rounding would leave wild rows a sliver of weight, and with it the outermost quantiles.
-  const Array weights = (beliefs_ > 1e-3).select(law_weights(), 0.0);
+  const Array weights = (beliefs_ > 1e-3).select(without_atoms(weights_ * beliefs_), 0.0);
   model.law = model.law->calibrated(outlook_, values_, weights, optimism);
   // The median size of a normal error is 0.6745 deviations.
   const double median = quantile_by((values_ - outlook_.mean).abs(), weights_ * beliefs_, 0.5);

@@ -14,6 +14,9 @@ class ErrorFit {
   // It keeps the family, the units, the kind of law and the atoms' values.
   void start(const Array& beliefs, Index knots);
 
+  // Moves the law to forecasts that have changed much, by the beliefs from before the change.
+  void follow(const Array& beliefs);
+
   // Tries other tails and kinds of error, and takes a few steps.
   void revise(int steps);
   void step();
@@ -39,14 +42,16 @@ class ErrorFit {
   void learn_ranges();
   void learn_atoms();
   void learn_copies();
+  void learn_grid();
   void try_laws();
   void try_kinds();
   Array doubts(Index kind) const;
   Array law_weights() const;
+  Array without_atoms(Array weights) const;
 
   ErrorModel model_;
   Forecast forecast_;
-  Array y_, values_, weights_, plausible_;
+  Array y_, values_, weights_, plausible_, off_grid_;
   Outlook outlook_;
   Densities densities_;
   Array total_, beliefs_;

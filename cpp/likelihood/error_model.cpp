@@ -12,7 +12,7 @@ namespace {
 constexpr double kFurthestValue = 1e30;
 // The spreads from the centre at which an atom is as much far as near.
 constexpr double kNearSpreads = 2.8;
-constexpr double kMostAtomMass = 0.9999;
+constexpr double kMostAtomMass = 0.9999, kGridTolerance = 0.01;
 constexpr Index kJudgedRows = 1024;
 
 // What a sound value is multiplied by, for the kinds from kFlipped on.
@@ -95,6 +95,12 @@ Forecast Forecast::take(const std::vector<Index>& rows) const {
   return {mean(rows), widening(rows), exposure.size() > 0 ? Array(exposure(rows)) : Array()};
 }
 
+Array Grid::off(const Array& y) const {
+  if (step == 0) return Array::Zero(y.size());
+  const Array steps = ((y - origin) / step).max(-kFurthestValue).min(kFurthestValue);
+  return ((steps - steps.round()).abs() > kGridTolerance).cast<double>();
+}
+
 State ErrorModel::state() const {
   State state;
   state.put("family", static_cast<double>(family));
@@ -118,9 +124,13 @@ State ErrorModel::state() const {
   state.put("shares", shares);
   state.put("wild_span", wild_span);
   for (const auto& [name, range] : {std::pair("stray", stray), {"raised", raised}, {"lowered", lowered}, {"copied", copied}}) {
-    state.put(name, Eigen::Array2d(range.low, range.high));
+    state.put(name, Array{{range.low, range.high}});
   }
   state.put("copied_densities", copied_densities);
+  state.put("missed_share", missed_share);
+  state.put("grid_origin", grid.origin);
+  state.put("grid_step", grid.step);
+  state.put("off_grid", Array{{grid.sound_off, grid.wrong_off}});
   state.put("deviation", deviation);
   return state;
 }
@@ -152,6 +162,9 @@ ErrorModel ErrorModel::from_state(const State& state) {
   model.lowered = read_range(state, "lowered");
   model.copied = read_range(state, "copied");
   model.copied_densities = state.array("copied_densities", State::kAnyLength, 0, 1e100);
+  model.missed_share = state.number("missed_share", 0, 1);
+  const Array& off_grid = state.array("off_grid", 2, 1e-100, 1 - 1e-9);
+  model.grid = {state.number("grid_origin"), state.number("grid_step", 0), off_grid[0], off_grid[1]};
   model.deviation = state.number("deviation", 0);
   return model;
 }
@@ -189,9 +202,18 @@ Array ErrorModel::plain_spreads(const Outlook& rows, bool above) const {
   return above ? plain(centre + rows.above) - plain(centre) : plain(centre) - plain(centre - rows.below);
 }
 
+Array ErrorModel::plain_centres(const Outlook& rows) const {
+  const Array centres = law->power() == 1 ? rows.centre : Array(rows.centre.max(0.0).square());
+  return law->power() == 4 ? Array(centres.square()) : centres;
+}
+
+Array ErrorModel::usual_sound(const Outlook& rows) const {
+  const Array centres = plain_centres(rows);
+  return atoms.empty() ? centres : Array(centres.min(rows.mean));
+}
+
 Array ErrorModel::nearness(const Outlook& rows, const Atom& atom) const {
-  const Array gaps = scaled(Array::Constant(1, atom.value))[0] -
-                     rows.centre.unaryExpr([power = law->power()](double root) { return power_of(root, power); });
+  const Array gaps = scaled(Array::Constant(1, atom.value))[0] - plain_centres(rows);
   const Array spreads = (gaps > 0).select(plain_spreads(rows, true), plain_spreads(rows, false));
   const Array squares = (gaps / (kNearSpreads * spreads)).square().min(1e20);
   return 1 / (1 + squares.square().square());
@@ -211,32 +233,42 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
   const Array values = scaled(y);
   const Eigen::ArrayXXd masses = atom_masses(rows);
   const Array rest = 1 - masses.rowwise().sum();
-  Densities result{rest * law->density(rows, values), Array::Zero(y.size()),
+  const Array off = grid.off(y);
+  const auto by_grid = [&](double share_off) -> Array {
+    return grid.step > 0 ? Array(1 - share_off + off * (2 * share_off - 1)) : Array(1 - off);
+  };
+  const Array as_sound = by_grid(grid.sound_off);
+  Array usual = Array::Zero(y.size());
+  const double bins = static_cast<double>(copied_densities.size());
+  for (Index i = 0; i < y.size(); ++i) {
+    const double bin = (values[i] - copied.low) * (bins / (copied.high - copied.low));
+    if (bin >= 0 && bin < bins) usual[i] = as_sound[i] * copied_densities[static_cast<Index>(bin)];
+  }
+  Densities result{rest * as_sound * law->density(rows, values), Array::Zero(y.size()), {},
                    Eigen::ArrayXXd::Zero(y.size(), kErrorKinds)};
   for (Index k = 0; k < masses.cols(); ++k) {
     const auto has_it = y == atoms[k].value;
     if (!law->is_discrete()) result.sound = has_it.select(masses.col(k) / atom_width, result.sound);
     result.placeholder = has_it.select(atoms[k].placeholder / atom_width, result.placeholder);
   }
-  result.sound *= 1 - error_share();
+  result.missed = (1 - error_share()) * missed_share * usual;
+  result.sound = (1 - error_share()) * (1 - missed_share) * result.sound + result.missed;
 
   const auto is_wanted = [&](Index kind) { return every_kind || shares[kind] > 0; };
   result.kinds.col(kWild) = 1 / wild_span;
   result.kinds.col(kStray) = blurred_density(values, stray, 0.03 * (stray.high - stray.low));
   if (is_wanted(kRaised) || is_wanted(kLowered)) {
     const Array blur = plain_spreads(rows, true) + plain_spreads(rows, false);
-    result.kinds.col(kRaised) = blurred_density(values - rows.mean, raised, blur);
-    result.kinds.col(kLowered) = blurred_density(rows.mean - values, lowered, blur);
+    const Array gaps = values - usual_sound(rows);
+    result.kinds.col(kRaised) = blurred_density(gaps, raised, blur);
+    result.kinds.col(kLowered) = blurred_density(-gaps, lowered, blur);
   }
-  const double bins = static_cast<double>(copied_densities.size());
-  for (Index i = 0; is_wanted(kCopied) && i < y.size(); ++i) {
-    const double bin = (values[i] - copied.low) * (bins / (copied.high - copied.low));
-    if (bin >= 0 && bin < bins) result.kinds(i, kCopied) = copied_densities[static_cast<Index>(bin)];
-  }
+  if (grid.step > 0) result.kinds.leftCols(kCopied).colwise() *= by_grid(grid.wrong_off);
+  result.kinds.col(kCopied) = usual;
   for (Index kind = kFlipped; kind < kErrorKinds; ++kind) {
     if (!is_wanted(kind)) continue;
     const double factor = kFactors[kind - kFlipped];
-    result.kinds.col(kind) = (y == 0).select(0.0, rest * law->density(rows, scaled(y / factor)) / std::abs(factor));
+    result.kinds.col(kind) = (y == 0).select(0.0, rest * by_grid(std::abs(factor) < 1 ? 0.5 : grid.sound_off) * law->density(rows, scaled(y / factor)) / std::abs(factor));
   }
   return result;
 }

@@ -44,9 +44,20 @@ struct Atom {
   bool doubted = false;    // it is sound only where the law itself comes near it
 };
 
+// Where most targets lie on a grid, such as the whole numbers, being off it may mark a wrong one.
+struct Grid {
+  double origin = 0, step = 0;  // in the units of y; a step of 0 is no grid
+  // The shares that are off it: of sound targets, and of the errors before kCopied.
+  double sound_off = 0.5, wrong_off = 0.5;
+
+  // 1 for each target that is off it.
+  Array off(const Array& y) const;
+};
+
 // The terms of the mixture's density at some rows' targets.
 struct Densities {
   Array sound, placeholder;
+  Array missed;  // the part of `sound` that isn't the law's or an atom's
   Eigen::ArrayXXd kinds;  // rows x kinds, before their shares
 
   Array total(const Array& shares) const { return sound + placeholder + (kinds.matrix() * shares.matrix()).array(); }
@@ -65,6 +76,9 @@ struct ErrorModel {
   Range stray, raised, lowered;
   Range copied;  // cut evenly into bins with these densities
   Array copied_densities;
+  // The share of the sound targets that the model misses altogether, so that they look like copies.
+  double missed_share = 0;
+  Grid grid;
   double deviation = 0;  // of the sound rows' errors, from their median size, in the units of y
 
   State state() const;
@@ -74,8 +88,11 @@ struct ErrorModel {
   Array scaled(const Array& y) const;
   Outlook outlook(const Forecast& forecast) const;
 
-  // The noise in the targets' own scale, below or above the centre.
+  // In the targets' own scale: the law's centre, and the noise below or above it.
+  Array plain_centres(const Outlook& rows) const;
   Array plain_spreads(const Outlook& rows, bool above) const;
+  // What an amount is taken to be added to.
+  Array usual_sound(const Outlook& rows) const;
   // From 1 where the law comes near the atom to 0 where it doesn't.
   Array nearness(const Outlook& rows, const Atom& atom) const;
   // Rows x atoms: the probability that a sound target is each.

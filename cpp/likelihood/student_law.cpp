@@ -20,7 +20,7 @@ constexpr double kCentrePrior = 30, kScalePrior = 15, kSkewPrior = 150;
 constexpr double kMostLogSkew = 1;
 // On a grid, a narrower law would have more than a probability of 1 to hand out.
 constexpr double kLeastSteps = 0.5;
-constexpr double kLeastRoot = 0.05, kFurthest = 1e12;
+constexpr double kLeastTarget = 0.002, kFurthest = 1e12;
 constexpr Index kShareCount = 401;
 
 // Each knot's estimate from `rows` rows, pulled toward `common`.
@@ -179,7 +179,8 @@ class StudentLaw final : public Law {
   // Of the root, by the target.
   Array slopes(const Array& roots) const {
     if (power_ == 1) return Array::Ones(roots.size());
-    const Array safe = roots.max(kLeastRoot);
+    // At 0 the slope is infinite, but a grid's first value stands for half a step.
+    const Array safe = roots.max(std::pow(std::max(step_ / 3, kLeastTarget), 1.0 / power_));
     return power_ == 2 ? Array(0.5 / safe) : Array(0.25 / safe.cube());
   }
 

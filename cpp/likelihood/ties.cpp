@@ -12,6 +12,7 @@ constexpr Index kLeastRepeats = 3, kNeighbours = 2;
 constexpr double kLeastContrast = 3;
 // Inside the targets' range round numbers recur too, so an atom there must be commoner.
 constexpr double kLeastOuterShare = 0.002, kLeastInnerShare = 0.02, kOuterRows = 0.02;
+constexpr double kLeastEndShare = 0.08, kLeastGridShare = 0.15;
 // Beyond this many usual gaps, a repeated value is no neighbour.
 constexpr double kNeighbourhood = 5;
 
@@ -54,7 +55,10 @@ Ties Ties::of(Array targets) {
     const bool outer = std::min(run.first, rows - run.first - run.count) <= kOuterRows * rows;
     const bool stands_out = run.count > kLeastContrast * rival &&
                             run.count >= (outer ? kLeastOuterShare : kLeastInnerShare) * rows;
-    (stands_out ? atoms : others).push_back(run);
+    // Targets pile up at the end of a scale, even where the values beside it are common too.
+    const bool ends_scale = (k == 0 || k + 1 == count) && run.count >= kLeastEndShare * rows;
+    if (stands_out || ends_scale) atoms.push_back(run);
+    if (!stands_out) others.push_back(run);
     (stands_out ? in_atoms : on_grid) += run.count;
   }
 
@@ -63,7 +67,12 @@ Ties Ties::of(Array targets) {
   atoms.resize(std::min<std::size_t>(atoms.size(), kMostAtoms));
   for (const Run& run : atoms) ties.atoms.push_back(run.value);
   std::sort(ties.atoms.begin(), ties.atoms.end());
-  if (3 * on_grid > rows - in_atoms) ties.step = usual_gap(others);
+  if (on_grid > kLeastGridShare * (rows - in_atoms)) ties.step = usual_gap(others);
+  if (ties.step > 0) {
+    ties.origin = std::max_element(others.begin(), others.end(), [](Run a, Run b) { return a.count < b.count; })->value;
+  } else if (in_atoms > 0 && 2 * ((targets == targets.round()).count() - in_atoms) > rows - in_atoms) {
+    ties.step = 1;  // too few values to show their grid, as among rare counts
+  }
   return ties;
 }
 

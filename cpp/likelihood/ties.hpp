@@ -14,6 +14,7 @@ struct Ties {
   std::vector<double> atoms;
   // The usual distance between the other values if most of them repeat, else 0.
   double step = 0;
+  double origin = 0;  // the commonest of them
 
   static Ties of(Array targets);
 };

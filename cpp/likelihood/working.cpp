@@ -24,7 +24,7 @@ WorkingRows linearise(const Link& link, const Array& y, const Array& scores, con
                       const Array& widening) {
   const auto believed = beliefs >= kLeastBelieved;
   WorkingRows rows{believed.select(y - means_of(link, scores), 0.0), believed.select(beliefs, 0.0)};
-  static const double wpow = knob("wpow", 0), spow = knob("spow", 0), floor = knob("floor", kLeastWorkingRoot);
+  static const double wpow = knob("wpow", 0), spow = knob("spow", 1), floor = knob("floor", kLeastWorkingRoot);
   if (wpow != 0) rows.weights *= widening.pow(-wpow);
   if (link.power == 1) return rows;
   const Array roots = scores.max(link.power == 2 ? floor : std::sqrt(floor));
