@@ -15,6 +15,12 @@ class Settings:
 
     _rules: ClassVar[dict[str, Rule]] = {}
 
+    def __new__(cls: type[Same], *args: Any, **settings: Any) -> Same:
+        """Start from the defaults, which a pickle keeps for settings that are newer than it."""
+        self = object.__new__(cls)
+        vars(self).update({name: getattr(cls, name) for name in cls._rules})
+        return self
+
     def _check(self, name: str, value: Any) -> None:
         if name not in self._rules:
             raise ValueError(
@@ -27,8 +33,6 @@ class Settings:
         super().__setattr__(name, value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Settings that are newer than the pickle take their defaults.
-        vars(self).update(vars(type(self)()))
         for name, value in state.items():
             self._check_record(name, value)
         vars(self).update(state)

@@ -70,8 +70,10 @@ class Method(Settings):
 
     def _with_choices(self, chosen: dict[str, Any]) -> Method:
         """Return the method as it was carried out, from the values that the core chose."""
-        values = {**self._given(), **chosen}
-        return self._copy(**{name: values[name] for name in self._rules if name in values})
+        values = {name: value for name, value in chosen.items() if name in self._rules}
+        if "start" in self._rules:
+            values["start"] = self._given()["start"]
+        return self._copy(**values)
 
     def _is_automatic(self) -> bool:
         """Return whether the data choose a setting. Only the weights' ratios then matter."""
