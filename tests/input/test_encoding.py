@@ -71,6 +71,15 @@ def test_a_meaningless_column_is_left_out_even_among_copies_of_rows(copies):
     assert [column.role for column in result.encoding.columns] == ["number", "left out"]
 
 
+def test_levels_get_a_profile_only_if_their_rows_differ():
+    frame, _, y = grouped()
+    assert encoded(frame, y).encoding.width == 4
+    places = np.random.default_rng(1).random(LEVELS)[frame.shop.cat.codes]
+    Z = encoded(frame.assign(x=np.exp(9 * places + frame.x)), y).data.X
+    assert Z.shape[1] == 5
+    assert correlation(Z[:, -1], places) > 0.97
+
+
 def test_folds_are_even_and_keep_copies_together():
     frame, _, y = grouped(rows_each=8)
     folds = encoded(pd.concat([frame, frame[::-1]]), np.r_[y, y[::-1]], cells=True).folds

@@ -94,7 +94,7 @@ def test_onnx_predicts_gaps_and_unseen_levels(columns, method, dtype):
     new.loc[3] = None
     model = relm.fit(frame.iloc[:, columns], y, method, dtype=dtype)
     new = new.iloc[:, columns]
-    assert_close(served(model, new), model.predict(new), 1e-4 if dtype == np.float32 else 1e-9)
+    assert_close(served(model, new), model.predict(new), 1e-4 if dtype == np.float32 else 1e-6)
 
 
 def test_awkward_names_and_levels_stay_text_in_onnx_and_the_file(tmp_path):

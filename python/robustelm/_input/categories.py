@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from robustelm._input.disguises import disguise_warning
+from robustelm._input.profiles import profile_tables
 from robustelm._input.reading import MOST_INDICATORS
 from robustelm._input.target_encoding import target_tables
 from robustelm._input.terms import Step, Term
@@ -72,9 +73,10 @@ def category_terms(at: int, training: Training, cells: bool) -> Outcome:
         reason = f"its {size} differ no more than chance would make them"
         return Outcome(Treatment(kind, LEFT_OUT, reason), [], warning)
     entries = codes * tables[0].shape[1] + training.folds if tables else codes
+    profiles = profile_tables(codes, count, training) if tables else []
     return Outcome(
         Treatment(kind, TARGET_ENCODING, size + ("" if tables else ", for the cells only"), levels),
-        [_lookup(at, table[:, -1]) for table in tables],
+        [_lookup(at, values) for values in (*(table[:, -1] for table in tables), *profiles)],
         warning,
         _lookup(at, np.where(counts > 0, np.arange(count), -1.0)) if cells else None,
         len(levels) + bool(counts[-2]),

@@ -9,10 +9,11 @@ from robustelm._input.arrays import for_core
 from robustelm._input.data import Data
 from robustelm._input.frame import Frame
 from robustelm._input.reading import numbers_of
+from robustelm._input.values import WITH_LEVELS
 from robustelm._support.lazy import lazy
 from robustelm._types import Array
 
-SAMPLE_ROWS = 2_048
+_SAMPLE_ROWS, _PROFILE_ROWS = 2_048, 8_192
 # Beyond these numbers of outputs or classes, a category would be too many encoded columns.
 _MOST_SCORES, _MOST_CENTRES = 12, 3
 # No one value counts for more of the rows than this, so a placeholder can't set the frame.
@@ -35,6 +36,10 @@ def _densest_half(sample: Array) -> tuple[float, float]:
     widths = values[ends[starts]] - values[starts]
     best = starts[np.argmax(widths * (1 - 1e-6) <= widths.min())]  # ties survive a change of units
     return float(values[ends[best]] + values[best]), float(values[ends[best]] - values[best])
+
+
+def _knots(ordered: Array) -> Array:
+    return ordered[np.linspace(0, len(ordered) - 1, _RANK_KNOTS).astype(np.intp)]
 
 
 class Training:
@@ -82,11 +87,27 @@ class Training:
         return self.drawn(self.rows)
 
     @staticmethod
-    def drawn(rows: Array) -> Array:
-        """Return few enough of these rows to sort."""
-        if len(rows) <= SAMPLE_ROWS:
+    def drawn(rows: Array, most: int = _SAMPLE_ROWS) -> Array:
+        """Return at most so many of these rows, drawn at random."""
+        if len(rows) <= most:
             return rows
-        return rows[np.random.default_rng(0).integers(len(rows), size=SAMPLE_ROWS)]
+        return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
+
+    @lazy
+    def ranked_numbers(self) -> tuple[Array, Array]:
+        """Some rows, and their centred ranks in each column without levels. A gap has rank 0."""
+        frame, rows = self.data.X, self.drawn(self.rows, _PROFILE_ROWS)
+        ranks = []
+        for at in (at for at, kind in enumerate(frame.kinds) if kind not in WITH_LEVELS):
+            values = frame.values[:, at][rows]
+            present = ~np.isnan(values)
+            if present.any():
+                knots = _knots(np.sort(values[present]))
+                places = np.searchsorted(knots, values) / len(knots)
+                ranks.append(
+                    present * (places - np.average(places, weights=present * self.weights[rows]))
+                )
+        return rows, np.array(ranks)
 
     @lazy
     def _angles(self) -> Array:
@@ -117,6 +138,6 @@ class Training:
 
     def _ranks(self, angles: Array) -> Array:
         ordered = np.sort(angles[self.sample])
-        knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _RANK_KNOTS).astype(np.intp)])
+        knots = np.unique(_knots(ordered))
         below = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")
         return np.asarray(np.interp(angles, knots, below / (2 * len(ordered))))

@@ -52,4 +52,4 @@ class Outcome(NamedTuple):
     warning: str = ""
     code: Term | None = None  # for the cell layer
     codes: int = 0  # how many it has
-    out_of_fold: tuple[Array, ...] = ()  # each term's values for the training rows
+    out_of_fold: tuple[Array, ...] = ()  # the first terms' values for the training rows
