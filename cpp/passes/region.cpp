@@ -37,6 +37,18 @@ void consider_levels(Index column, const Vector& codes, const Vector& scores, Ca
   }
 }
 
+// A pass for each cut is vectorised, and so quicker than finding each value's bin.
+double sum_from(double cut, const Vector& values, const Vector& scores) {
+  const double *value = values.data(), *score = scores.data();
+  double sum = 0;
+#pragma omp simd simdlen(32) reduction(+ : sum)
+  for (Index i = 0; i < values.size(); ++i) {
+    const double own = score[i];
+    sum += value[i] >= cut ? own : 0;
+  }
+  return sum;
+}
+
 void consider_ranges(Index column, const Vector& values, const Vector& scores, Candidate& best) {
   const auto known = [](double value) { return std::isnan(value) ? -kInfinity : value; };
   std::array<double, kCuts> cuts;
@@ -46,13 +58,11 @@ void consider_ranges(Index column, const Vector& values, const Vector& scores, C
   std::sort(cuts.begin(), cuts.end());
 
   // Bin k holds the values that reach k of the cuts.
-  std::array<double, kCuts + 1> sums{};
-  for (Index i = 0; i < values.size(); ++i) {
-    if (std::isnan(values[i])) continue;
-    Index bin = 0;
-#pragma omp simd reduction(+ : bin)
-    for (Index k = 0; k < kCuts; ++k) bin += values[i] >= cuts[k];
-    sums[bin] += scores[i];
+  std::array<double, kCuts + 1> sums;
+  double above = 0;
+  for (Index bin = kCuts; bin >= 0; --bin) {
+    const double reaching = sum_from(bin > 0 ? cuts[bin - 1] : -kInfinity, values, scores);
+    sums[bin] = reaching - std::exchange(above, reaching);
   }
   // The run of bins with the greatest sum, by Kadane's algorithm.
   double run = 0, low = -kInfinity;

@@ -29,9 +29,10 @@ def warn_unconverged(method: Method) -> None:
 
 def _lies_between_two_halves(y: Array, residuals: Array) -> bool:
     sizes = np.abs(residuals)
+    median = np.partition(sizes, len(sizes) // 2)[len(sizes) // 2]  # np.median imports numpy.ma
     return bool(
         abs(np.mean(residuals > 0) - 0.5) < 0.1
-        and np.mean(sizes <= _NEAR * np.median(sizes)) < _HOLLOW_SHARE
+        and np.mean(sizes <= _NEAR * median) < _HOLLOW_SHARE
         and len(np.unique(y)) >= _LEAST_ROWS_TO_DOUBT  # a 0/1 target has no rows in between either
     )
 

@@ -53,6 +53,11 @@ class Sample:
         weight = mean_weight(data.weights)
         return cls(data, keys, numbers, capacity, data.rows, weight, data.has_gaps())._least()
 
+    @property
+    def is_full(self) -> bool:
+        """Whether it has as many rows as it may keep."""
+        return len(self.keys) == self.capacity
+
     def take(self, rows: Array | slice) -> Sample:
         """Return the sample with only these of its rows."""
         data = self.data.take(rows)
@@ -74,7 +79,7 @@ class Sample:
         for sample in samples[1:]:
             sample.data.require_like(samples[0].data)
         # A full sample's last key bounds those that can stay, which spares copying most others.
-        bound = min((s.keys[-1] for s in samples if len(s.keys) == s.capacity), default=np.inf)
+        bound = min((s.keys[-1] for s in samples if s.is_full), default=np.inf)
         parts = [s.take(slice(np.searchsorted(s.keys, bound, side="right"))) for s in samples]
         seen = sum(part.rows_seen for part in parts)
         return Sample(
@@ -90,7 +95,7 @@ class Sample:
     def decays(self, now: int, forget: float) -> Array:
         """Return the decayed weight of the rows that each stands for, but at most a new row's."""
         logs = (now - 1 - self.numbers) * math.log(forget)
-        if len(self.keys) == self.capacity:
+        if self.is_full:
             logs = np.maximum(logs, (now - 1) * math.log(forget) - self.keys[-1])
         return np.asarray(np.exp(np.minimum(logs, 0)))
 

@@ -16,13 +16,15 @@ from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
 from robustelm._fitting.rows import make_folds
 from robustelm._input.data import Data
+from robustelm._io.state import Versioned
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
-from robustelm._settings.methods import Method
+from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._settings.options import Options
 from robustelm._settings.rules import one_of
 from robustelm._support.memory import require_memory
 from robustelm._support.public import public
+from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt
 from robustelm._types import Array, Missing, Seed, Table, read_only
 from robustelm._warnings import ConvergenceWarning, warn
@@ -30,9 +32,14 @@ from robustelm._warnings import ConvergenceWarning, warn
 _SCORING = one_of("robust", "rmse")
 
 
+def _plain(value: Any) -> Any:
+    """Return a setting as a built-in value: NumPy's scalars and a state's infinity aren't."""
+    return value.item() if isinstance(value, (np.generic, np.ndarray)) and not value.ndim else value
+
+
 @public
 @dataclass(frozen=True, eq=False, repr=False)
-class SearchResult:
+class SearchResult(Versioned):
     """What `search` found.
 
     Attributes
@@ -52,6 +59,24 @@ class SearchResult:
     best: Method
     model: Model
 
+    def _state(self) -> State:
+        return {
+            "grid": {name: list(map(_plain, values)) for name, values in self.grid.items()},
+            "scores": self.scores,
+            "best": method_state(self.best),
+            "model": self.model._state(),
+        }
+
+    @classmethod
+    def _from_state(cls, reader: Reader) -> SearchResult:
+        axes = reader.field("grid", dict).items()
+        return cls(
+            {name: tuple(map(_plain, values)) for name, values in axes},
+            read_only(reader.field("scores", np.ndarray)),
+            method_from_state(reader.part("best")),
+            Model._from_state(reader.part("model")),
+        )
+
     def __repr__(self) -> str:
         return f"SearchResult(best={self.best}, score={self.scores.min():.4g})"
 
@@ -67,7 +92,7 @@ def _as_grid(grid: Mapping[str, Iterable[Any]], method: Method) -> dict[str, tup
             raise TypeError(
                 f"grid[{excerpt(name)}] must be a list of values; got {excerpt(values)}"
             )
-        axes[name] = tuple(v.item() if isinstance(v, np.generic) else v for v in values)
+        axes[name] = tuple(map(_plain, values))
         if not axes[name]:
             raise ValueError(f"grid[{excerpt(name)}] has no values")
         for value in axes[name]:

@@ -49,7 +49,7 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
         for data, residuals in blocks
     )
     kept = sum(data.rows for data, _ in blocks)
-    return Learner(plan, champion, rows, log=log, unsampled=kept, challenged_at=rows)
+    return Learner(plan, champion, rows, log=log, unsampled=kept, due_at=rows + old.remembered)
 
 
 def migrated_intake(old: dict[str, Any]) -> Intake:

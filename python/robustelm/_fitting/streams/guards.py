@@ -65,4 +65,4 @@ def first_learner(rows: Data, plan: Plan) -> Learner:
         f"{wild.argmax()}: their inputs are so far from the others that the fit overflows",
         InputWarning,
     )
-    return replace(learner, rows=rows.rows, challenged_at=rows.rows, tuned_at=rows.rows)
+    return replace(learner, rows=rows.rows).crowned()

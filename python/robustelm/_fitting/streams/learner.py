@@ -21,9 +21,11 @@ from robustelm._model.model import Model
 
 _FEWEST_TUNING_ROWS = 64
 _SHORTEST_LOOK, _LONGEST_CONTEST = 128, 4_096
-# The wait for the next challenger, in memories, grows by this factor after each that loses.
-_BACKOFF = 3
-_LONGEST_WAIT = 16  # samples, unless three memories are longer
+# The wait for the next challenger, in memories, grows by a factor after each that loses: by the
+# second if the sample has stopped growing and the champion's residuals show no pattern.
+_BACKOFF, _CALM_BACKOFF = 3, 16
+# In samples. With a short memory, this is what bounds the time spent on tuning.
+_LONGEST_WAIT = 16
 # A challenger knows nothing of an inherited model's rows, so new ones must outweigh those.
 _NEW_PER_INHERITED = 4
 
@@ -43,7 +45,8 @@ class Learner:
     symptoms: Symptoms | None = None  # as they were at the last tuning
     contest: Contest | None = None
     challenged_at: int = 0
-    patience: int = 1  # the memories from then to the next challenger
+    due_at: float = 0  # when the next challenger is tuned, even without symptoms
+    patience: int = 1  # the memories between those two
     tuned_at: int = 0  # when the champion took over
     tunings: int = 1
 
@@ -51,10 +54,8 @@ class Learner:
     def tuned(cls, rows: Data, plan: Plan, quiet: bool = False) -> Learner:
         """Start from the rows of a warm-up."""
         champion, weighed = Tracker.tuned(rows, plan.decays(rows.rows), plan, quiet)
-        count, log = rows.rows, (Log.of(rows, weighed),)
-        return cls(
-            plan, champion, count, log=log, unsampled=count, challenged_at=count, tuned_at=count
-        )
+        log = (Log.of(rows, weighed),)
+        return cls(plan, champion, rows.rows, log=log, unsampled=rows.rows).crowned()
 
     @classmethod
     def resuming(cls, model: Model, mean_weight: float, plan: Plan) -> Learner:
@@ -71,6 +72,15 @@ class Learner:
     def look(self) -> int:
         """The number of the latest rows on which the champion is judged."""
         return int(min(max(self.half_life, _SHORTEST_LOOK), self.plan.window))
+
+    @property
+    def _between_looks(self) -> float:
+        return min(max(self.half_life, _SHORTEST_LOOK) / 2, self.look)
+
+    def crowned(self) -> Learner:
+        """Return the learner with a champion that has just taken over."""
+        due_at = self.rows + self.champion.remembered
+        return replace(self, tuned_at=self.rows, challenged_at=self.rows, due_at=due_at)
 
     def learned(self, block: Data) -> Learner:
         """Return the learner after a whole block."""
@@ -89,7 +99,7 @@ class Learner:
                 after = after._judged(self.contest.played(block, weighed, counts, self.plan))
             except ValueError:  # rows that the champion takes may overflow another layer
                 after = replace(after, contest=None)
-        return after._looked() if after.unsampled >= after.look // 2 else after
+        return after._looked() if after.unsampled >= after._between_looks else after
 
     def _judged(self, contest: Contest) -> Learner:
         won = contest.verdict()
@@ -105,10 +115,8 @@ class Learner:
             self.inherited,
             sample,
             (self._with_challengers_residuals(contest),),
-            challenged_at=self.rows,
-            tuned_at=self.rows,
             tunings=self.tunings + 1,
-        )
+        ).crowned()
 
     def _with_challengers_residuals(self, contest: Contest) -> Log:
         block = self.log[-1].rows
@@ -149,23 +157,35 @@ class Learner:
 
     def _challenged_if_due(self, log: Log) -> Learner:
         if self.spell is not None and self._has_changed() and not self.spell.contested:
-            return replace(self, spell=self.spell._replace(contested=True))._challenged(log, 1)
+            contested = replace(self, spell=self.spell._replace(contested=True))
+            return contested._challenged(Symptoms.of(log), 1)
         if self.contest is not None or (self.champion.in_burst and not self._has_changed()):
             return self
-        waited, memory = self.rows - self.challenged_at, self.champion.remembered
-        longest = max(_BACKOFF * memory, _LONGEST_WAIT * self.plan.capacity)
-        if waited >= min(self.patience * memory, longest):
-            return self._challenged(log, min(_BACKOFF * self.patience, _BACKOFF**8))
+        if self.rows >= self.due_at:
+            assert self.sample is not None
+            symptoms = Symptoms.of(log)
+            is_calm = self.sample.is_full and not symptoms.has_pattern
+            patience = self.patience * (_CALM_BACKOFF if is_calm else _BACKOFF)
+            return self._challenged(symptoms, min(patience, _CALM_BACKOFF**2))
+        waited = self.rows - self.challenged_at
         if self.symptoms is None:
             return replace(self, symptoms=Symptoms.of(log)) if waited >= self.look else self
-        if waited >= self.half_life and Symptoms.of(log).differ_from(self.symptoms):
-            return self._challenged(log, 1)
+        if waited >= self.half_life and (symptoms := Symptoms.of(log)).differ_from(self.symptoms):
+            return self._challenged(symptoms, 1)
         return self
 
-    def _challenged(self, log: Log, patience: int) -> Learner:
+    def _challenged(self, symptoms: Symptoms, patience: int) -> Learner:
         """Tune a challenger. If it loses, the next is due after `patience` memories."""
         assert self.sample is not None
-        after = replace(self, challenged_at=self.rows, patience=patience, symptoms=Symptoms.of(log))
+        memory = self.champion.remembered
+        wait = min(patience * memory, max(_BACKOFF * memory, _LONGEST_WAIT * self.plan.capacity))
+        after = replace(
+            self,
+            challenged_at=self.rows,
+            due_at=self.rows + wait,
+            patience=patience,
+            symptoms=symptoms,
+        )
         sample, decays = self.sample, self.sample.decays(self.rows, self.plan.forget)
         outvoted, everywhere = None, False
         if self.spell is not None and self._has_changed():

@@ -30,7 +30,8 @@ Part = TypeVar("Part")
 _TRACKER = ("sums", "remembered", "uncalibrated", "in_burst")
 _SAMPLE = ("keys", "numbers", "capacity", "rows_seen", "mean_weight", "has_gaps")
 _CONTEST = ("rows_left", "outvoted", "wins_ties", "sizes")
-_LEARNER = ("rows", "inherited", "unsampled", "challenged_at", "patience", "tuned_at", "tunings")
+_LEARNER = ("rows", "inherited", "unsampled", "challenged_at", "tuned_at", "tunings")
+_SCHEDULE = ("due_at", "patience")
 _INTAKE = ("held_rows", "hides_gaps", "complaint", "earlier_rows")
 _PLAIN = (np.ndarray, bool, int, float, str, type(None))
 
@@ -155,7 +156,7 @@ def _learner_state(learner: Learner) -> State:
         "spell": _maybe(learner.spell, _spell_state),
         "symptoms": None if learner.symptoms is None else np.array(learner.symptoms),
         "contest": _maybe(learner.contest, _contest_state),
-        **_fields(learner, _LEARNER),
+        **_fields(learner, _LEARNER + _SCHEDULE),
     }
 
 
@@ -169,7 +170,7 @@ def _read_learner(reader: Reader, plan: Plan) -> Learner:
         spell=_read_maybe(reader, "spell", _read_spell),
         symptoms=None if symptoms is None else Symptoms(*symptoms.tolist()),
         contest=_read_maybe(reader, "contest", _read_contest),
-        **_read_fields(reader, _LEARNER),
+        **_read_fields(reader, _LEARNER + _SCHEDULE),
     )
 
 

@@ -76,6 +76,11 @@ class Symptoms(NamedTuple):
         """Measure them."""
         return cls(log.error(), log.pattern())
 
+    @property
+    def has_pattern(self) -> bool:
+        """Whether the residuals clearly depend on the inputs."""
+        return self.pattern > _PATTERN_MARGIN
+
     def differ_from(self, before: Symptoms) -> bool:
         """Return whether the data aren't what they were when `before` was measured."""
         return (

@@ -1,0 +1,1 @@
+"""Streams: their speed, their accuracy on steady data, and drift beside river."""
