@@ -30,7 +30,7 @@ class Health:
     region_rejected_share : float or None
         The share of the rows there that were rejected.
     n_recent : int
-        The number of rows behind these figures: about a half-life, and at most the warm-up or 512.
+        The number of rows behind these figures: about a half-life, and at most 2,048.
     tuned_at : int or None
         The stream's ``n_rows`` when its present layer took over. None during the warm-up, when the
         other figures are of rows that the fit has seen.

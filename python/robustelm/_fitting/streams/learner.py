@@ -20,7 +20,7 @@ from robustelm._input.data import Data
 from robustelm._model.model import Model
 
 _FEWEST_TUNING_ROWS = 64
-_SHORTEST_LOOK, _LONGEST_CONTEST = 128, 4_096
+_SHORTEST_LOOK, _LONGEST_LOOK, _LONGEST_CONTEST = 128, 2_048, 4_096
 # The wait for the next challenger, in memories, grows by a factor after each that loses: by the
 # second if the sample has stopped growing and the champion's residuals show no pattern.
 _BACKOFF, _CALM_BACKOFF = 3, 16
@@ -71,11 +71,7 @@ class Learner:
     @property
     def look(self) -> int:
         """The number of the latest rows on which the champion is judged."""
-        return int(min(max(self.half_life, _SHORTEST_LOOK), self.plan.window))
-
-    @property
-    def _between_looks(self) -> float:
-        return min(max(self.half_life, _SHORTEST_LOOK) / 2, self.look)
+        return int(min(max(self.half_life, _SHORTEST_LOOK), _LONGEST_LOOK))
 
     def crowned(self) -> Learner:
         """Return the learner with a champion that has just taken over."""
@@ -99,7 +95,7 @@ class Learner:
                 after = after._judged(self.contest.played(block, weighed, counts, self.plan))
             except ValueError:  # rows that the champion takes may overflow another layer
                 after = replace(after, contest=None)
-        return after._looked() if after.unsampled >= after._between_looks else after
+        return after._looked() if after._wants_a_look() else after
 
     def _judged(self, contest: Contest) -> Learner:
         won = contest.verdict()
@@ -132,6 +128,10 @@ class Learner:
         sample = Sample.of(rows, random, self.plan.capacity, first, self.plan.forget)
         return sample if self.sample is None else Sample.merge(self.sample, sample)
 
+    def _wants_a_look(self) -> bool:
+        usual = min(max(self.half_life, _SHORTEST_LOOK) / 2, _LONGEST_LOOK)
+        return self.unsampled >= usual or (self.plan.retunes and self._has_new_change())
+
     def _looked(self) -> Learner:
         """Sample the latest rows, see what the champion made of them, and maybe challenge it."""
         joined = replace(self, log=(Log.join(self.log),))
@@ -155,8 +155,11 @@ class Learner:
             self.plan.forget < 1 or not self.inherited
         )
 
+    def _has_new_change(self) -> bool:
+        return self.spell is not None and not self.spell.contested and self._has_changed()
+
     def _challenged_if_due(self, log: Log) -> Learner:
-        if self.spell is not None and self._has_changed() and not self.spell.contested:
+        if self.spell is not None and self._has_new_change():
             contested = replace(self, spell=self.spell._replace(contested=True))
             return contested._challenged(Symptoms.of(log), 1)
         if self.contest is not None or (self.champion.in_burst and not self._has_changed()):
