@@ -39,7 +39,7 @@ class Task(NamedTuple):
         """Fit with one call to the core. A fit that isn't `final` needn't converge."""
         encoded, seen, options = self
         settings = options.for_core()
-        Needs.of(settings, *seen.X.shape, seen.y.shape[1]).require_rows(seen.rows)
+        Needs.of(settings, seen.rows, seen.X.shape[1], seen.y.shape[1]).require_rows(seen.rows)
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)

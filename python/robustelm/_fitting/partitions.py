@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from dask.base import compute, is_dask_collection
+from dask.base import is_dask_collection
 from dask.delayed import delayed
 from dask.utils import key_split
 
@@ -45,7 +45,7 @@ def _parts(table: Any) -> list[Any]:
 
 def _lengths(table: Any, parts: list[Any]) -> tuple[int, ...]:
     if is_frame(table) or np.isnan(table.shape[0]):
-        return tuple(compute(*map(delayed(len), parts)))
+        return tuple(delayed(list)(list(map(delayed(len), parts))).compute())
     return tuple(table.chunks[0])
 
 

@@ -25,7 +25,8 @@ def has_size_below(data: Data, value: float, weight: float) -> bool:
     if type(data.X) is not np.ndarray or data.X.dtype.char not in "fd":
         return False
     squares = float(np.vdot(data.X, data.X)) + float(np.vdot(data.y, data.y))
-    return math.sqrt(squares) < value and (data.weights is None or (data.weights < weight).all())
+    is_light = data.weights is None or bool((data.weights < weight).all())
+    return is_light and math.sqrt(squares) < value
 
 
 def has_size_above(data: Data, value: float, weight: float) -> bool:
@@ -54,9 +55,9 @@ def first_learner(rows: Data, plan: Plan) -> Learner:
     try:
         return Learner.tuned(rows, plan, quiet)
     except ValueError:
-        sizes = np.ma.masked_invalid(np.abs(as_frame(rows.X).values))
-        usual = np.ma.median(np.ma.masked_equal(sizes, 0), axis=0)
-        wild = (sizes / HARMLESS_SIZE > usual).filled(False).any(axis=1)
+        sizes = np.abs(as_frame(rows.X).values)
+        usual = [np.median(size[size > 0]) if (size > 0).any() else np.inf for size in sizes.T]
+        wild = (sizes / HARMLESS_SIZE > usual).any(axis=1)
         if not wild.any():
             raise
     learner = Learner.tuned(rows.take(np.flatnonzero(~wild)), plan, quiet)

@@ -24,7 +24,7 @@ from robustelm._input.frame import Frame
 from robustelm._input.reading import expected_width
 from robustelm._model.model import Model
 from robustelm._support.lazy import lazy
-from robustelm._types import FLOAT32, FLOAT64, Array
+from robustelm._types import FLOAT32, FLOAT64, Array, Missing
 
 # The champion's, the challenger's, a block's, and those of the state that an error goes back to.
 _SUMS_HELD = 5
@@ -53,7 +53,7 @@ class Intake:
     def resuming(cls, plan: Plan, model: Model, mean_weight: float) -> Intake:
         """Continue from a model that was fitted with the plan's options."""
         encoding = model._features.encoding
-        missing = "allow" if encoding.takes_missing else "refuse"
+        missing: Missing = "allow" if encoding.takes_missing else "refuse"
         plan = plan._replace(options=plan.options._replace(dtype=model.dtype, missing=missing))
         X, y = np.empty((0, encoding.n_columns), model.dtype), np.empty((0, *model.coef.shape[1:]))
         examples = Data.of(X, y, names=encoding.feature_names)

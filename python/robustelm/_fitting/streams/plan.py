@@ -15,6 +15,7 @@ from robustelm._support.state import Reader, State
 from robustelm._types import Array, Automatic
 
 _SHORTEST_WARMUP, _LONGEST_WARMUP, _LARGEST_SAMPLE = 512, 4_096, 8_192
+_LEAST_EFFORT = 0.1
 
 
 def _span(forget: float, most: int) -> int:
@@ -48,6 +49,17 @@ class Plan(NamedTuple):
     def capacity(self) -> int:
         """The most raw rows that the sample keeps."""
         return max(self.warmup, _span(self.forget, _LARGEST_SAMPLE))
+
+    @property
+    def tuning(self) -> Options:
+        """The options of a tuning. A short memory needs more of them, so each spends less."""
+        method = self.options.method
+        if not method._traits.self_tuning:
+            return self.options
+        share = max(_span(self.forget, _LARGEST_SAMPLE) / _LARGEST_SAMPLE, _LEAST_EFFORT)
+        return self.options._replace(
+            method=method._copy(effort=share * method.get_params()["effort"])
+        )
 
     @property
     def retunes(self) -> bool:

@@ -40,8 +40,11 @@ class Tracker:
     ) -> tuple[Tracker, Weighed]:
         """Tune on raw rows as `fit` would, and start the sums with them."""
         options = plan.options
-        task = Task.of(rows, options, quiet)
+        task = Task.of(rows, plan.tuning, quiet)
         estimate = Estimate.of(task.fit(False, quiet), options, mean_weight(rows.weights))
+        # The method as it was asked for, with the tuning's values in place of "auto".
+        chosen = {**estimate.method.get_params(), **options.method._given()}
+        estimate = replace(estimate, method=options.method._with_choices(chosen))
         recent: tuple[Residuals, ...] = ()
         if estimate.errors is None:  # Auto's were learned out of fold, which is better
             recent = (estimate.residuals(task.seen, options.threads),)
