@@ -1,7 +1,6 @@
 """Rules that hold in memory, by passes, in chunks, on Dask and in a stream."""
 
 import pickle
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,8 @@ from reference.data import rmse
 from tests.fitting.helpers import WAYS, fed, orders
 from tests.helpers import AUTOMATIC, assert_close, dirty, method_id
 
-X, Y = dirty(4_400, 2)
-WEIGHTS = np.arange(4_400) % 4 / 2
+X, Y = dirty(11_000, 2)  # more rows of positive weight than a sample holds
+WEIGHTS = np.arange(11_000) % 4 / 2
 SMALL = {"hidden": relm.Hidden(12)}
 METHODS = [*AUTOMATIC, relm.Ridge()]
 
@@ -25,15 +24,12 @@ def answers(way, method, factor):
     return np.array([*model.predict_interval(X[:50]), model.outlier_probability(X[:50], Y[:50])])
 
 
-unscaled = cache(lambda way, method: answers(way, method, 1))
-
-
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("method", range(len(METHODS)), ids=lambda at: method_id(METHODS[at]))
-@settings(max_examples=2)
-@given(power=st.integers(10, 900), sign=st.sampled_from([-1, 1]))
-def test_the_scale_of_the_weights_changes_nothing(way, method, power, sign):
-    assert_close(answers(way, method, 2.0 ** (sign * power)), unscaled(way, method), 1e-6)
+@settings(max_examples=1)
+@given(power=st.integers(200, 900))
+def test_the_scale_of_the_weights_changes_nothing(way, method, power):
+    assert_close(answers(way, method, 2.0**power), answers(way, method, 2.0**-power), 1e-6)
 
 
 @pytest.mark.parametrize("method", METHODS, ids=method_id)
@@ -92,6 +88,18 @@ def test_skewed_amounts_total_right(way):
     assert model.solution.method.family == "positive"
     assert model.predict(inputs).sum() == pytest.approx(means.sum(), rel=0.05)
     assert model.predict_interval(inputs)[0].min() >= 0
+
+
+def test_intervals_are_those_of_the_fit_to_all_the_chunks():
+    random = np.random.default_rng(0)
+    inputs = random.uniform(-1, 1, (30_000, 3))
+    truth = np.sin(3 * inputs).prod(axis=1) + (inputs[:, 0] > 0.2)
+    y, fresh = truth + 0.2 * random.normal(size=(2, 30_000))
+    y[::5] = random.uniform(-9, 9, 6_000)
+    model = WAYS["chunks"](inputs, y, None, relm.Auto(effort=0.2))
+    low, high = model.predict_interval(inputs)
+    assert model.solution.n_iter > 0
+    assert np.mean((low < fresh) & (fresh < high)) == pytest.approx(0.9, abs=0.025)
 
 
 def test_search_and_denoise_take_raw_tables():

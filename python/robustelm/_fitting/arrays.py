@@ -53,14 +53,13 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
         return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
 
     source = Source(chunks, options, progress, labelled=False)
-    sample = source.sample()
-    model, last, pilot = fit_by_passes(sample, source.sums, options)
+    model, last, pilot, numbers = fit_by_passes(source.sample(), source.sums, options)
     noise, parts = model.solution._verdict.noise, []
     source.read("judging", lambda chunk: parts.append(_judged(chunk, last, noise)))
     residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
     present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
     if options.method._traits.self_tuning:  # it has seen the sampled rows, but judged them unseen
-        sampled = np.flatnonzero(present)[sample.numbers]
+        sampled = np.flatnonzero(present)[numbers]
         weights[sampled], outliers[sampled] = pilot.solution.weights, pilot.solution.outliers
     outliers &= present
     solution = replace(

@@ -30,6 +30,8 @@ _MOST_AUTO_PASSES = 30
 FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 4_096, 32_768
 _SAMPLE_BYTES, _CELL_SAMPLE_BYTES = 128e6, 256e6
 _SUMS_HELD = 3
+# Auto's errors are learned again, once the passes have made them smaller, on this many other rows.
+_UNSEEN_ROWS = 4_096
 
 
 def sample_of(data: Data, random: np.random.Generator, options: Options, first: int = 0) -> Sample:
@@ -45,7 +47,8 @@ def sample_of(data: Data, random: np.random.Generator, options: Options, first: 
     else:
         room, most = min(options.max_memory or np.inf, _SAMPLE_BYTES), _MOST_SAMPLE_ROWS
     rows = max((room - needs.fixed) / needs.per_row, FEWEST_SAMPLE_ROWS, 4 * needs.features)
-    return Sample.of(data, random, int(min(rows, most)), first)
+    unseen = _UNSEEN_ROWS if options.method._traits.self_tuning else 0
+    return Sample.of(data, random, int(min(rows, most)) + unseen, first)
 
 
 class Pass(NamedTuple):
@@ -67,7 +70,8 @@ class Passed(NamedTuple):
 
     model: Model
     last: Pass  # with the model's coefficients
-    pilot: Model  # of the sample
+    pilot: Model
+    sampled: Array  # the numbers of the pilot's rows
 
 
 def _tuning_task(sample: Sample, options: Options) -> Task:
@@ -93,15 +97,26 @@ def _has_settled(before: Residuals, after: Residuals, estimate: Estimate) -> boo
     return bool(np.mean(moved**2) <= _SETTLED**2)
 
 
+def _recalibrated(estimate: Estimate, rows: Data, threads: int) -> Estimate:
+    values, _, forecast = estimate.weigh(rows, threads)
+    return estimate.calibrated(estimate.residuals_of(rows, values, forecast))
+
+
 def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Options) -> Passed:
     """Fit the rows that `sample` was drawn from, and that `sums_of` makes one pass over."""
     threads, method = options.threads, options.method
+    unseen = None
+    if method._traits.self_tuning and sample.rows_seen > sample.data.rows:
+        unseen, sample = (
+            sample.data.take(slice(-_UNSEEN_ROWS, None)),
+            sample.take(slice(-_UNSEEN_ROWS)),
+        )
     task = _tuning_task(sample, options)
     pilot, encode = task.fit(final=False), task.encoded.replay()
     rows = task.seen._replace(weights=sample.data.weights)
     estimate = Estimate.of(pilot, options, sample.mean_weight)
-    if method._traits.self_tuning and sample.rows_seen == rows.rows:  # no row has more to say
-        return Passed(_without_rows(pilot), Pass(encode, estimate, threads), pilot)
+    if method._traits.self_tuning and unseen is None:  # no row has more to say
+        return Passed(_without_rows(pilot), Pass(encode, estimate, threads), pilot, sample.numbers)
 
     residuals = estimate.residuals(rows, threads)
     estimate = estimate.summarised(residuals)
@@ -120,8 +135,10 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
 
     if not settled:
         warn_unconverged(method)
-    # Auto's errors were learned out of fold, which the sample's own residuals aren't.
-    evidence = residuals if estimate.errors is None else None
+    following, evidence = following.summarised(residuals), residuals if unseen is None else None
+    if unseen is not None:
+        following = _recalibrated(following, encode(unseen, threads), threads)
+        estimate = replace(estimate, noise=following.noise)
     steps = history if method._traits.robust else None
     model = estimate.model(sums, evidence, threads, steps, settled)
-    return Passed(model, Pass(encode, following.summarised(residuals), threads), pilot)
+    return Passed(model, Pass(encode, following, threads), pilot, sample.numbers)

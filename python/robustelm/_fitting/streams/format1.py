@@ -17,6 +17,7 @@ from robustelm._fitting.streams.tracker import Tracker
 from robustelm._fitting.streams.watch import Log
 from robustelm._input.data import Data
 from robustelm._model.features import Features
+from robustelm._settings.methods import Method
 
 
 class Attributes(SimpleNamespace):
@@ -32,10 +33,16 @@ class Tracking(NamedTuple):
     threads: int
 
 
+def _with_defaults(method: Method) -> Method:
+    """Give Auto its settings. It had none, so pickle restores it without calling anything."""
+    return type(method)(**method.get_params())
+
+
 def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
     fields, unit = vars(old.estimate).copy(), 1.0
     if old.recent and plan.options.method._is_automatic():
         unit = mean_weight(Data.join_targets([data for data, _ in old.recent])[1])
+    fields["method"] = _with_defaults(fields["method"])
     features = Features.plain(fields.pop("network"), fields.pop("names"))
     estimate = Estimate(features=features, weight_unit=unit, **fields)
     recent = tuple(estimate.residuals_of(*block) for block in old.recent)
@@ -55,6 +62,7 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
 def migrated_intake(old: dict[str, Any]) -> Intake:
     """Return the state of such a stream."""
     first, options = old["_first"], old["_options"]
+    options = options._replace(method=_with_defaults(options.method))
     options = options if first is None else options._replace(missing="refuse")
     plan, held = Plan.of(options, old["_forget"], old["_warmup"]), list(old["_held"])
     if old["_plain_rows"]:
