@@ -23,8 +23,6 @@ from robustelm._types import Array, Missing, Seed
 
 with needs_extra("dask"):
     import dask.array
-    import dask.dataframe
-    import pandas as pd
     from dask.delayed import delayed
 
     from robustelm._fitting.partitions import by_rows, is_frame, paired
@@ -138,12 +136,14 @@ def _checked_inputs(model: Model, X: Any, n_threads: int | None) -> Any:
 
 
 def _with_index(values: Array, index: Any) -> Any:
+    import pandas as pd  # Dask's arrays work without it
+
     return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=index)
 
 
 def _predict(model: Model, n_threads: int | None, part: Any) -> Any:
     values = model.predict(part, n_threads=n_threads)
-    return _with_index(values, part.index) if isinstance(part, pd.DataFrame) else values
+    return _with_index(values, part.index) if hasattr(part, "iloc") else values
 
 
 def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
@@ -177,7 +177,9 @@ def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
 
 def _review(
     model: Model, coverage: float, n_threads: int | None, _number: int, X: Any, y: Any, first: int
-) -> pd.DataFrame:
+) -> Any:
+    import pandas as pd
+
     table = pd.DataFrame(model.review(X, y, coverage=coverage, n_threads=n_threads))
     return table.assign(row=table["row"] + first, cause=table["cause"].astype("string"))
 
@@ -204,10 +206,13 @@ def review(
         ``nlargest(n, "probability")`` for the most doubtful of all. A DataFrame's index is kept,
         and ``row`` is the position among all the rows.
     """
+    with needs_extra("dask"):
+        from dask.dataframe import from_delayed
+
     X = _checked_inputs(model, X, n_threads)
     step, partitions = _Step(_review, model, coverage, n_threads), paired(X, y)
     firsts = delayed(np.cumsum)([0, *(delayed(len)(targets) for _, targets, _ in partitions)])
     tables = step.on_each([(*parts[:2], firsts[at]) for at, parts in enumerate(partitions)])
     no_inputs = X._meta if is_frame(X) else np.empty((0, X.shape[1]))
     meta = step(0, no_inputs, np.empty((0, *model.coef.shape[1:])), 0)
-    return dask.dataframe.from_delayed(tables, meta, verify_meta=False)
+    return from_delayed(tables, meta, verify_meta=False)

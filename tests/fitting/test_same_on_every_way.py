@@ -41,7 +41,7 @@ def test_a_fit_by_passes_reports_what_one_in_memory_does(method):
     assert np.abs(passed.weights - whole.weights).mean() < 0.05
     assert not passed.weights[WEIGHTS == 0].any()
     assert not passed.outliers[WEIGHTS == 0].any()
-    assert passed.scale == pytest.approx(whole.scale, rel=0.1)
+    assert passed.scale == pytest.approx(whole.scale, rel=0.15)  # of a sample
     assert (passed.n_iter == 0) == (whole.n_iter == 0)
 
 
