@@ -5,6 +5,7 @@
 #include "auto/residual_layers.hpp"
 #include "auto/survey.hpp"
 #include "auto/training_rows.hpp"
+#include "auto/robust_line.hpp"
 #include "data/bulk.hpp"
 
 namespace robustelm {
@@ -116,6 +117,7 @@ class AutomaticFit {
     pilot.suspects = std::move(suspects);
     Search search = request_.hidden ? choose_layers(pilot, result_.network, *request_.hidden, options_, random_)
                                     : keep_network(pilot, result_.network);
+    if (request_.hidden && search.network.direct) resist_far_rows(pilot, search.network, search.mixture);
     adopt(pilot, search);
   }
 

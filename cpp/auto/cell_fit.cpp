@@ -233,7 +233,9 @@ void CellFit::end_round() {
     }
     for (const Index i : probe_) probe_gain += gain_of(i);
   }
-  const double fair_gain = (gain - probe_gain) * rows_ / (rows_ - probe_.size());
+  // The probe's rows overstate the gain, since they chose the questions. The others understate it,
+  // since they have chosen earlier ones. New rows gain about the mean of the two.
+  const double fair_gain = (1 - knob("fair", 0.55)) * gain + knob("fair", 0.55) * (gain - probe_gain) * rows_ / (rows_ - probe_.size());
   const auto change = [&](double fall) {
     return error > 0 ? std::log(std::max(1 - fall / error, 0.1)) : 0;
   };
@@ -241,7 +243,6 @@ void CellFit::end_round() {
   rounds_.push_back({layer_.blocks(), last.log_error + change(fair_gain),
                      last.apparent_log_error + change(gain)});
 
-  if (knob("curve", 0) && options_.depth > 5) printf("%.3f/%.3f ", rounds_.back().log_error, rounds_.back().apparent_log_error);
   const double price = options_.least_gain * (rounds() - best_rounds_);
   if (options_.patience > 0 && rounds_.back().log_error + price >= best_.log_error) return;
   best_ = rounds_.back();

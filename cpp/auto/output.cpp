@@ -10,7 +10,9 @@ constexpr Index kRowsPerKnot = 150, kMostKnots = 12;
 // An atom can be a placeholder only if it is far from what this share of the rows could have.
 constexpr double kLeastFarShare = 0.5, kMostPlaceholderShare = 0.43;
 constexpr double kLeastOffGrid = 0.02, kLeastDisagreement = 0.05;
-constexpr double kLeastSkew = 0.1, kMostSettledErrors = 0.25, kOneSidedMargin = 0.005;
+constexpr double kLeastSkew = 0.1, kMostSkew = 0.7, kMostSettledErrors = 0.25, kSureClarity = 0.8;
+constexpr double kPriceOfErrors = 0.05, kLeastStartGain = 2;
+constexpr double kBulkShare = 0.995, kFurthestPull = 2;
 constexpr int kFirstErrorSteps = 3;
 
 }  // namespace
@@ -56,32 +58,35 @@ void Output::start_errors(const std::vector<Index>& rows, const Array& second_op
       }
     }
     fit.revise(kFirstErrorSteps);
-    return std::pair(fit.log_likelihood(), fit.model());
+    return fit;
   };
-  auto best = fit_from(beliefs(rows));
-  const auto try_start = [&](const Array& first_beliefs, double margin) {
-    auto other = fit_from(first_beliefs);
-    if (knob("debug", 0)) printf("  start %g (%g) vs %g (%g)\n", other.first, other.second.error_share(), best.first, best.second.error_share());
-    if (other.first > best.first + margin) best = std::move(other);
+  ErrorFit best = fit_from(beliefs(rows));
+  const auto share = [&] { return best.model().error_share(); };
+  const auto try_start = [&](const Array& first_beliefs) {
+    ErrorFit other = fit_from(first_beliefs);
+    if (knob("debug", 0)) printf("  start %g (%g) vs %g (%g)\n", other.log_likelihood(), other.model().error_share(), best.log_likelihood(), share());
+    const double price = knob("price", kPriceOfErrors) * (other.model().error_share() - share());
+    if (other.log_likelihood() - price > best.log_likelihood() + kLeastStartGain / rows.size()) best = std::move(other);
   };
-  if (second_opinion.size() > 0 && 1 - second_opinion.mean() > best.second.error_share() + kLeastDisagreement) {
-    try_start(second_opinion, 0);
-  }
+  if (second_opinion.size() > 0 && 1 - second_opinion.mean() > share() + kLeastDisagreement) try_start(second_opinion);
+  // Errors that are hard to tell from the noise may be no errors.
+  if (share() > kLeastOffGrid && best.clarity() < kSureClarity) try_start(Array::Ones(rows.size()));
   // Many errors that overlap the sound targets can pass for noise, unless they are off the grid,
   const Array off = errors.grid.off(y(rows));
-  if (best.second.grid.sound_off > kLeastOffGrid && errors.grid.step > 0 && off.mean() < 0.5) {
-    try_start(1 - off, 0);
-  }
+  if (best.model().grid.sound_off > kLeastOffGrid && errors.grid.step > 0 && off.mean() < 0.5) try_start(1 - off);
   // or are all on one side of it.
   const Array gaps = errors.scaled(y(rows)) - errors.scaled(means_of(link, scores(rows)));
   const Vector sizes = gaps;
   const double low = quantile(sizes, {}, 0.1), middle = quantile(sizes, {}, 0.5), high = quantile(sizes, {}, 0.9);
   const double skew = (high + low - 2 * middle) / (high - low);
-  if (best.second.error_share() < kMostSettledErrors && std::abs(skew) > kLeastSkew) {
+  // Where most targets are equal, or only a few stand apart, the skew says nothing.
+  const bool skewed = std::abs(skew) > kLeastSkew && std::abs(skew) < kMostSkew;
+  if (skewed && share() < kMostSettledErrors && (share() < kLeastOffGrid || best.clarity() < kSureClarity)) {
     const Vector outward = skew > 0 ? sizes : -sizes;
-    try_start((outward.array() < quantile(outward, {}, 0.65)).cast<double>(), knob("sidemargin", kOneSidedMargin) + 3.0 / rows.size());
+    try_start((outward.array() < quantile(outward, {}, 0.65)).cast<double>());
   }
-  std::tie(log_likelihood, errors) = std::move(best);
+  log_likelihood = best.log_likelihood();
+  errors = best.model();
 }
 
 void Output::revise_errors(const std::vector<Index>& rows, int steps, bool moved) {
@@ -105,6 +110,13 @@ void Output::balance() {
   if (ratio > 0) link.unit *= std::clamp(ratio, 0.5, 2.0);
 }
 
-WorkingRows Output::working() const { return linearise(link, y, scores, beliefs, log_spreads.exp()); }
+// A few sound rows far beyond all the others would cost the fit more in noise than they take off its
+// bias, which `balance` mends.
+WorkingRows Output::working() const {
+  WorkingRows rows = linearise(link, y, scores, beliefs, log_spreads.exp());
+  const double reach = knob("reach", kFurthestPull) * quantile(rows.residuals.abs(), {}, kBulkShare);
+  if (reach > 0) rows.residuals = rows.residuals.max(-reach).min(reach);
+  return rows;
+}
 
 }  // namespace robustelm

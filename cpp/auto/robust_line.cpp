@@ -1,5 +1,6 @@
 #include "auto/robust_line.hpp"
 
+#include "data/bulk.hpp"
 #include "kernels/selection.hpp"
 #include "linalg/normal_equations.hpp"
 
@@ -12,6 +13,10 @@ constexpr double kLineAdvantage = 0.1;
 // So few rows can't show heavy tails, only outliers.
 constexpr double kLineTail = 8;
 constexpr double kSilencingPenalty = 1e30, kTrialPenalty = 1e-6;
+// With more rows than this, a network has enough of them to keep a far cluster to itself.
+constexpr Index kMostRowsToBend = 1000;
+// A far row is this many times as distant as any in the bulk.
+constexpr double kFarGap = 1.3, kMostFarShare = 0.35;
 
 // Of lines through random sets of as few rows as determine one, that of least median residual
 // (Rousseeuw, 1984). Unlike least squares, it isn't tilted by outliers at extreme inputs.
@@ -37,31 +42,72 @@ Matrix least_median_line(const Problem& problem, Random& random) {
   return best;
 }
 
-}  // namespace
-
-void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
-  const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
+MixtureFit line_fit(const Pilot& pilot, const Design& inputs) {
   NoiseModel noise;
   noise.tail = kLineTail;
   MixtureFit line = pilot.mixture(noise);
   line.prior = Prior::uniform(inputs);
-  line.settle(inputs, kLineSteps);
-  if (4 * (inputs.columns() + 1) <= inputs.rows()) {
-    MixtureFit resistant = pilot.mixture(noise);
-    resistant.prior = Prior::uniform(inputs);
-    resistant.prior.variances[0] = 1e3;
-    resistant.start_from(inputs, least_median_line(resistant.problem(inputs), random));
-    resistant.settle(inputs, kLineSteps);
-    if (resistant.objective.back() < line.objective.back() - 1) line = std::move(resistant);
-  }
-  if (mixture.objective.back() < line.objective.back() - kLineAdvantage * inputs.rows()) return;
+  return line;
+}
 
+MixtureFit line_from(const Pilot& pilot, const Design& inputs, const Matrix& coef) {
+  MixtureFit line = line_fit(pilot, inputs);
+  line.prior.variances[0] = 1e3;
+  line.start_from(inputs, coef);
+  line.settle(inputs, kLineSteps);
+  return line;
+}
+
+// The same fit on the whole network, with its nodes silenced.
+MixtureFit on_network(const Pilot& pilot, const Network& network, MixtureFit line) {
   const Vector shapes = line.prior.shapes;
   line.prior.groups.resize(network.features());
   line.prior.shapes = Vector::Constant(network.features(), kSilencingPenalty);
   line.prior.shapes.tail(shapes.size()) = shapes;
   line.step(pilot.design(network));
-  mixture = std::move(line);
+  return line;
+}
+
+// 1 for each row beyond a gap in the distances from the medians. Categories don't count.
+Vector far_rows(const Matrix& inputs) {
+  Vector squares = Vector::Zero(inputs.rows());
+  for (Index j = 0; j < inputs.cols(); ++j) {
+    const Vector gaps = (inputs.col(j).array() - quantile(inputs.col(j), {}, 0.5)).abs();
+    if (const double usual = quantile(gaps, {}, 0.5); usual > 1e-6) squares += (gaps / usual).cwiseAbs2();
+  }
+  const Vector distances = squares.cwiseSqrt();
+  return (distances.array() > bulk_reach(distances, kFarGap)).cast<double>();
+}
+
+}  // namespace
+
+void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mixture) {
+  const Index rows = pilot.sample.rows();
+  if (rows > kMostRowsToBend || rows < 4 * (network.inputs() + 1)) return;
+  const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
+  const Vector far = far_rows(inputs.block(0, rows));
+  const Vector near = mixture.row_weights().array() * (1 - far.array());
+  if (far.sum() < 2 || far.mean() > kMostFarShare || !(near.sum() > 0)) return;
+
+  Prior prior = Prior::uniform(inputs);
+  prior.variances[0] = 1e3;
+  MixtureFit line = line_from(pilot, inputs, fit_by_evidence(mixture.problem(inputs), near, prior).fit.coef);
+  const auto error = [&](const MixtureFit& fit) { return near.dot(fit.last.left_out.sizes().cwiseAbs2()); };
+  const double lost = far.dot((mixture.noise().beliefs() - line.noise().beliefs()).cwiseMax(0.0));
+  // The network's own errors are too small by what choosing its nodes has fitted.
+  if (lost >= far.sum() / 2 && error(line) <= 1.2 * error(mixture)) mixture = on_network(pilot, network, std::move(line));
+}
+
+void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
+  const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
+  MixtureFit line = line_fit(pilot, inputs);
+  line.settle(inputs, kLineSteps);
+  if (4 * (inputs.columns() + 1) <= inputs.rows()) {
+    MixtureFit resistant = line_from(pilot, inputs, least_median_line(line.problem(inputs), random));
+    if (resistant.objective.back() < line.objective.back() - 1) line = std::move(resistant);
+  }
+  if (mixture.objective.back() < line.objective.back() - kLineAdvantage * inputs.rows()) return;
+  mixture = on_network(pilot, network, std::move(line));
 }
 
 }  // namespace robustelm

@@ -11,4 +11,9 @@ inline constexpr Index kFewRows = 50;
 // more likely of the two.
 void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture);
 
+// A network learns a cluster of rows far out in the inputs whatever its targets are, and bends for
+// it. If a line fits the other rows at least as well, and the cluster lies far from that line, the
+// line replaces `mixture`. Far rows that agree with it stay, as do rare categories.
+void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mixture);
+
 }  // namespace robustelm

@@ -10,11 +10,13 @@ namespace {
 
 // The log-likelihood by which another family must beat the real one, beyond its handicap.
 constexpr double kLeastFamilyGain = 3;
+// Errors can make up for a law that doesn't suit the targets, so each share of them costs this.
+constexpr double kPriceOfErrors = 0.3;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
 constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
 // Times the greatest target that may be sound.
-constexpr double kFurthestPrediction = 1.25;
+constexpr double kFurthestPrediction = 1.1;
 // Of an atom that lies on no grid, in the targets' unit.
 constexpr double kAtomWidth = 1e-6;
 
@@ -54,12 +56,16 @@ class Surveyor {
       refit(output, scores_of(output.link, output.y), first_.row_weights(), prior);
     }
     output.start_errors(rows_);
+    // A fit to the mean of a long tail can be less likely than the first, and is no worse for it.
+    double best = output.log_likelihood;
     for (int step = 0; step < knob("tsteps", 2); ++step) {
       output.believe(Runtime());
       const WorkingRows working = output.working();
       refit(output, output.scores + working.residuals, output.weights * working.weights, prior);
       output.revise_errors(rows_, 1, true);
+      best = std::max(best, output.log_likelihood);
     }
+    output.log_likelihood = best;
     return output;
   }
 
@@ -69,6 +75,8 @@ class Surveyor {
       const Vector has_it = (output.y == output.errors.atoms[k].value).cast<double>();
       const Vector far = output.weights * (fit.farness(k) + 0.01);
       if (has_it.mean() < kLeastAtomShare || has_it.mean() > 0.5) continue;
+      // The level accounts for an atom that is mostly found near it, and the rest are errors.
+      if (has_it.dot(far) < 0.5 * has_it.dot(output.weights.matrix())) continue;
       const double share = predictable_share(design_, has_it, far);
       if (knob("debug", 0)) printf("atom %g share %g far %g predictable %g\n", output.errors.atoms[k].value, has_it.mean(), far.mean(), share);
       output.predictable[k] = share > kLeastPredictableAtom;
@@ -135,7 +143,7 @@ OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties
     for (const Proposal& proposal : kFamilies[family]->proposals(survey, options.family.has_value())) {
       if (proposal.link_power > 1 && !options.intercept) continue;
       Output output = surveyor.trial(proposal, family, ties);
-      const double merit = output.log_likelihood - proposal.handicap - (proposal.link_power > 1) * least_gain;
+      const double merit = output.log_likelihood - knob("fprice", kPriceOfErrors) * output.errors.error_share() - proposal.handicap - (proposal.link_power > 1) * least_gain;
       if (knob("debug", 0)) printf("family %ld power %d merit %g errors %g\n", family, proposal.link_power, merit, output.errors.error_share());
       if (best && !(merit > best_merit)) continue;
       best = std::move(output);

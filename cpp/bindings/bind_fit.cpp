@@ -12,10 +12,11 @@ struct Factorisation {
 py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residuals,
                py::handle weights) {
   const auto targets = view_matrix(y), errors = view_matrix(residuals);
-  const Vector copies = weights.is_none() ? Vector::Ones(targets.rows()) : to_vector(weights);
+  Vector copies = weights.is_none() ? Vector::Ones(targets.rows()) : to_vector(weights);
   require(targets.size() > 0 && errors.rows() == targets.rows() &&
               errors.cols() == targets.cols() && copies.size() == targets.rows(),
           "y, the residuals and the weights don't match");
+  copies /= copies.maxCoeff();  // so that their mean can't overflow
   return to_dict(without_gil(
       0,
       [&](const Runtime& runtime) {

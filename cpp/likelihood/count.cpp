@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kLeastDispersion = 1e-4, kMostDispersion = 100;
 constexpr double kLeastHeavyShare = 0.01, kMostHeavyShare = 0.4;
+constexpr double kHeavyFactor = 6, kHeavyFloor = 0.05;
 // Counts that are often larger than this are as good as continuous.
 constexpr double kLargeCount = 100, kMostCount = 1e5;
 constexpr double kFavour = 0.02;
@@ -80,15 +81,21 @@ class CountLaw final : public Law {
     return std::make_shared<CountLaw>(unit_, std::max(excess, 0.01), 0.05);
   }
 
-  LawPointer stepped(const Outlook&, const Array&, const Array&) const override {
-    return std::make_shared<CountLaw>(*this);
+  // Toward the dispersion at which the squared errors are as large as they should be.
+  LawPointer stepped(const Outlook& rows, const Array& y, const Array& weights) const override {
+    const Array means = rows.centre * unit_ * rows.exposure;
+    const Array says = weights / (1 + dispersion_ * means).square();
+    const Array squares = (y * unit_ * rows.exposure - means).square().min(1e100);
+    const double excess = (says * (squares - means)).sum() / ((says * means.square()).sum() + 1e-300);
+    const double wanted = (excess - kHeavyFloor * heavy_share_) / (1 + (kHeavyFactor - 1) * heavy_share_);
+    return std::make_shared<CountLaw>(unit_, std::clamp(wanted, dispersion_ / 4, 3 * dispersion_ + 0.1), heavy_share_);
   }
 
   std::vector<LawPointer> neighbours() const override {
     const auto law = [&](double dispersion, double heavy_share) {
       return std::make_shared<CountLaw>(unit_, dispersion * dispersion_, heavy_share * heavy_share_);
     };
-    return {law(0.3, 1), law(0.7, 1), law(1.3, 1), law(1.1, 0.4), law(0.85, 2.5)};
+    return {law(1.15, 0.4), law(0.75, 2.5)};
   }
 
   LawPointer calibrated(const Outlook&, const Array&, const Array&, double optimism) const override {
@@ -96,7 +103,7 @@ class CountLaw final : public Law {
   }
 
  private:
-  double heavy() const { return 6 * dispersion_ + 0.05; }
+  double heavy() const { return kHeavyFactor * dispersion_ + kHeavyFloor; }
 
   // Adds the probabilities of 0, 1, 2... up to `most`, or until they reach `share`. Returns the
   // last count and the sum.

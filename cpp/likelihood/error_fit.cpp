@@ -22,7 +22,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
-constexpr double kMissedShare = 0.3;
+constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
 constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
 
 double weighted_mean(const Array& values, const Array& weights) {
@@ -72,6 +72,11 @@ Array ErrorFit::without_atoms(Array weights) const {
   return weights;
 }
 
+double ErrorFit::usual_noise() const {
+  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_ * beliefs_ + 1e-9);
+  return std::max(noise, model_.atom_width);
+}
+
 void ErrorFit::place_knots(Index count) {
   const int power = model_.law->power();
   const Vector levels = root_of(model_.scaled(forecast_.mean), power);
@@ -98,7 +103,7 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   outlook_ = model_.outlook(forecast_);
 
   const Range all = bulk_range(values_, plausible_);
-  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_);
+  const double noise = all.high > all.low ? usual_noise() : 1;
   const double span = model_.wild_span = std::max(all.high - all.low, kLeastStray * noise);
   model_.stray = {(all.low + all.high - span) / 2, (all.low + all.high + span) / 2};
   const Range errors = bulk_range(values_ - model_.usual_sound(outlook_), plausible_);
@@ -134,6 +139,10 @@ void ErrorFit::judge(bool every_kind) {
   beliefs_ = densities_.sound / total_;
 }
 
+double ErrorFit::clarity() const {
+  return weighted_mean(1 - beliefs_, weights_ * (1 - beliefs_));
+}
+
 double ErrorFit::log_likelihood() const {
   return weighted_mean(total_.log(), weights_) - std::log(model_.unit);
 }
@@ -153,7 +162,7 @@ void ErrorFit::learn_shares() {
 
 void ErrorFit::learn_ranges() {
   const Array sound = weights_ * beliefs_;
-  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), sound + 1e-9);
+  const double noise = usual_noise();
   constexpr double kLeastRows = 10;
   if (const Array strays = doubts(kStray); strays.sum() > kLeastRows) {
     // It covers the predictions at least, and leaves the noise no room to hide in.
@@ -179,7 +188,10 @@ void ErrorFit::learn_atoms() {
     const Array has_it = (y_ == atom.value).cast<double>();
     atom.placeholder = 0;
     if (atom.doubted) {
-      const Array far = weights_ * (1 - model_.nearness(outlook_, atom));
+      // The further half of the far rows: a sound atom grows rarer with the distance.
+      const Array nearness = model_.nearness(outlook_, atom);
+      const Array distances = (outlook_.mean - model_.scaled(Array::Constant(1, atom.value))[0]).abs();
+      const Array far = (distances >= quantile(distances, {}, 0.5)).select(weights_ * (1 - nearness), 0.0);
       atom.placeholder = std::min((far * has_it).sum() / (far.sum() + 1), kMostPlaceholders - placeholders);
       placeholders += atom.placeholder;
     }
@@ -210,10 +222,11 @@ void ErrorFit::learn_copies() {
   model_.copied_densities /= (sound.sum() + 1e-9) * width;
 
   // A model that leaves much unexplained can be expected to miss some rows altogether.
-  const Array roots = root_of(values_, model_.law->power());
+  const double noise = weighted_mean(outlook_.below * outlook_.above, sound);
   const auto variance = [&](const Array& values) { return weighted_mean((values - weighted_mean(values, sound)).square(), sound); };
   static const double missed = knob("missed", kMissedShare);
-  model_.missed_share = missed * std::min(variance(roots - outlook_.level) / (variance(roots) + 1e-300), knob("missedcap", 1.0));
+  const double unexplained = noise / (noise + variance(outlook_.level) + 1e-300);
+  model_.missed_share = missed * unexplained * unexplained / (unexplained + kWellExplained);
 }
 
 void ErrorFit::learn_grid() {

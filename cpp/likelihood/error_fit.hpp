@@ -28,6 +28,8 @@ class ErrorFit {
 
   // For each row.
   double log_likelihood() const;
+  // How sure it is of the errors that it sees: their mean probability of being wrong.
+  double clarity() const;
   const Array& beliefs() const { return beliefs_; }
   const ErrorModel& model() const { return model_; }
 
@@ -46,6 +48,7 @@ class ErrorFit {
   void try_laws();
   void try_kinds();
   Array doubts(Index kind) const;
+  double usual_noise() const;
   Array law_weights() const;
   Array without_atoms(Array weights) const;
 

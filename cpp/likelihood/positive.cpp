@@ -19,7 +19,7 @@ std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
   if ((negatives && !demanded) || narrow) return proposals;
   for (const int power : {2, 4}) {
     const LawPointer law = student_law(power, survey.step / survey.unit, survey.least_scale);
-    proposals.push_back({power, law, survey.unit, power == 2 ? knob("h2", 0.01) : knob("h4", 0.03)});
+    proposals.push_back({power, law, survey.unit, power == 2 ? knob("h2", 0.015) : knob("h4", 0.06)});
   }
   return proposals;
 }

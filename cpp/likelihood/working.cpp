@@ -9,6 +9,7 @@ namespace {
 constexpr double kLeastBelieved = 1e-4;
 // Where the mean is near 0 the link is nearly flat, and its own slope would make residuals explode.
 constexpr double kLeastWorkingRoot = 0.5;
+constexpr double kMostPull = 2;
 
 }  // namespace
 
@@ -30,6 +31,9 @@ WorkingRows linearise(const Link& link, const Array& y, const Array& scores, con
   const Array roots = scores.max(link.power == 2 ? floor : std::sqrt(floor));
   const Array slopes = link.power == 2 ? roots : Array(roots.cube());
   rows.residuals /= link.power * link.unit * slopes;
+  // Far out in a long tail, a row may pull only a few times as hard as its root would.
+  const Array gaps = root_of((rows.residuals * link.power * slopes).max(0.0), link.power);
+  rows.residuals = rows.residuals.min(knob("pull", kMostPull) * (gaps + 1));
   if (spow != 0) rows.weights *= slopes.min(5.0).pow(spow);
   return rows;
 }
