@@ -1,4 +1,7 @@
-"""The self-tuning fits beside other learners, and beside the RESELM paper's best setting."""
+"""The self-tuning fits beside other learners, and beside the RESELM paper's best setting.
+
+It rewrites its part of docs/accuracy.md.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +20,10 @@ from sklearn.svm import SVR
 from tqdm import tqdm
 
 import robustelm as relm
+from bench.page import Page
 from bench.report import Arrays, Report, command_line, markdown_table, needing_data, panels
 from bench.reselm_paper.protocol import Tables, Trial, data_sets
-from reference.data import geometric_mean, load, rmse
+from reference.data import geometric_mean, rmse
 
 Case = tuple[str, int]  # the kind of outlier, and their percentage
 Results = dict[Case, dict[str, Arrays]]  # by case and set; each array has a row for each split
@@ -28,7 +32,6 @@ CLEAN = ("add", 0)
 TABULATED = [CLEAN, ("add", 20), ("add", 40), ("swap", 20), ("gross", 20), ("gross", 40)]
 PERCENTS = (0, 10, 20, 30, 40)
 PLOTTED = {"add": "One-sided errors", "gross": "Gross errors"}
-LARGE_SETS = ("kin8nm", "cpu_act", "ccpp", "california")
 PAPER = "The paper's best"
 
 OURS = {"Auto": relm.Auto(), "RESELM()": relm.RESELM(), "SuBER()": relm.SuBER()}
@@ -46,7 +49,7 @@ def _timed(fit: Callable[[], Any]) -> tuple[Any, float]:
     return fit(), time.perf_counter() - start
 
 
-def _run(trial: Trial, large: bool) -> dict[str, list[float]]:
+def _run(trial: Trial) -> dict[str, list[float]]:
     """Return each learner's RMSE and seconds, and how good Auto's flags and intervals are."""
     (X, y), (X_test, y_test), row = trial.train, trial.test, {}
     for name, method in OURS.items():
@@ -61,20 +64,18 @@ def _run(trial: Trial, large: bool) -> dict[str, list[float]]:
     centre = np.median(y)
     unit = np.median(np.abs(y - centre)) / 0.6745 or y.std()
     for name, make in OTHERS.items():
-        if not (large and name == "SVR"):
-            learner, seconds = _timed(partial(make().fit, X, (y - centre) / unit))
-            row[name] = [rmse(centre + unit * learner.predict(X_test), y_test), seconds]
-    if not large:
-        errors, seconds = _timed(partial(trial.grid_errors, "RESELM"))
-        row[PAPER] = [errors.min() / trial.unit, seconds]
+        learner, seconds = _timed(partial(make().fit, X, (y - centre) / unit))
+        row[name] = [rmse(centre + unit * learner.predict(X_test), y_test), seconds]
+    errors, seconds = _timed(partial(trial.grid_errors, "RESELM"))
+    row[PAPER] = [errors.min() / trial.unit, seconds]
     for name in row.keys() - {"verdict"}:
         row[name][0] *= trial.unit
     return row
 
 
-def measure(report: Report, sets: Tables, cases: list[Case], splits: int, large: bool) -> Results:
+def measure(report: Report, sets: Tables, cases: list[Case], splits: int) -> Results:
     def experiment(name: str, kind: str, percent: int) -> Arrays:
-        runs = [_run(Trial.of(*sets[name], percent, seed, kind), large) for seed in range(splits)]
+        runs = [_run(Trial.of(*sets[name], percent, seed, kind)) for seed in range(splits)]
         return {key: np.array([run[key] for run in runs]) for key in runs[0]}
 
     return {
@@ -99,14 +100,11 @@ def _ratio(results: Results, case: Case, learner: str, base_case: Case, base: st
     )
 
 
-def error_table(results: Results, base: str, on_clean_rows: bool) -> str:
+def error_table(results: Results) -> str:
     rows = []
     for learner in next(iter(results[CLEAN].values())):
         if learner != "verdict":
-            ratios = [
-                _ratio(results, case, learner, CLEAN if on_clean_rows else case, base)
-                for case in TABULATED
-            ]
+            ratios = [_ratio(results, case, learner, case, PAPER) for case in TABULATED]
             times = (runs[learner][:, 1].min() for runs in results["add", 20].values())
             cells = [f"{ratio:.2f}" for ratio in ratios]
             rows.append([learner, *cells, f"{1e3 * geometric_mean(times):.0f} ms"])
@@ -122,7 +120,7 @@ def verdict_table(results: Results) -> str:
     return markdown_table(["Case", "Flagged", "Precision", "Recall", "In the 90 % interval"], rows)
 
 
-def draw(results: Results, report: Report) -> None:
+def draw(results: Results, page: Page) -> None:
     figure, axes = panels(1, len(PLOTTED))
     figure.set_size_inches(9, 3.4)
     for panel, (kind, title) in zip(axes, PLOTTED.items(), strict=True):
@@ -136,26 +134,22 @@ def draw(results: Results, report: Report) -> None:
         panel.set(title=title, xlabel="Wrong training targets, %", ylim=(0.5, 4), xticks=PERCENTS)
     axes[0].set_ylabel("Test RMSE, over that of\nLightGBM on clean targets")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    report.figure("error_by_outlier_share", figure)
+    page.figure("error_by_outlier_share", "Test error against the share of wrong targets", figure)
 
 
 def main() -> None:
     options = command_line(__doc__).parse_args()
     with needing_data():
         sets = data_sets(options.quick)
-        large_sets = {name: load(name) for name in LARGE_SETS if not options.quick}
     warnings.simplefilter("ignore")  # of convergence, from learners at their defaults
     report, splits = Report.of("accuracy", options), 1 if options.quick else 3
+    page = Page("accuracy.md", report)
     cases = [*TABULATED, *((kind, percent) for kind in PLOTTED for percent in (10, 30))]
-    results = measure(report, sets, cases, splits, large=False)
+    results = measure(report, sets, cases, splits)
     title = "Test RMSE over that of the paper's best setting"
-    report.table("errors", title, error_table(results, PAPER, on_clean_rows=False))
-    report.table("verdicts", "Auto's flags and intervals", verdict_table(results))
-    draw(results, report)
-    if large_sets:
-        results = measure(report, large_sets, TABULATED, 2, large=True)
-        title = "Larger sets: test RMSE over that of LightGBM L2 on clean targets"
-        report.table("large", title, error_table(results, "LightGBM L2", on_clean_rows=True))
+    page.table("errors", title, error_table(results))
+    page.table("verdicts", "Auto's flags and intervals", verdict_table(results))
+    draw(results, page)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Raw tables: the time and memory of encoding them, one row from a dict, and a useless column.
 
-Each figure stands beside its target. Exits 1 if one is missed, unless the run is --quick.
+Each figure stands beside its target. Unless the run is --quick, it rewrites the table in
+docs/tables.md, and exits 1 if a target is missed.
 """
 
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import robustelm as relm
+from bench.page import Page
 from bench.report import Report, command_line, markdown_table
 from bench.speed.timing import duration, in_new_process, seconds, time_and_memory
 from reference.data import corrupt, generate, rmse
@@ -126,7 +128,7 @@ def main() -> None:
     results = [*reading(rows), *memory(rows), *one_row(fitted), *useless_column(repeats)]
     lines = [(what, figures, f"{ratio:.3g}", most) for what, figures, ratio, most in results]
     table = markdown_table(("", "Measured", "Ratio", "At most"), lines)
-    Report.of("encoding", options).table("encoding", "Raw tables", table)
+    Page("tables.md", Report.of("encoding", options)).table("encoding", "Raw tables", table)
     sys.exit(not options.quick and any(ratio > most for *_, ratio, most in results))
 
 
