@@ -13,7 +13,7 @@ namespace {
 
 // More outputs than this are all taken as real, and get no cells.
 constexpr Index kMostLayeredOutputs = 16;
-constexpr Index kMostSurveyedInputs = 128, kTiedRows = 8192;
+constexpr Index kMostSurveyedInputs = 128, kTiedRows = 32768;
 // Features are float32 if the rows are this many, and the noise this far above its rounding.
 constexpr Index kLeastFloat32Rows = 1000;
 constexpr double kLeastFloat32Noise = 0.01;

@@ -48,7 +48,7 @@ AutoOptions AutoOptions::of(double effort, Index rows, std::optional<Index> bloc
   options.rounds = choose ? std::clamp<int>(scaled(knob("rounds", 5) * std::pow(4096 / sampled, 0.3), search, 0.35), 2, 14) : 3;
   options.candidates_per_place = choose ? knob("cands", 3) : 1;
   options.steps_per_round = sampled > 2000 ? 1 : 2;
-  options.last_steps = sampled > 2000 ? 1 : knob("last", 4);
+  options.last_steps = sampled > 2000 ? 1 : blocks == 0 ? 12 : knob("last", 4);
 
   options.smooth_rows = blocks == 0 ? rows : std::max(scaled(knob("smooth", 16384), std::max(effort, rows / 1e5), 0.7), options.sample_rows);
   options.judged_rows = scaled(knob("judged", 4096), std::max(effort, rows / 5e4), 0.5);

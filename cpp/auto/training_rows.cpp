@@ -26,7 +26,7 @@ TrainingRows::TrainingRows(const Runtime& runtime, const Data& data, const FitOp
       targets(sample.complete() ? Eigen::Ref<const Matrix>(sample.targets) : data.targets),
       weights(sample.complete() ? sample.weights : Vector(data.weights * sample.weight_factor)),
       sampled(sample.sources),
-      folds(options.folds),
+      folds(options.levels.empty() ? Folds() : options.folds),
       data_(data),
       options_(options) {
   if (sample.complete()) {

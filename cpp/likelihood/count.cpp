@@ -126,20 +126,22 @@ class CountLaw final : public Law {
   double dispersion_, heavy_share_;
 };
 
+// Where most counts are 0, the wrong values may outnumber the other sound ones.
 bool are_mostly_counts(const Array& counts) {
-  return 2 * (counts != 0 && !counts.unaryExpr(&is_whole)).count() <= (counts != 0).count();
+  const Index whole = counts.unaryExpr(&is_whole).count(), zeros = (counts == 0).count();
+  return 2 * whole > counts.size() && 5 * (whole - zeros) >= counts.size() - zeros;
 }
 
 // 0 if the targets are counts themselves, or the factor that makes weights the exposures of rates.
 std::optional<double> exposure_per_weight(const Array& y, const Array& weights) {
-  if (are_mostly_counts(y)) return 0;
-  if ((weights == weights[0]).all()) return {};
+  if ((weights == weights[0]).all()) return are_mostly_counts(y) ? std::optional(0.0) : std::nullopt;
   const Array counts = y * weights;
   // Only the weights' ratios matter, so the least count is taken for 1 if they are rescaled.
   for (const double factor : {1 / (counts > 0).select(counts, kInfinity).minCoeff(), 1.0}) {
-    if (factor > 0 && are_mostly_counts(counts * factor)) return factor;
+    const Index gain = (counts * factor).unaryExpr(&is_whole).count() - y.unaryExpr(&is_whole).count();
+    if (factor > 0 && 10 * gain > (y != 0).count() && are_mostly_counts(counts * factor)) return factor;
   }
-  return {};
+  return are_mostly_counts(y) ? std::optional(0.0) : std::nullopt;
 }
 
 std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
@@ -158,8 +160,8 @@ std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
 
 void require_counts(const Array& y, const Array& weights) {
   refuse_if_most(y < 0, y.size(), y, "family='count' needs targets of at least 0, but most are negative");
-  if ((weights != weights[0]).any()) return;
-  refuse_if_most(y != 0 && !y.unaryExpr(&is_whole), (y != 0).count(), y,
+  if ((weights != weights[0]).any() || are_mostly_counts(y)) return;
+  refuse_if_most(y != 0 && !y.unaryExpr(&is_whole), 0, y,
                  "family='count' needs whole numbers, or rates with their exposures as "
                  "sample_weight, but most targets are fractions");
 }

@@ -12,9 +12,11 @@ namespace {
 // The cap keeps rows that are only fitted badly from being written off too.
 constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
 // Imaginary rows of a kind that hasn't been seen.
-constexpr double kUnseenWild = 0.3, kUnseenKind = 0.05;
+constexpr double kUnseenWild = 0.3, kUnseenKind = 0.2;
 // In spreads of the noise. Errors that reach less far can't be told from its tail.
 constexpr double kLeastStray = 8, kLeastShift = 5;
+// Nor can those far smaller than the range of the targets be told from a flaw in the fit.
+constexpr double kLeastShiftShare = 0.25;
 // A kind is let in if it gains this much log-likelihood, and stays while its rows are on average
 // at least this likely to be wrong.
 constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity = 0.5;
@@ -22,6 +24,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
+constexpr double kMostlyOff = 0.9;
 constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
 constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
 
@@ -74,7 +77,9 @@ Array ErrorFit::without_atoms(Array weights) const {
 
 double ErrorFit::usual_noise() const {
   const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_ * beliefs_ + 1e-9);
-  return std::max(noise, model_.atom_width);
+  // Errors that the grid gives away needn't stand out from the noise as well.
+  const bool marked = model_.grid.wrong_off > kMostlyOff && model_.grid.sound_off < 1 - kMostlyOff;
+  return std::max(noise, model_.atom_width) / (marked ? 3 : 1);
 }
 
 void ErrorFit::place_knots(Index count) {
@@ -175,7 +180,8 @@ void ErrorFit::learn_ranges() {
   for (const auto& [kind, range, sign] : {std::tuple(kRaised, &model_.raised, 1.0), {kLowered, &model_.lowered, -1.0}}) {
     if (const Array shifted = doubts(kind); shifted.sum() > kLeastRows) {
       const Range matching = matching_range(sign * (values_ - model_.usual_sound(outlook_)), shifted, noise);
-      *range = {std::max(matching.low, 0.0), std::max(matching.high, kLeastShift * noise)};
+      const double least = std::max(kLeastShift * noise, kLeastShiftShare * (model_.copied.high - model_.copied.low));
+      *range = {std::max(matching.low, 0.0), std::max(matching.high, least)};
     }
   }
 }
@@ -336,6 +342,10 @@ ErrorModel ErrorFit::calibrated(double optimism) const {
   model.deviation = std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
   const double unseen = std::min(kUnseenKind / (weights_.sum() + 5), 1e-3);
   model.shares.tail(kErrorKinds - kFlipped) = model.shares.tail(kErrorKinds - kFlipped).max(unseen);
+  for (Atom& atom : model.atoms) {  // a rare one may be in none of these rows
+    if (atom.doubted) atom.placeholder = std::max(atom.placeholder, unseen);
+    if (atom.rates.isZero(0) && !model.law->is_discrete() && (y_ != atom.value).all()) atom.rates = 10 * unseen;
+  }
   return model;
 }
 
