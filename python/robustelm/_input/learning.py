@@ -53,7 +53,7 @@ class Encoded(NamedTuple):
 
     encoding: Encoding
     data: Data  # with Z for X, out of fold
-    folds: Array | None
+    folds: Array | None  # if there are code columns, whose fit must use the same
     raw: Data
     learned: tuple[int, ...] = ()  # the columns of Z that come from the target
 
@@ -108,16 +108,16 @@ def encode(
 ) -> Encoded:
     """Learn the encoding of raw rows, and encode them.
 
-    With `cells`, the folds are returned, and a category of many levels gets a column of codes. With
-    `classes`, y holds their codes. A `quiet` call doesn't warn about columns.
+    With `cells`, a category of many levels also gets a column of codes. With `classes`, y holds
+    their codes. A `quiet` call doesn't warn about columns.
     """
     X = data.require_rows().X
     complete = require_values(X, data.names, missing != "refuse", data.name)
-    encoding, training = Encoding.identity(X.shape[1], data.names), Training(data, classes, threads)
-    folds = training.folds if cells else None
+    encoding = Encoding.identity(X.shape[1], data.names)
     if complete and missing != "allow" and not isinstance(X, Frame):
-        return Encoded(encoding, data._replace(encoding=encoding), folds, data)
+        return Encoded(encoding, data._replace(encoding=encoding), None, data)
 
+    training = Training(data, classes, threads)
     outcomes = _outcomes(training, cells)
     for at, outcome in enumerate(outcomes):
         if outcome.warning and not quiet:
@@ -126,7 +126,7 @@ def encode(
     gaps = not complete and (not deleted or has_gaps(data.positive("allow").X))
     encoding = _with_outcomes(replace(encoding, takes_missing=gaps or missing == "allow"), outcomes)
     if complete and encoding.is_identity:
-        return Encoded(encoding, data._replace(encoding=encoding), folds, data)
+        return Encoded(encoding, data._replace(encoding=encoding), None, data)
 
     Z, learned, start = encoding.encoded(X, threads), [], 0
     for outcome in outcomes:
@@ -134,5 +134,6 @@ def encode(
             Z[:, column] = values
             learned.append(column)
         start += len(outcome.terms)
+    folds = training.folds if encoding.levels else None
     Z = Z.astype(FLOAT32) if X.dtype.char == "f" else Z
     return Encoded(encoding, data._replace(X=Z, encoding=encoding), folds, data, tuple(learned))
