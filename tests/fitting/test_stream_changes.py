@@ -58,6 +58,17 @@ def test_an_input_that_moves_away_is_followed():
     assert error_at_the_end(relm.Stream(forget=FORGET), X, surface(X)) < 0.08
 
 
+@pytest.mark.filterwarnings("ignore:among its last")
+@pytest.mark.parametrize("method", METHODS[:2], ids=method_id)
+def test_without_forgetting_the_range_that_an_input_left_is_kept(method):
+    X = inputs(6_000)
+    X[1_000:, 0] += 3
+    truth = surface(X) + 2 * X[:, 0] ** 2
+    model = fed(relm.Stream(method, warmup=600), X, measured(truth), 500).model
+    for rows in (slice(1_000), slice(1_000, None)):
+        assert rmse(model.predict(X[rows]), truth[rows]) < 0.3  # the targets span 30
+
+
 def test_a_slow_change_of_shape_is_followed():
     X, share = inputs(12_000), np.linspace(0, 1, 12_000)
     truth = (1 - share) * X[:, 0] + share * np.sin(4 * X[:, 1])
@@ -146,6 +157,9 @@ def test_health_and_predict_work_from_the_first_row_on():
     with pytest.raises(ValueError, match="no rows yet"):
         stream.predict(X)
     assert stream.update(X[:1], y[:1]).predict(X[:1]) == pytest.approx(y[:1])
-    assert stream.health.tuned_at is None
-    assert rmse(stream.update(X[1:], y[1:]).predict(X), stream.model.predict(X)) < 0.03
+    for stop in range(100, 600, 70):
+        stream.update(X[stream.n_rows : stop], y[stream.n_rows : stop])
+        assert stream.health.tuned_at is None
+        assert rmse(stream.predict(X), surface(X)) < 0.5
+    assert rmse(stream.update(X[590:], y[590:]).predict(X), stream.model.predict(X)) < 0.03
     assert (stream.health.tuned_at, stream.health.n_tunings) == (600, 1)

@@ -29,7 +29,7 @@ _MOST_AUTO_PASSES = 30
 # there are cells, which see no other rows.
 FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 4_096, 32_768
 _SAMPLE_BYTES, _CELL_SAMPLE_BYTES = 128e6, 256e6
-_SUMS_HELD = 3
+_SUMS_HELD = 5  # the total, a chunk's, the last pass's, and their copies in the core
 # Auto's errors are learned again, once the passes have made them smaller, on this many other rows.
 _UNSEEN_ROWS = 4_096
 

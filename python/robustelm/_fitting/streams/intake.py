@@ -46,8 +46,8 @@ class Intake:
     earlier_rows: int = 0  # that a stream of the first release forgot when it started afresh
     # Rows after the held ones that came one at a time: X's values and then y's, in float64.
     plain: bytearray = field(default_factory=bytearray, init=False)
-    # Learners of the warm-up's first rows, by their number.
-    provisional: dict[int, Learner] = field(default_factory=dict)
+    # Learners of the warm-up's first rows: the latest for each use, so that none evicts another.
+    provisional: dict[str, Learner] = field(default_factory=dict)
 
     @classmethod
     def resuming(cls, plan: Plan, model: Model, mean_weight: float) -> Intake:
@@ -174,21 +174,19 @@ class Intake:
             )
         return intake
 
-    def _learner_of_first(self, count: int) -> Learner:
+    def _learner_of_first(self, count: int, use: str) -> Learner:
         """Return a learner that is tuned on the first rows of the warm-up."""
         if count == 0:
             raise ValueError("the stream has no rows yet; call update(X, y) first")
-        if count not in self.provisional:
+        if use not in self.provisional or self.provisional[use].rows != count:
             rows = Data.join(self.gathered().held).take(slice(count))
-            self.provisional[count] = first_learner(rows, self.plan)
-            if len(self.provisional) > 2:
-                del self.provisional[min(self.provisional)]
-        return self.provisional[count]
+            self.provisional[use] = first_learner(rows, self.plan)
+        return self.provisional[use]
 
     def early_learner(self) -> Learner:
         """Return the learner, or in the warm-up one that is tuned again as the rows double."""
         rows = self.rows - self.earlier_rows
-        return self.learner or self._learner_of_first(2 ** rows.bit_length() // 2)
+        return self.learner or self._learner_of_first(2 ** rows.bit_length() // 2, "predict")
 
     def learner_and_rest(self) -> tuple[Learner, Data | None]:
         """Return a learner, which is provisional in the warm-up, and the rows that it lacks."""
@@ -201,12 +199,20 @@ class Intake:
             while int(count * _RETUNING_GROWTH) <= rows:
                 count = int(count * _RETUNING_GROWTH)
         rest = Data.join(held).take(slice(count, None)) if count < rows else None
-        return self._learner_of_first(count), rest
+        return self._learner_of_first(count, "model"), rest
 
     def model(self) -> Model:
         """Return the fit to all rows so far."""
         learner, rest = self.learner_and_rest()
-        tracker = learner.champion if rest is None else learner.champion.added(rest, self.plan)[0]
+        try:
+            tracker = (
+                learner.champion if rest is None else learner.champion.added(rest, self.plan)[0]
+            )
+        except ValueError:
+            if self.learner is not None:
+                raise
+            # A scaling of the first few rows may overflow on others, where one of all doesn't.
+            tracker = self._learner_of_first(self.rows - self.earlier_rows, "all").champion
         model = tracker.model(self.plan)
         if not self.hides_gaps:
             return model

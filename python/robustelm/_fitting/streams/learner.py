@@ -173,7 +173,8 @@ class Learner:
         waited = self.rows - self.challenged_at
         if self.symptoms is None:
             return replace(self, symptoms=Symptoms.of(log)) if waited >= self.look else self
-        if waited >= self.half_life and (symptoms := Symptoms.of(log)).differ_from(self.symptoms):
+        is_rested = waited >= min(self.half_life, self.plan.capacity)
+        if is_rested and (symptoms := Symptoms.of(log)).differ_from(self.symptoms):
             return self._challenged(symptoms, 1)
         return self
 
@@ -192,9 +193,8 @@ class Learner:
         sample, decays = self.sample, self.sample.decays(self.rows, self.plan.forget)
         outvoted, everywhere = None, False
         if self.spell is not None and self._has_changed():
-            region, since, _ = self.spell
-            dropped = region.holds(sample.data.X) & (sample.numbers < since)
-            outvoted, everywhere = sample.numbers[dropped], not region.conditions
+            dropped = self.spell.outvoted(sample, self.plan.forget)
+            outvoted, everywhere = sample.numbers[dropped], not self.spell.region.conditions
             sample, decays = sample.without(dropped), decays[~dropped]
         try:
             challenger = Tracker.tuned(sample.data, decays, self.plan, quiet=True)[0]

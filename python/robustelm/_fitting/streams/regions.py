@@ -75,6 +75,15 @@ class Region(NamedTuple):
         return f"the rows where {' and '.join(parts)}" if parts else "all the rows"
 
 
+def within_reach(X: Table, others: Array) -> Array:
+    """Return which rows lie, in every ordered column, within the range of those of a mask."""
+    frame = _frame_of(X)
+    values = frame.values[:, [not levels for levels in frame.levels]]
+    low = np.fmin.reduce(values[others], axis=0, initial=np.inf)
+    high = np.fmax.reduce(values[others], axis=0, initial=-np.inf)
+    return np.asarray(~((values < low) | (values > high)).any(axis=1))
+
+
 def best_region(X: Table, scores: Array) -> tuple[Region, float]:
     """Return the region whose log-likelihood ratios have the greatest sum, and its evidence."""
     frame = _frame_of(X)

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm._fitting.residuals import Weighed
-from robustelm._fitting.streams.regions import Region, best_region, clear_region, share_scores
+from robustelm._fitting.rows import Sample
+from robustelm._fitting.streams.regions import (
+    Region,
+    best_region,
+    clear_region,
+    share_scores,
+    within_reach,
+)
 from robustelm._fitting.streams.tracker import rejected, sizes_of
 from robustelm._input.data import Data
 from robustelm._types import Array
@@ -95,6 +102,13 @@ class Spell(NamedTuple):
     region: Region
     since: int
     contested: bool = False  # a challenger has been tuned for it
+
+    def outvoted(self, sample: Sample, forget: float) -> Array:
+        """Return which of the sampled rows the spell contradicts, if it is a change."""
+        inside, is_new = self.region.holds(sample.data.X), sample.numbers >= self.since
+        if forget == 1:  # inputs that have only moved on say nothing of where they were
+            return np.asarray(inside & ~is_new & within_reach(sample.data.X, inside & is_new))
+        return np.asarray(inside & ~is_new)
 
     @classmethod
     def found(cls, log: Log, now: int, earlier: Spell | None) -> Spell | None:
