@@ -30,10 +30,11 @@ void spread_out(CellLayer& cells, const std::vector<Index>& kept, Index columns)
 
 }  // namespace
 
-bool needs_screening(const Inputs& inputs, const FitOptions& options) {
+Index searched_columns(Index columns, bool sparse, const FitOptions& options) {
   // Direct links need every column, and a table's code columns must keep their place.
-  return inputs.row_starts && inputs.columns > kMostUnscreenedColumns && options.hidden &&
-         !options.hidden->direct.value_or(false) && options.levels.empty();
+  const bool screened = sparse && columns > kMostUnscreenedColumns && options.hidden &&
+                        !options.hidden->direct.value_or(false) && options.levels.empty();
+  return screened ? kMostScreenedColumns : columns;
 }
 
 Fit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options) {

@@ -8,7 +8,7 @@
 namespace robustelm {
 namespace {
 
-constexpr Index kMostLinkedColumns = 768, kCommonColumns = 256;
+constexpr Index kCommonColumns = 256, kMostLinkedColumns = kMostScreenedColumns - kCommonColumns;
 // The share of the linked columns that may be there by chance.
 constexpr double kFalseDiscoveries = 0.1;
 

@@ -5,6 +5,8 @@
 
 namespace robustelm {
 
+inline constexpr Index kMostScreenedColumns = 1024;
+
 // In ascending order: columns whose link to a target is too strong for chance, and the commonest.
 // Chance links are left out because they would make every later check on these rows optimistic.
 std::vector<Index> screen_columns(const Data& data);

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "auto/options.hpp"
 #include "auto/settings.hpp"
+#include "auto/wide_sparse.hpp"
 
 namespace robustelm {
 namespace {
@@ -11,31 +13,37 @@ constexpr double kBytesPerValue = sizeof(double);
 // Rows of every layer that are being projected at a time.
 constexpr double kRowsInFlight = 100;
 
-double tuning_rows(double rows, double columns) {
-  return std::min(
-      {rows, std::clamp(rows / 8, 8192.0, 16384.0), std::max(1024.0, 0x1p22 / columns)});
+// What Auto keeps for each row: its bins, its bookkeeping, and each output's folds and beliefs.
+constexpr double kMostBinnedColumns = 256, kAutoBytesPerRow = 150, kAutoBytesPerTarget = 350;
+
+// Long rows are sampled more sparingly.
+double sampled_rows(double rows, double wanted, double columns) {
+  return std::min({rows, wanted, std::max(1024.0, 0x1p22 / columns)});
 }
 
-double widest_automatic_layer(double rows) {
-  const double most = 3.8 * std::sqrt(std::max(8192.0, tuning_rows(rows, 1)));
-  return std::floor(std::max(140.0, std::min(6 * std::sqrt(rows), most)));
+// Without cells Auto searches harder and holds all of H, so any doubtful case is counted as that.
+AutoOptions auto_options(Index rows, Index outputs, const FitOptions& options) {
+  const bool usual =
+      options.hidden && options.hidden->widths.empty() && options.intercept && outputs == 1;
+  return AutoOptions::of(options.effort, std::max<Index>(rows, 1),
+                         usual ? options.hidden->cells : 0);
 }
 
 struct LayerSizes {
   double features, weights = 0, widths;
 };
 
-LayerSizes layer_sizes(double rows, double columns, const FitOptions& options) {
+LayerSizes layer_sizes(double columns, double usual_width, const FitOptions& options) {
   LayerSizes sizes{columns, 0, columns};
   if (!options.hidden) return sizes;
   const bool automatic = options.method.algorithm == Algorithm::automatic;
-  std::vector<double> widths(options.hidden->widths.begin(), options.hidden->widths.end());
-  if (widths.empty()) widths = {automatic ? widest_automatic_layer(rows) : kDefaultWidth};
-  for (const double width : widths) {
+  const auto add_layer = [&](double width) {
     sizes.weights += sizes.features * width;
     sizes.widths += width;
     sizes.features = width;
-  }
+  };
+  for (const Index width : options.hidden->widths) add_layer(width);
+  if (options.hidden->widths.empty()) add_layer(usual_width);
   if (options.hidden->direct.value_or(automatic && columns <= 1024)) sizes.features += columns;
   return sizes;
 }
@@ -43,11 +51,13 @@ LayerSizes layer_sizes(double rows, double columns, const FitOptions& options) {
 }  // namespace
 
 MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
-                       const FitOptions& options) {
+                       const FitOptions& options, bool sparse) {
   const double rows = row_count, columns = column_count, outputs = output_count;
   const Method& method = options.method;
   const bool automatic = method.algorithm == Algorithm::automatic;
-  const LayerSizes layers = layer_sizes(rows, columns, options);
+  const AutoOptions plan = auto_options(row_count, output_count, options);
+  const double usual_width = automatic ? plan.widest : kDefaultWidth;
+  const LayerSizes layers = layer_sizes(columns, usual_width, options);
   const double features = layers.features;
 
   const bool steered =
@@ -58,23 +68,32 @@ MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
   double system = dual ? 2 * side * (side + features) : gram + side * side;
   system += 4 * features * outputs;
   double network = 3 * layers.weights + kRowsInFlight * layers.widths;
-  double vectors = 6 * outputs + 6;
 
   MemoryNeed need;
   need.features = features;
   need.sums = kBytesPerValue * gram / 2;
   need.pass = kBytesPerValue * (network + 2 * gram + 2 * features * features);
+  const double row_of_h = (options.precision == Precision::float32 ? 4 : 8) * features;
   if (automatic) {
+    const double searched = searched_columns(column_count, sparse, options);
     // The search holds three copies of its sample, and twice the layer as candidates.
-    system += tuning_rows(rows, columns) * (3 * columns + 2 * features + 12 * outputs);
+    system += sampled_rows(rows, plan.sample_rows, searched) *
+              (3 * searched + 2 * features + 12 * outputs);
     system += 11 * side * side + gram;
-    network += 9 * layers.weights;
-    vectors += 20;
-  } else if (has_automatic_settings(method) || method.robust_start) {
-    system += tuning_rows(rows, features) * (3 * features + 12 * outputs) + (dual ? 0 : gram);
+    network += 9 * layer_sizes(searched, usual_width, options).weights;
+    // H is made for some of the rows only, from a copy of their inputs.
+    const double share = std::min(plan.smooth_rows / std::max(rows, 1.0), 1.0);
+    need.per_row = share * (row_of_h + (share < 1 && !sparse ? kBytesPerValue * columns : 0)) +
+                   std::min(columns, kMostBinnedColumns) + kAutoBytesPerRow +
+                   kAutoBytesPerTarget * outputs;
+  } else {
+    if (has_automatic_settings(method) || method.robust_start) {
+      system += sampled_rows(rows, usual_sample_rows(row_count), features) *
+                    (3 * features + 12 * outputs) +
+                (dual ? 0 : gram);
+    }
+    need.per_row = row_of_h + kBytesPerValue * (6 * outputs + 6);
   }
-  const double feature_bytes = options.precision == Precision::float32 ? 4 : 8;
-  need.per_row = feature_bytes * features + kBytesPerValue * vectors;
   need.fixed = kBytesPerValue * (network + system);
   return need;
 }

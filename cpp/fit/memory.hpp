@@ -14,6 +14,7 @@ struct MemoryNeed {
   double pass = 0;      // making or solving one, in place of all the above
 };
 
-MemoryNeed memory_need(Index rows, Index columns, Index outputs, const FitOptions& options);
+MemoryNeed memory_need(Index rows, Index columns, Index outputs, const FitOptions& options,
+                       bool sparse = false);
 
 }  // namespace robustelm

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse, special
 
 import robustelm as relm
+from reference.data import rmse
 from tests.helpers import assert_close
 
 pytestmark = pytest.mark.usefixtures("each_isa")
@@ -66,3 +67,16 @@ def test_a_matrix_far_too_large_to_read_densely():
     network = model.network
     sums = X @ (network.factor[:, None] * network.weights[0]) + network.biases[0]
     assert_close(model.transform(X), special.expit(sums), 1e-12)
+
+
+def test_auto_finds_the_few_columns_that_matter_among_thousands():
+    rng = np.random.default_rng(0)
+    rare = sparse.random(3_000, 6_000, density=0.003, format="csr", random_state=rng)
+    useful = np.column_stack([rng.uniform(-2, 2, 3_000), rng.random(3_000) < 0.03])
+    X = sparse.hstack([rare[:, :5_000], useful, rare[:, 5_000:]], format="csr")
+    truth = np.sin(2 * useful[:, 0]) + (useful[:, 0] > 1) + 3 * useful[:, 1]
+    y = truth + 0.1 * rng.normal(size=3_000) + (rng.random(3_000) < 0.2) * rng.uniform(-9, 9, 3_000)
+    model = relm.fit(X[:2_500], y[:2_500])
+    assert rmse(model.predict(X[2_500:]), truth[2_500:]) < 0.2 * truth.std()
+    assert_close(y[:2_500] - model.solution.residuals, model.predict(X[:2_500]), 1e-6)
+    assert np.count_nonzero(model.network.factor) < 300
