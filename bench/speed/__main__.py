@@ -40,7 +40,6 @@ SECTIONS: dict[str, Callable[[Report], str]] = {
     "precision": scaling.precision_and_threads,
     "growth": scaling.growth,
     "passes": large_data.out_of_core,
-    "streams": large_data.streams_against_batch,
     "long-stream": large_data.long_stream,
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 import robustelm as relm
 from bench.report import Report, markdown_table
 from bench.speed.timing import duration, in_new_process, time_and_memory
-from reference.data import corrupt, generate, load, rmse, split
+from reference.data import corrupt, generate, rmse
 
 _CHUNK, _INPUTS = 50_000, 20
 _LAYER = relm.Hidden(200)
@@ -58,21 +58,6 @@ def out_of_core(report: Report) -> str:
     return markdown_table(
         ["Fit", "Time", "Memory beyond the data", "Reads of the data", "Test RMSE"], rows
     )
-
-
-def streams_against_batch(report: Report) -> str:
-    rows = []
-    for name in ["generated"] if report.quick else ["kin8nm", "ccpp", "california"]:
-        X, y = generate(7_000) if report.quick else load(name)
-        ratios = []
-        for seed in range(1 if report.quick else 5):
-            train, test = split(len(y), seed)
-            wrong = corrupt(y[train], 0.2, seed=seed)[0]
-            models = relm.Stream().update(X[train], wrong).model, relm.fit(X[train], wrong)
-            streamed, batch = (rmse(model.predict(X[test]), y[test]) for model in models)
-            ratios.append(streamed / batch)
-        rows.append([name, f"{np.mean(ratios):.3f}", f"{max(ratios):.3f}"])
-    return markdown_table(["Data", "Stream's RMSE over `fit`'s, mean", "Worst split"], rows)
 
 
 def long_stream(report: Report) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 import robustelm as relm
 from bench.report import Report, markdown_table
-from bench.speed.timing import TALL, C, Shape, duration, in_new_process, seconds
+from bench.speed.timing import TALL, C, Shape, in_new_process, seconds
 from reference.data import generate, rmse
 
 
@@ -50,10 +50,11 @@ PACKAGES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
 }
 
 
-def _cells(package: str, shapes: list[Shape]) -> list[str]:
+def _run(package: str, shapes: list[Shape]) -> tuple[list[float], list[float]]:
+    """Return the seconds of each fit and of one prediction, and each fit's test RMSE."""
     warnings.simplefilter("ignore")
     sys.stdout = io.StringIO()  # hpelm prints at every fit
-    cells = []
+    times, errors = [], []
     for shape in shapes:
         X, y = generate(shape.rows, shape.inputs)
         X_test, y_test = generate(2_000, shape.inputs, seed=1)
@@ -62,28 +63,26 @@ def _cells(package: str, shapes: list[Shape]) -> list[str]:
             return PACKAGES[package](X, y, nodes)
 
         model = fit()
-        cells.append(
-            f"{duration(seconds(fit))} ({rmse(model.predict(X_test).ravel(), y_test):.2f})"
-        )
-    return [*cells, duration(seconds(lambda: model.predict(X_test[:1])))]
+        times.append(seconds(fit))
+        errors.append(rmse(model.predict(X_test).ravel(), y_test))
+    return [*times, seconds(lambda: model.predict(X_test[:1]))], errors
 
 
 def measure(report: Report) -> str:
     shapes = [Shape(500, 13, 200), *([] if report.quick else [TALL])]
-    rows = []
+    rows, ours = [], []
     for package in PACKAGES:
         name = package.split(",")[0]
         try:
             version = relm.__version__ if package == "robustelm" else metadata.version(name)
         except metadata.PackageNotFoundError:
             rows.append([f"{package} (not installed)", *[""] * (len(shapes) + 1)])
-        else:
-            rows.append(
-                [
-                    package.replace(name, f"{name} {version}"),
-                    *in_new_process(_cells, package, shapes),
-                ]
-            )
+            continue
+        times, errors = in_new_process(_run, package, shapes)
+        ours = ours or times  # robustelm comes first
+        notes = [*(f" ({error:.2f})" for error in errors), ""]
+        cells = [f"{a / b:.1f}x{note}" for a, b, note in zip(times, ours, notes, strict=True)]
+        rows.append([package.replace(name, f"{name} {version}"), *cells])
     return markdown_table(
         ["Package", *(f"Fit {shape}" for shape in shapes), "Predict one row"], rows
     )

@@ -84,5 +84,5 @@ def growth(report: Report) -> str:
             f"{size / (8 * s.rows * s.nodes):.2f}" for size, s in [(before, small), (after, large)]
         ]
         rows.append([work, f"{slowdown:.1f}x", f"{after / before:.1f}x", *of_h])
-    peaks = [f"Peak over H, {shape.rows:,} rows" for shape in (small, large)]
+    peaks = [f"Peak memory over the size of H, {shape.rows:,} rows" for shape in (small, large)]
     return markdown_table(["Method", "Time", "Memory", *peaks], rows)

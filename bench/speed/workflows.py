@@ -8,7 +8,7 @@ import numpy as np
 
 import robustelm as relm
 from bench.report import Report, markdown_table
-from bench.speed.timing import METHODS, C, Shape, duration, numpy_seconds, seconds
+from bench.speed.timing import METHODS, Shape, duration, numpy_seconds, seconds
 from reference import elm
 from reference.data import corrupt, generate, load, rmse, split
 from robustelm.sklearn import RobustELMRegressor
@@ -61,36 +61,6 @@ def _search(quick: bool) -> Comparison:
     )
 
 
-def _stream(quick: bool, method: relm.Method) -> Comparison:
-    X, y = Shape(6_000 if quick else 100_000, 20, 200).data()
-    rows = [(X[i : i + 1], y[i : i + 1]) for i in range(len(y))]
-    hidden = relm.Hidden(200, "sigmoid", direct=False)
-
-    def ours() -> relm.Model:
-        stream = relm.Stream(method, hidden=hidden)
-        for row in rows:
-            stream.update(*row)
-        return stream.model
-
-    def theirs() -> None:
-        inverse, coef, scratch = C * np.eye(200), np.zeros(200), np.empty((200, 200))
-        for inputs, target in rows[:500]:
-            h = elm.sigmoid_layer(inputs, *network.weights, *network.biases)[0]
-            spread = inverse @ h
-            gain = spread / (1 + h @ spread)
-            coef += gain * (target[0] - h @ coef)
-            inverse -= np.dot(gain[:, None], spread[None], out=scratch)
-
-    network = ours().network
-    work = f"`Stream.update` of one row, {type(method).__name__}, mean of {len(rows):,}"
-    return (
-        work,
-        seconds(ours) / len(rows),
-        "recursive least squares in NumPy",
-        numpy_seconds(theirs) / 500,
-    )
-
-
 def _estimator() -> Comparison:
     X, y = Shape(500, 13, 200).data()
     estimator, row = RobustELMRegressor(METHODS["Ridge"]).fit(X, y), X[:1]
@@ -112,10 +82,8 @@ def _import() -> Comparison:
 
 
 def measure(report: Report) -> str:
-    methods = [METHODS["Ridge"], *([] if report.quick else [relm.Auto()])]
-    streams = [_stream(report.quick, method) for method in methods]
     rows = [
-        [work, duration(ours), f"{other}: {duration(theirs)}", f"{theirs / ours:.2f}x"]
-        for work, ours, other, theirs in [_search(report.quick), *streams, _estimator(), _import()]
+        [work, duration(ours), other, f"{theirs / ours:.2f}x"]
+        for work, ours, other, theirs in [_search(report.quick), _estimator(), _import()]
     ]
     return markdown_table(["Work", "Time", "Beside", "Its time over ours"], rows)
