@@ -29,8 +29,8 @@ def profile_tables(codes: Array, count: int, training: Training) -> list[Array]:
     totals, squares = np.bincount(codes, weights, count), np.bincount(codes, weights**2, count)
     present = squares > 0
     sizes = totals[present] ** 2 / squares[present]  # Kish's effective number of rows
-    means = np.array([np.bincount(codes, weights * column, count)[present] for column in ranks])
-    means /= totals[present]
+    sums = np.array([np.bincount(codes, weights * column, count)[present] for column in ranks])
+    means = sums / totals[present]
     spreads, directions = np.linalg.eigh(np.einsum("al,bl->ab", means * sizes, means))
     # The Marchenko-Pastur edge for levels drawn at random; uniform ranks have variance 1/12.
     chance = (np.sqrt(len(sizes)) + np.sqrt(len(ranks))) ** 2 / 12

@@ -129,7 +129,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEst
         dtype = float_type(given if self.dtype is None else np.dtype(self.dtype))
         require_features_fit(rows, self._n_features_out, dtype)
         no_coef = np.zeros((1, self._n_features_out + 1))
-        projector = self._features.predictor(no_coef, dtype)
+        projector = _native.core.Predictor(self._features.network, no_coef, dtype, True)
         return projector.transform(inputs, as_threads(self.n_threads))
 
     def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
