@@ -48,7 +48,7 @@ def for_lightgbm(frame: pd.DataFrame) -> pd.DataFrame:
 
 def encoder(frame: pd.DataFrame, y: np.ndarray) -> Callable[[], object]:
     """Return the call that reads and encodes a table, as the default fit does."""
-    return lambda: encode(Data.of(frame, y), cells=True)
+    return lambda: encode(Data.of(frame, y), cells=True, quiet=True)
 
 
 def peak_bytes(rows: int) -> int:
