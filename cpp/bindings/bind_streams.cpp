@@ -41,15 +41,15 @@ bool read_values(py::handle object, Index count, double limit, std::vector<doubl
   return true;
 }
 
-// Checking one row in Python takes longer than learning from it.
-py::object plain_row(py::array X, py::handle y, Index columns, Index outputs, bool single,
+// Empty unless the row is harmless. Checking one in Python takes longer than learning from it.
+py::bytes plain_row(py::array X, py::handle y, Index columns, Index outputs, bool single,
                      double limit) {
   std::vector<double> row;
   row.reserve(columns + outputs);
   const auto read_inputs = single ? read_values<float> : read_values<double>;
   if (X.ndim() != 2 || !read_inputs(X, columns, limit, row) ||
       !read_values<double>(y, outputs, limit, row)) {
-    return py::none();
+    return {};
   }
   return py::bytes(reinterpret_cast<const char*>(row.data()), row.size() * sizeof(double));
 }

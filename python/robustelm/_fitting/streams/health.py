@@ -21,7 +21,7 @@ class Health:
     Attributes
     ----------
     error : float
-        The size of the errors in the units of y: the deviation that their median size implies.
+        The median size of the errors, scaled to equal the standard deviation of normal noise.
     rejected_share : float
         The share of the rows to which the method gave less than a quarter of their weight.
     region : str or None

@@ -89,23 +89,28 @@ class Intake:
         return self.learner is None or self.learner.champion.estimate.features.encoding.plain
 
     @lazy
-    def _plain_form(self) -> tuple[int, tuple[int, int, bool, float]]:
+    def _plain_form(self) -> tuple[int, int, int, bool, float]:
         """The bytes that `plain` may hold, and the form of a row for it."""
         X = None if self.examples is None else self.examples.X
-        if self.examples is None or type(X) is not np.ndarray or X.dtype not in (FLOAT32, FLOAT64):
-            return 0, (0, 0, False, 0)
-        if not self._reads_numbers:
-            return 0, (0, 0, False, 0)
-        form = X.shape[1], self.examples.y.shape[1], X.dtype == FLOAT32, self._limits[0]
-        return (self._block_rows - self.held_rows - 1) * self._row_bytes, form
+        if (
+            type(X) is not np.ndarray
+            or X.dtype not in (FLOAT32, FLOAT64)
+            or not self._reads_numbers
+        ):
+            return 0, 0, 0, False, 0
+        room = (self._block_rows - self.held_rows - 1) * self._row_bytes
+        outputs = self._row_bytes // 8 - X.shape[1]
+        return room, X.shape[1], outputs, X.dtype == FLOAT32, self._limits[0]
 
     def kept_plain_row(self, X: Array, y: Array) -> bool:
         """Keep one row if it is harmless and leaves its block unfilled; return whether it did."""
-        room, form = self._plain_form
-        if len(self.plain) >= room or not (row := _native.core.plain_row(X, y, *form)):
+        room, columns, outputs, single, limit = self._plain_form
+        plain = self.plain
+        if len(plain) >= room:
             return False
-        self.plain.extend(row)
-        return True
+        row = _native.core.plain_row(X, y, columns, outputs, single, limit)
+        plain += row
+        return bool(row)
 
     def gathered(self) -> Intake:
         """Return the same state, with the plain rows among the held ones."""

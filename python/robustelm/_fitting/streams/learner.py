@@ -169,7 +169,7 @@ class Learner:
             symptoms = Symptoms.of(log)
             is_calm = self.sample.is_full and not symptoms.has_pattern
             patience = self.patience * (_CALM_BACKOFF if is_calm else _BACKOFF)
-            return self._challenged(symptoms, min(patience, _CALM_BACKOFF**2))
+            return self._challenged(symptoms, min(patience, _CALM_BACKOFF**2), is_calm)
         waited = self.rows - self.challenged_at
         if self.symptoms is None:
             return replace(self, symptoms=Symptoms.of(log)) if waited >= self.look else self
@@ -178,7 +178,7 @@ class Learner:
             return self._challenged(symptoms, 1)
         return self
 
-    def _challenged(self, symptoms: Symptoms, patience: int) -> Learner:
+    def _challenged(self, symptoms: Symptoms, patience: int, routine: bool = False) -> Learner:
         """Tune a challenger. If it loses, the next is due after `patience` memories."""
         assert self.sample is not None
         memory = self.champion.remembered
@@ -197,7 +197,9 @@ class Learner:
             outvoted, everywhere = sample.numbers[dropped], not self.spell.region.conditions
             sample, decays = sample.without(dropped), decays[~dropped]
         try:
-            challenger = Tracker.tuned(sample.data, decays, self.plan, quiet=True)[0]
+            challenger = Tracker.tuned(sample.data, decays, self.plan, quiet=True, routine=routine)[
+                0
+            ]
         except (ValueError, MemoryError):  # the champion is none the worse for that
             return after
         length = int(min(max(self.half_life / 2, _SHORTEST_LOOK), _LONGEST_CONTEST))

@@ -15,7 +15,7 @@ from robustelm._support.state import Reader, State
 from robustelm._types import Array, Automatic
 
 _SHORTEST_WARMUP, _LONGEST_WARMUP, _LARGEST_SAMPLE = 512, 4_096, 8_192
-_LEAST_EFFORT = 0.1
+_LEAST_EFFORT, _ROUTINE_EFFORT = 0.1, 0.15
 
 
 def _span(forget: float, most: int) -> int:
@@ -50,16 +50,19 @@ class Plan(NamedTuple):
         """The most raw rows that the sample keeps."""
         return max(self.warmup, _span(self.forget, _LARGEST_SAMPLE))
 
-    @property
-    def tuning(self) -> Options:
-        """The options of a tuning. A short memory needs more of them, so each spends less."""
+    def tuning(self, routine: bool) -> Options:
+        """Return the options of a tuning.
+
+        It spends less if it is `routine`, with no sign of trouble, or if a short memory needs many.
+        """
         method = self.options.method
         if not method._traits.self_tuning:
             return self.options
-        share = max(_span(self.forget, _LARGEST_SAMPLE) / _LARGEST_SAMPLE, _LEAST_EFFORT)
-        return self.options._replace(
-            method=method._copy(effort=share * method.get_params()["effort"])
+        share = min(
+            _span(self.forget, _LARGEST_SAMPLE) / _LARGEST_SAMPLE, _ROUTINE_EFFORT if routine else 1
         )
+        effort = max(share, _LEAST_EFFORT) * method.get_params()["effort"]
+        return self.options._replace(method=method._copy(effort=effort))
 
     @property
     def retunes(self) -> bool:

@@ -36,11 +36,11 @@ class Tracker:
 
     @classmethod
     def tuned(
-        cls, rows: Data, decays: Array | None, plan: Plan, quiet: bool
+        cls, rows: Data, decays: Array | None, plan: Plan, quiet: bool, routine: bool = False
     ) -> tuple[Tracker, Weighed]:
         """Tune on raw rows as `fit` would, and start the sums with them."""
         options = plan.options
-        task = Task.of(rows, plan.tuning, quiet)
+        task = Task.of(rows, plan.tuning(routine), quiet)
         estimate = Estimate.of(task.fit(False, quiet), options, mean_weight(rows.weights))
         # The method as it was asked for, with the tuning's values in place of "auto".
         chosen = {**estimate.method.get_params(), **options.method._given()}
