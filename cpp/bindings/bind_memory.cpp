@@ -4,8 +4,9 @@
 namespace robustelm::bindings {
 
 void bind_memory(py::module_& module) {
-  module.def("memory_need", [](const py::dict& settings, Index rows, Index columns, Index outputs) {
-    const MemoryNeed need = memory_need(rows, columns, outputs, to_options(settings));
+  module.def("memory_need", [](const py::dict& settings, Index rows, Index columns, Index outputs,
+                               bool sparse) {
+    const MemoryNeed need = memory_need(rows, columns, outputs, to_options(settings), sparse);
     return py::make_tuple(py::int_(py::float_(need.features)), need.per_row, need.fixed, need.sums,
                           need.pass);
   });

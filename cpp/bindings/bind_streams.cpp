@@ -43,7 +43,7 @@ bool read_values(py::handle object, Index count, double limit, std::vector<doubl
 
 // Empty unless the row is harmless. Checking one in Python takes longer than learning from it.
 py::bytes plain_row(py::array X, py::handle y, Index columns, Index outputs, bool single,
-                     double limit) {
+                    double limit) {
   std::vector<double> row;
   row.reserve(columns + outputs);
   const auto read_inputs = single ? read_values<float> : read_values<double>;

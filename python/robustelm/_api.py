@@ -50,7 +50,7 @@ def fit(
         matter. A weight of 0 deletes the row.
     intercept : bool
         Fit an intercept, which is not penalised.
-    dtype : {float32, float64}, optional
+    dtype : numpy.float32 or numpy.float64, optional
         The precision of the features and predictions. Default float32 for float32 X.
     max_memory : float, optional
         Bytes. If the features would need more, they are recomputed in a few passes, as in

@@ -3,5 +3,5 @@
 from typing import Any
 
 def memory_need(
-    options: dict[str, Any], rows: int, columns: int, outputs: int, /
+    options: dict[str, Any], rows: int, columns: int, outputs: int, sparse: bool, /
 ) -> tuple[int, float, float, float, float]: ...

@@ -12,7 +12,6 @@ from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Pass, fit_by_passes
 from robustelm._input.data import Data
-from robustelm._input.reading import expected_width
 from robustelm._model.errors import Errors
 from robustelm._model.forecast import forecast_of
 from robustelm._model.model import Model
@@ -76,7 +75,7 @@ def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool
     options = options.for_inputs(data.require_rows().X)
     if data.rows <= FEWEST_SAMPLE_ROWS and options.max_memory is None:
         return fit_in_memory(data, options, progress)
-    needs = Needs.of(options.for_core(), data.rows, expected_width(data.X), data.y.shape[1])
+    needs = Needs.of_rows(options.for_core(), data.rows, data)
     needed = needs.total(data.rows)
     # Passes save nothing where the rows aren't what takes the memory.
     if data.rows <= needs.features or needed <= _budget(needed, options, on_disk):

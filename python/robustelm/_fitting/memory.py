@@ -5,7 +5,19 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from robustelm import _native
+from robustelm._input.arrays import is_sparse
+from robustelm._input.data import Data
+from robustelm._input.reading import expected_width
 from robustelm._support.memory import SURELY_AVAILABLE, require_memory
+
+# No matrix with sides this short comes near the memory that is taken for granted.
+_TINY_SIDE = 800
+
+
+def is_tiny(settings: dict[str, Any], data: Data) -> bool:
+    """Return whether the shapes are too small to be worth an estimate, which would slow the fit."""
+    nodes: int = sum(settings["hidden"].get("widths", ())) if settings["hidden"] else 0
+    return bool(sum(data.y.shape) + data.X.shape[1] + nodes <= _TINY_SIDE)
 
 
 class Needs(NamedTuple):
@@ -19,9 +31,16 @@ class Needs(NamedTuple):
     outputs: int
 
     @classmethod
-    def of(cls, settings: dict[str, Any], rows: int, columns: int, outputs: int) -> Needs:
+    def of(
+        cls, settings: dict[str, Any], rows: int, columns: int, outputs: int, sparse: bool = False
+    ) -> Needs:
         """Estimate from the encoded shapes, and the options as the core reads them."""
-        return cls(*_native.core.memory_need(settings, rows, columns, outputs), outputs)
+        return cls(*_native.core.memory_need(settings, rows, columns, outputs, sparse), outputs)
+
+    @classmethod
+    def of_rows(cls, settings: dict[str, Any], rows: int, like: Data) -> Needs:
+        """Estimate for that many rows like these, which may be raw or encoded."""
+        return cls.of(settings, rows, expected_width(like.X), like.y.shape[1], is_sparse(like.X))
 
     def total(self, rows: int) -> float:
         """Return the bytes needed to fit that many rows in memory."""

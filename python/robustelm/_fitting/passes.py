@@ -16,7 +16,6 @@ from robustelm._fitting.residuals import Residuals
 from robustelm._fitting.rows import Sample, mean_weight
 from robustelm._input.data import Data
 from robustelm._input.learning import Replay
-from robustelm._input.reading import expected_width
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
 from robustelm._types import Array
@@ -36,11 +35,7 @@ _UNSEEN_ROWS = 4_096
 
 def sample_of(data: Data, random: np.random.Generator, options: Options, first: int = 0) -> Sample:
     """Sample a chunk of positive weights, once it is clear that there is room for the passes."""
-    settings, shape = (
-        options.for_inputs(data.X).for_core(),
-        (expected_width(data.X), data.y.shape[1]),
-    )
-    needs = Needs.of(settings, _MOST_SAMPLE_ROWS, *shape)
+    needs = Needs.of_rows(options.for_inputs(data.X).for_core(), _MOST_SAMPLE_ROWS, data)
     needs.require_sums(_SUMS_HELD, "fitting by passes")
     if options.has_cells:
         room, most = options.max_memory or _CELL_SAMPLE_BYTES, 2.0**53

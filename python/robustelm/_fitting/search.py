@@ -113,7 +113,7 @@ def _as_validation(validation: Any, task: Task) -> Data:
 
 def _require_room(data: Data, options: Options, folds: int, settings: int) -> None:
     outputs, fits = data.y.shape[1], folds * settings
-    needs = Needs.of(options.for_core(), data.rows, data.X.shape[1], outputs)
+    needs = Needs.of_rows(options.for_core(), data.rows, data)
     # H, a fold's rows of it, those in the eigenbasis; and every fit's coefficients.
     size = needs.total(2 * data.rows) + 8 * (needs.features + 64) * (data.rows + fits * outputs)
     size += 16 * folds * data.rows + 3 * needs.sums  # the row numbers, and a fold's Gram matrix

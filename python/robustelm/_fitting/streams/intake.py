@@ -21,7 +21,6 @@ from robustelm._fitting.streams.learner import Learner
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
 from robustelm._input.frame import Frame
-from robustelm._input.reading import expected_width
 from robustelm._model.model import Model
 from robustelm._support.lazy import lazy
 from robustelm._types import FLOAT32, FLOAT64, Array, Missing
@@ -125,9 +124,7 @@ class Intake:
     def _begun(self, data: Data) -> Intake:
         """Return the state that a first chunk goes into."""
         options = self.plan.options.for_inputs(data.X)
-        needs = Needs.of(
-            options.for_core(), self.plan.capacity, expected_width(data.X), data.y.shape[1]
-        )
+        needs = Needs.of_rows(options.for_core(), self.plan.capacity, data)
         needs.require_sums(_SUMS_HELD, "a stream")
         automatic = options.missing == "auto"
         if automatic:  # complete numbers go on refusing gaps, as a model of them would
