@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "auto/knob.hpp"
-
 namespace robustelm {
 namespace {
 
@@ -11,6 +9,7 @@ namespace {
 constexpr Index kPartRows = 8192, kMostParts = 64;
 constexpr Index kRowsAtOnce = 1024;
 constexpr Index kMostCells = Index{1} << kMostCellDepth;
+constexpr double kQuestionRidge = 5;
 constexpr float kLevelRidge = 4, kMostLevelRate = 0.5;
 
 // A row's weight in each lane, by its fold.
@@ -24,7 +23,8 @@ float mean_of(const Lanes& a) {
 }
 
 Blocks parts_of(Index rows) {
-  return {rows, round_up(ceil_div(rows, std::min(ceil_div(rows, kPartRows), kMostParts)), kBinRows)};
+  return {rows,
+          round_up(ceil_div(rows, std::min(ceil_div(rows, kPartRows), kMostParts)), kBinRows)};
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
       outputs_(outputs),
       parts_(parts_of(rows_)),
       random_(random.bits()),
-      search_(table, knob("sridge", 5), options.sharpened, random.bits()),
+      search_(table, kQuestionRidge, options.sharpened, random.bits()),
       residuals_(outputs * rows_),
       values_(outputs * kMostCells),
       weights_(outputs * rows_),
@@ -140,11 +140,15 @@ void CellFit::solve(Index output, const Block& block, float* mean_values) {
                   tree[2 * node].weight + tree[2 * node + 1].weight};
   }
   const float ridge = static_cast<float>(options_.ridge), rate = static_cast<float>(options_.rate);
+  const float caution = static_cast<float>(options_.caution);
   Lanes means[2 * kMostCells];
   means[0] = Lanes{};
-  static const float inherit = knob("inherit", 1);
   for (Index node = 1; node < 2 * cells; ++node) {
-    means[node] = (tree[node].pull + inherit * ridge * means[node / 2]) / (tree[node].weight + ridge);
+    const Lanes parent = means[node / 2], excess = tree[node].pull - tree[node].weight * parent;
+    Lanes step = excess / (tree[node].weight + ridge);
+    if (caution > 0)
+      step *= excess * excess / (excess * excess + caution * tree[node].weight + 1e-20f);
+    means[node] = parent + step;
   }
   Lanes* values = values_.data() + output * kMostCells;
   for (Index cell = 0; cell < cells; ++cell) {
@@ -184,37 +188,38 @@ void CellFit::add_blocks(Index count) {
 // A block whose cells are a category's levels. Its rate is that which suits the rows left out, so
 // a meaningless category adds nothing.
 void CellFit::add_levels(const CodedColumn& column, Matrix& values) {
-  runtime_.run(runtime_.threads_for(outputs_, 200.0 * rows_ * outputs_), outputs_, [&](Index k, int) {
-    const Buffer<Sums> storage(column.levels + 1);
-    std::fill_n(storage.data(), column.levels + 1, Sums{});
-    Sums* sums = storage.data() + 1;  // so that the code -1 has a place
-    Lanes* lanes = residuals(k);
-    const float* row_weights = weights(k);
-    for (Index i = 0; i < rows_; ++i) {
-      const Lanes weight = kOutside[folds_[i]] * row_weights[i];
-      sums[column.codes[i]].pull += weight * lanes[i];
-      sums[column.codes[i]].weight += weight;
-    }
-    sums[-1].pull = Lanes{};
-    for (Index level = 0; level < column.levels; ++level) {
-      sums[level].pull /= sums[level].weight + kLevelRidge;
-    }
-    double agreement = 0, size = 0, chance = 0;
-    for (Index i = 0; i < rows_; ++i) {
-      const double value = sums[column.codes[i]].pull[folds_[i]];
-      const double product = row_weights[i] * value * lanes[i][folds_[i]];
-      agreement += product;
-      chance += product * product;
-      size += row_weights[i] * value * value;
-    }
-    agreement -= std::sqrt(2 * chance);  // its standard error: each pair of rows counts twice
-    if (!(agreement > 0)) return;
-    const float rate = std::min(static_cast<float>(agreement / size), kMostLevelRate);
-    for (Index i = 0; i < rows_; ++i) lanes[i] -= rate * sums[column.codes[i]].pull;
-    for (Index level = 0; level < column.levels; ++level) {
-      values(level, k) += rate * mean_of(sums[level].pull);
-    }
-  });
+  runtime_.run(
+      runtime_.threads_for(outputs_, 200.0 * rows_ * outputs_), outputs_, [&](Index k, int) {
+        const Buffer<Sums> storage(column.levels + 1);
+        std::fill_n(storage.data(), column.levels + 1, Sums{});
+        Sums* sums = storage.data() + 1;  // so that the code -1 has a place
+        Lanes* lanes = residuals(k);
+        const float* row_weights = weights(k);
+        for (Index i = 0; i < rows_; ++i) {
+          const Lanes weight = kOutside[folds_[i]] * row_weights[i];
+          sums[column.codes[i]].pull += weight * lanes[i];
+          sums[column.codes[i]].weight += weight;
+        }
+        sums[-1].pull = Lanes{};
+        for (Index level = 0; level < column.levels; ++level) {
+          sums[level].pull /= sums[level].weight + kLevelRidge;
+        }
+        double agreement = 0, size = 0, chance = 0;
+        for (Index i = 0; i < rows_; ++i) {
+          const double value = sums[column.codes[i]].pull[folds_[i]];
+          const double product = row_weights[i] * value * lanes[i][folds_[i]];
+          agreement += product;
+          chance += product * product;
+          size += row_weights[i] * value * value;
+        }
+        agreement -= std::sqrt(2 * chance);  // its standard error: each pair of rows counts twice
+        if (!(agreement > 0)) return;
+        const float rate = std::min(static_cast<float>(agreement / size), kMostLevelRate);
+        for (Index i = 0; i < rows_; ++i) lanes[i] -= rate * sums[column.codes[i]].pull;
+        for (Index level = 0; level < column.levels; ++level) {
+          values(level, k) += rate * mean_of(sums[level].pull);
+        }
+      });
 }
 
 void CellFit::end_round() {
@@ -235,7 +240,7 @@ void CellFit::end_round() {
   }
   // The probe's rows overstate the gain, since they chose the questions. The others understate it,
   // since they have chosen earlier ones. New rows gain about the mean of the two.
-  const double fair_gain = (1 - knob("fair", 0.55)) * gain + knob("fair", 0.55) * (gain - probe_gain) * rows_ / (rows_ - probe_.size());
+  const double fair_gain = (gain + (gain - probe_gain) * rows_ / (rows_ - probe_.size())) / 2;
   const auto change = [&](double fall) {
     return error > 0 ? std::log(std::max(1 - fall / error, 0.1)) : 0;
   };

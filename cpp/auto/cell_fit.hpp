@@ -13,14 +13,15 @@ namespace robustelm {
 struct CellOptions {
   Index depth = kMostCellDepth;  // more questions find finer interactions, and need more rows
   double rate = 0.25;            // a lower one is more accurate, and needs more blocks
-  double ridge = 5;              // imaginary rows that pull a cell toward the one that it split from
+  double ridge = 10;   // imaginary rows that pull a cell toward the one that it split from
+  double caution = 0;  // a cell leaves its parent only by what exceeds chance this many times
   Index most_blocks = 400;
   Index round_blocks = 8;   // between two looks at the error, and two probes
-  Index probe_rows = 2048;  // more choose better questions, and take longer
+  Index probe_rows = 3072;  // more choose better questions, and take longer
   Index sharpened = 4;      // see QuestionSearch
   // Stop once this many rounds haven't taken `least_gain` each, as a share, off the error; or 0.
-  Index patience = 4;
-  double least_gain = 2e-4;
+  Index patience = 6;
+  double least_gain = 3e-4;
 };
 
 // Each row's level in a category, or -1.
@@ -45,7 +46,9 @@ class CellFit {
   // Adds the next few blocks. False if no more should follow.
   bool grow();
   Index rounds() const { return static_cast<Index>(rounds_.size()); }
-  double share_done() const { return 1.0 * layer_.blocks() / std::max<Index>(options_.most_blocks, 1); }
+  double share_done() const {
+    return 1.0 * layer_.blocks() / std::max<Index>(options_.most_blocks, 1);
+  }
 
   // What all blocks so far add to each row's prediction in the fold that hasn't seen it, as
   // outputs x rows.
@@ -87,7 +90,7 @@ class CellFit {
   Random random_;
   QuestionSearch search_;
 
-  Buffer<Lanes> residuals_, values_;  // values_: the last block's, as outputs x cells
+  Buffer<Lanes> residuals_, values_;     // values_: the last block's, as outputs x cells
   std::vector<float> weights_, before_;  // before_: each row's own lane when the round began
   Buffer<Sums> sums_;                    // outputs x parts x cells
   std::vector<Bin> cells_;               // each row's in the last block, for each output

@@ -29,8 +29,10 @@ constexpr double kFreshVariance = 1, kFirstDirectVariance = 0.3;
 
 class LayerSearch {
  public:
-  LayerSearch(Pilot& pilot, Network network, const AutoOptions& options, Index width, double gain, Random& random)
-      : pilot_(pilot), options_(options),
+  LayerSearch(Pilot& pilot, Network network, const AutoOptions& options, Index width, double gain,
+              Random& random)
+      : pilot_(pilot),
+        options_(options),
         network_(std::move(network)),
         mixture_(pilot.mixture()),
         sampler_(pilot.sample, network_.scaling, gain, random),
@@ -76,7 +78,8 @@ class LayerSearch {
   }
 
   Nodes best_candidates(const Nodes& kept, Index places) {
-    const Nodes candidates = draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
+    const Nodes candidates =
+        draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
     return candidates.take(select_forward(mixture_.problem(design), mixture_.row_weights(),
                                           mixture_.prior.penalties(), candidates.size(), places));
@@ -112,11 +115,12 @@ class LayerSearch {
   Vector kind_sizes_ = Vector::Zero(kNodeKinds);
 };
 
-Search search_layer(Pilot& pilot, Network network, const Hidden& hidden,
-                    const AutoOptions& options, Random& random) {
+Search search_layer(Pilot& pilot, Network network, const Hidden& hidden, const AutoOptions& options,
+                    Random& random) {
   const bool given = !hidden.widths.empty();
   const Index rows = pilot.sample.rows(), widest = given ? hidden.widths[0] : options.widest;
-  const Index first = std::min(widest, options.first_width), last = std::min(widest, kMostChosenWidth);
+  const Index first = std::min(widest, options.first_width),
+              last = std::min(widest, kMostChosenWidth);
   const bool choose = options.candidates_per_place > 1;
   const int rounds = options.rounds;
   LayerSearch search(pilot, std::move(network), options, first, hidden.scale.value_or(1), random);

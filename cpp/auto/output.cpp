@@ -1,6 +1,5 @@
 #include "auto/output.hpp"
 
-#include "auto/knob.hpp"
 #include "kernels/selection.hpp"
 
 namespace robustelm {
@@ -14,6 +13,10 @@ constexpr double kLeastSkew = 0.1, kMostSkew = 0.7, kMostSettledErrors = 0.25, k
 constexpr double kPriceOfErrors = 0.05, kLeastStartGain = 2;
 constexpr double kBulkShare = 0.995, kFurthestPull = 2;
 constexpr int kFirstErrorSteps = 3;
+
+Array widening_of(const Array& log_spreads, const Array& leverages) {
+  return log_spreads.exp() * (1 + leverages).sqrt();
+}
 
 }  // namespace
 
@@ -32,15 +35,18 @@ Output::Output(OutputPlan plan, Array targets, Array row_weights, double weight_
 }
 
 Forecast Output::forecast() const {
-  return {means_of(link, scores), log_spreads.exp() * (1 + leverages).sqrt(), exposure};
+  return {means_of(link, scores), widening_of(log_spreads, leverages), exposure};
+}
+
+Forecast Output::forecast(const std::vector<Index>& rows) const {
+  return {means_of(link, scores(rows)), widening_of(log_spreads(rows), leverages(rows)),
+          exposure.size() > 0 ? Array(exposure(rows)) : Array()};
 }
 
 ErrorFit Output::error_fit(const std::vector<Index>& rows) const {
-  const Forecast part{means_of(link, scores(rows)), Array(log_spreads(rows)).exp() * (1 + Array(leverages(rows))).sqrt(),
-                      exposure.size() > 0 ? Array(exposure(rows)) : Array()};
   // An exposure is already in a count's law, so it doesn't weigh the row as well.
   const Array counts = exposure.size() > 0 ? Array(Array::Ones(rows.size())) : Array(weights(rows));
-  return {errors, part, y(rows), counts / counts.mean(), plausible(rows)};
+  return {errors, forecast(rows), y(rows), counts / counts.mean(), plausible(rows)};
 }
 
 void Output::start_errors(const std::vector<Index>& rows, const Array& second_opinion) {
@@ -53,7 +59,8 @@ void Output::start_errors(const std::vector<Index>& rows, const Array& second_op
     for (int step = 0; step < kFirstErrorSteps; ++step) fit.step();
     for (std::size_t k = 0; k < errors.atoms.size(); ++k) {
       const double share = (y(rows) == errors.atoms[k].value).cast<double>().mean();
-      if (!predictable[k] && share <= kMostPlaceholderShare && fit.farness(k).mean() >= kLeastFarShare) {
+      if (!predictable[k] && share <= kMostPlaceholderShare &&
+          fit.farness(k).mean() >= kLeastFarShare) {
         fit.doubt(k);
       }
     }
@@ -64,24 +71,28 @@ void Output::start_errors(const std::vector<Index>& rows, const Array& second_op
   const auto share = [&] { return best.model().error_share(); };
   const auto try_start = [&](const Array& first_beliefs) {
     ErrorFit other = fit_from(first_beliefs);
-    if (knob("debug", 0)) printf("  start %g (%g) vs %g (%g)\n", other.log_likelihood(), other.model().error_share(), best.log_likelihood(), share());
-    const double price = knob("price", kPriceOfErrors) * (other.model().error_share() - share());
-    if (other.log_likelihood() - price > best.log_likelihood() + kLeastStartGain / rows.size()) best = std::move(other);
+    const double price = kPriceOfErrors * (other.model().error_share() - share());
+    if (other.log_likelihood() - price > best.log_likelihood() + kLeastStartGain / rows.size())
+      best = std::move(other);
   };
-  if (second_opinion.size() > 0 && 1 - second_opinion.mean() > share() + kLeastDisagreement) try_start(second_opinion);
+  if (second_opinion.size() > 0 && 1 - second_opinion.mean() > share() + kLeastDisagreement)
+    try_start(second_opinion);
   // Errors that are hard to tell from the noise may be no errors.
   if (share() > kLeastOffGrid && best.clarity() < kSureClarity) try_start(Array::Ones(rows.size()));
   // Many errors that overlap the sound targets can pass for noise, unless they are off the grid,
   const Array off = errors.grid.off(y(rows));
-  if (best.model().grid.sound_off > kLeastOffGrid && errors.grid.step > 0 && off.mean() < 0.5) try_start(1 - off);
+  if (best.model().grid.sound_off > kLeastOffGrid && errors.grid.step > 0 && off.mean() < 0.5)
+    try_start(1 - off);
   // or are all on one side of it.
   const Array gaps = errors.scaled(y(rows)) - errors.scaled(means_of(link, scores(rows)));
   const Vector sizes = gaps;
-  const double low = quantile(sizes, {}, 0.1), middle = quantile(sizes, {}, 0.5), high = quantile(sizes, {}, 0.9);
+  const double low = quantile(sizes, {}, 0.1), middle = quantile(sizes, {}, 0.5),
+               high = quantile(sizes, {}, 0.9);
   const double skew = (high + low - 2 * middle) / (high - low);
   // Where most targets are equal, or only a few stand apart, the skew says nothing.
   const bool skewed = std::abs(skew) > kLeastSkew && std::abs(skew) < kMostSkew;
-  if (skewed && share() < kMostSettledErrors && (share() < kLeastOffGrid || best.clarity() < kSureClarity)) {
+  if (skewed && share() < kMostSettledErrors &&
+      (share() < kLeastOffGrid || best.clarity() < kSureClarity)) {
     const Vector outward = skew > 0 ? sizes : -sizes;
     try_start((outward.array() < quantile(outward, {}, 0.65)).cast<double>());
   }
@@ -89,11 +100,11 @@ void Output::start_errors(const std::vector<Index>& rows, const Array& second_op
   errors = best.model();
 }
 
-void Output::revise_errors(const std::vector<Index>& rows, int steps, bool moved) {
+void Output::revise_errors(const std::vector<Index>& rows, bool moved) {
   ErrorFit fit = error_fit(rows);
   if (moved) fit.follow(beliefs(rows));
   fit.step();
-  fit.revise(steps);
+  fit.revise(1);
   errors = fit.model();
   log_likelihood = fit.log_likelihood();
 }
@@ -103,18 +114,22 @@ void Output::believe(const Runtime& runtime) {
   if (beliefs.maxCoeff() < 0.01) beliefs = plausible;  // a fit needs some rows
 }
 
-void Output::balance() {
-  if (link.power == 1) return;
-  const Array sound = weights * (beliefs > 1e-4).select(beliefs, 0.0);
-  const double ratio = (sound * errors.scaled(y)).sum() / (sound * errors.scaled(means_of(link, scores))).sum();
-  if (ratio > 0) link.unit *= std::clamp(ratio, 0.5, 2.0);
+ErrorModel Output::conclude(const std::vector<Index>& rows, double optimism) {
+  if (link.power > 1) {
+    const Array sound = (beliefs > kLeastBelieved).select(weights * beliefs, 0.0);
+    const double ratio =
+        (sound * errors.scaled(y)).sum() / (sound * errors.scaled(means_of(link, scores))).sum();
+    if (ratio > 0) link.unit *= std::clamp(ratio, 0.5, 2.0);
+  }
+  revise_errors(rows);
+  return error_fit(rows).calibrated(optimism);
 }
 
-// A few sound rows far beyond all the others would cost the fit more in noise than they take off its
-// bias, which `balance` mends.
+// A few sound rows far beyond all the others would cost the fit more in noise than they take off
+// its bias, which `conclude` mends.
 WorkingRows Output::working() const {
-  WorkingRows rows = linearise(link, y, scores, beliefs, log_spreads.exp());
-  const double reach = knob("reach", kFurthestPull) * quantile(rows.residuals.abs(), {}, kBulkShare);
+  WorkingRows rows = linearise(link, y, scores, beliefs);
+  const double reach = kFurthestPull * quantile(rows.residuals.abs(), {}, kBulkShare);
   if (reach > 0) rows.residuals = rows.residuals.max(-reach).min(reach);
   return rows;
 }

@@ -10,10 +10,11 @@ namespace robustelm {
 struct OutputPlan {
   Link link;
   ErrorModel errors;  // as `ErrorFit::start` needs it
+  bool family_is_given = false;
   double exposure_per_weight = 0;
-  double noise = 1;                // the usual size of an error in the score
-  Matrix coef;                     // of the survey's layer, for the score
-  std::vector<bool> predictable;   // for each atom: the inputs tell which rows have it
+  double noise = 1;               // the usual size of an error in the score
+  Matrix coef;                    // of the survey's layer, for the score
+  std::vector<bool> predictable;  // for each atom: the inputs tell which rows have it
 };
 
 // Its arrays have a value for each row.
@@ -29,18 +30,21 @@ struct Output : OutputPlan {
   double log_likelihood = 0;  // for each row
 
   Forecast forecast() const;
+  Forecast forecast(const std::vector<Index>& rows) const;
   ErrorFit error_fit(const std::vector<Index>& rows) const;
 
-  // Fits a new error model to these rows, from their scores and beliefs. It tries other starts where
-  // those may have misled it: `second_opinion` is other beliefs in these rows, or empty.
+  // Fits a new error model to these rows, from their scores and beliefs. It tries other starts
+  // where those may have misled it: `second_opinion` is other beliefs in these rows, or empty.
   void start_errors(const std::vector<Index>& rows, const Array& second_opinion = {});
   // Goes on from the one before. The scores may have `moved` far since the beliefs were formed.
-  void revise_errors(const std::vector<Index>& rows, int steps, bool moved = false);
+  void revise_errors(const std::vector<Index>& rows, bool moved = false);
 
   void believe(const Runtime& runtime);
-  // Scales a root's link so that the predictions add up to the sound targets.
-  void balance();
   WorkingRows working() const;
+
+  // Scales a root's link so that the predictions add up to the sound targets, and returns the error
+  // model for new rows, whose errors are `optimism` times those of these.
+  ErrorModel conclude(const std::vector<Index>& rows, double optimism);
 };
 
 }  // namespace robustelm

@@ -1,13 +1,13 @@
 #include "auto/question_search.hpp"
 
-#include "auto/knob.hpp"
-
 namespace robustelm {
 namespace {
 
 // Rows that add to one sum wait for each other, so few cells each get several sums.
 constexpr Index kLeastSums = 16, kMostSums = Index{1} << (kMostCellDepth - 1);
 constexpr double kSharpenedShare = 0.3, kFading = 0.8;
+// Below 1, so that the strongest inputs don't take every trial.
+constexpr double kMeritPower = 0.7;
 
 }  // namespace
 
@@ -23,7 +23,8 @@ QuestionSearch::QuestionSearch(const BinnedTable& table, double ridge, Index sha
 
 void QuestionSearch::probe(const std::vector<Index>& rows) {
   // Systematic sampling, so that an input that deserves a trial is sure to get one.
-  const Vector merits = ((wins_.array() + 0.5) / (offers_.array() + 0.5 * kTrials)).pow(knob("merit", 0.7));
+  const Vector merits =
+      ((wins_.array() + 0.5) / (offers_.array() + 0.5 * kTrials)).pow(kMeritPower);
   const double step = merits.sum() / kTrials;
   double ticket = step * random_.uniform();
   for (Index trial = 0, column = 0; trial < kTrials; ++trial, ticket += step) {
@@ -69,8 +70,7 @@ QuestionSearch::Best QuestionSearch::best_of(Index level, const Bins& bins_of_ro
   }
 
   // The fall in the squared error, less what noise alone would give each further cell.
-  static const float chance = knob("chance", 1);
-  const Trials noise = chance * noise_;
+  const Trials noise = noise_;
   Trials gain = 0.0f;
   for (Index cell = 0; cell < cells; ++cell) {
     const Trials pull = Trials::load(upper + cell * 2 * kTrials);
@@ -101,7 +101,8 @@ QuestionSearch::Best QuestionSearch::best_input(Index level) {
     ++offers_[columns_[trial]];
   }
   const float* bins = by_row_.data();
-  const Best best = best_of(level, [bins](Index i) { return Trials::load(bins + i * kTrials); }, cuts);
+  const Best best =
+      best_of(level, [bins](Index i) { return Trials::load(bins + i * kTrials); }, cuts);
   ++wins_[columns_[best.trial]];
   return best;
 }
@@ -143,8 +144,7 @@ void QuestionSearch::choose(const float* residuals, const float* weights, Index 
   cell_sums_ = {{(w * r).sum(), w.sum()}};
   noise_ = (w * r).square().sum() / std::max(w.sum(), 1e-20f);
   cells_.assign(rows_, 0);
-  static const double share = knob("sharpshare", kSharpenedShare);
-  const Index sharpened = random_.uniform() < share ? sharpened_ : 0;
+  const Index sharpened = random_.uniform() < kSharpenedShare ? sharpened_ : 0;
   for (Index level = 0; level < depth; ++level) {
     const Best input = best_input(level);
     const bool sharpen = level < sharpened && table_.cuts(columns_[input.trial]).size() > 1;

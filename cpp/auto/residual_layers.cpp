@@ -1,25 +1,28 @@
 #include "auto/residual_layers.hpp"
 
-#include "auto/knob.hpp"
-
 namespace robustelm {
 namespace {
 
 // The spread is fitted as the scale of Student's t with this tail, so one row can't move it far.
 constexpr double kSpreadTail = 4;
-constexpr Index kGuideCutRows = 4096;
+constexpr Index kGuideCutRows = 4096, kMostRoundsUnweighed = 16;
 
 // Whether the rows are weighed anew after this many rounds: often at first, while the fit moves.
 bool is_due(Index rounds) {
-  static const Index gap = knob("due", 8);
-  return rounds == 1 || rounds == 3 || rounds % gap == gap - 1;
+  return (rounds & (rounds + 1)) == 0 || rounds % kMostRoundsUnweighed == kMostRoundsUnweighed - 1;
 }
 
 }  // namespace
 
-ResidualLayers::ResidualLayers(const TrainingRows& rows, BinnedTable table, std::vector<Output>& outputs,
-                               const std::vector<Index>& judged, Random& random)
-    : rows_(rows), table_(std::move(table)), plain_columns_(table_.columns()), outputs_(outputs), judged_(judged), random_(random) {
+ResidualLayers::ResidualLayers(const TrainingRows& rows, BinnedTable table,
+                               std::vector<Output>& outputs, const std::vector<Index>& judged,
+                               Random& random)
+    : rows_(rows),
+      table_(std::move(table)),
+      plain_columns_(table_.columns()),
+      outputs_(outputs),
+      judged_(judged),
+      random_(random) {
   spread_.outputs = static_cast<Index>(outputs.size());
   for (Output& output : outputs_) output.believe(rows_.runtime);
 }
@@ -35,12 +38,14 @@ void ResidualLayers::fit_spread(const CellOptions& options) {
     if (errors.law->is_discrete()) continue;  // a count's noise follows from its mean
     const Outlook outlook = errors.outlook(output.forecast());
     const Array gaps = root_of(errors.scaled(output.y), errors.law->power()) - outlook.centre;
-    const Array squares = (gaps / (gaps < 0).select(outlook.below, outlook.above)).square().min(1e6);
+    const Array squares =
+        (gaps / (gaps < 0).select(outlook.below, outlook.above)).square().min(1e6);
     const Array sizes = (kSpreadTail + 1) * squares / (kSpreadTail + squares);
     Array weights = output.weights * output.beliefs;
     for (const Atom& atom : errors.atoms) weights = (output.y == atom.value).select(0.0, weights);
     const double total = weights.sum() + 1e-9, usual = (weights * sizes).sum() / total + 1e-9;
-    Array targets = output.log_spreads + (sizes / usual - 1) * (kSpreadTail + 3) / (2 * kSpreadTail);
+    Array targets =
+        output.log_spreads + (sizes / usual - 1) * (kSpreadTail + 3) / (2 * kSpreadTail);
     targets -= (weights * targets).sum() / total;
     for (Index i = 0; i < rows_.count(); ++i) {
       fit.residuals(k)[i] = static_cast<float>(targets[i]) - Lanes{};
@@ -53,19 +58,23 @@ void ResidualLayers::fit_spread(const CellOptions& options) {
   spread_ = std::move(found.layer);
   for (Index k = 0; k < spread_.outputs; ++k) {
     Output& output = outputs_[k];
-    const Array log_spreads = found.left_out.row(k).array().max(-kMostLogSpread).min(kMostLogSpread);
+    const Array log_spreads =
+        found.left_out.row(k).array().max(-kMostLogSpread).min(kMostLogSpread);
     if ((log_spreads == output.log_spreads).all()) continue;
     output.log_spreads = log_spreads;
-    output.revise_errors(judged_, 1);
+    output.revise_errors(judged_);
     output.believe(rows_.runtime);
   }
 }
 
-double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides, const Matrix& fold_changes, Head& head,
+double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides,
+                                 const Matrix& fold_changes, Head& head,
                                  Callback<void(double)> after_reweighting) {
   const Index outputs = guides.cols(), count = rows_.count();
-  const std::vector<Index> cut_rows = spread_rows(count, std::max(kGuideCutRows, count / 64), random_);
-  for (Index k = 0; k < outputs; ++k) table_.append(rows_.inputs.columns + k, guides.col(k), cut_rows);
+  const std::vector<Index> cut_rows =
+      spread_rows(count, std::max(kGuideCutRows, count / 64), random_);
+  for (Index k = 0; k < outputs; ++k)
+    table_.append(rows_.inputs.columns + k, guides.col(k), cut_rows);
   const std::vector<CodedColumn> coded = rows_.coded_columns();
   CellFit fit(rows_.runtime, table_, coded, rows_.folds, outputs, options, random_);
 
@@ -74,7 +83,8 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
     smooth.row(k) = outputs_[k].scores;
     const WorkingRows working = outputs_[k].working();
     const Array scaled = working.residuals / head.units[k];
-    const double size = std::sqrt((working.weights * scaled.square()).sum() / working.weights.sum());
+    const double size =
+        std::sqrt((working.weights * scaled.square()).sum() / working.weights.sum());
     head.units[k] *= std::max(size, 1e-12);
     if (fold_changes.size() == 0) continue;
     // Each lane starts from a smooth fit without its fold. The residuals of one fit to all rows
@@ -94,7 +104,8 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
     const double factor = (outputs_[k].weights * outputs_[k].beliefs).sum() / weights.sum();
     Lanes* lanes = fit.residuals(k);
     for (Index i = 0; i < count; ++i) {
-      lanes[i] += static_cast<float>(working.residuals[i] / head.units[k]) - lanes[i][rows_.folds[i]];
+      lanes[i] +=
+          static_cast<float>(working.residuals[i] / head.units[k]) - lanes[i][rows_.folds[i]];
       fit.weights(k)[i] = static_cast<float>(factor * weights[i]);
     }
   };
@@ -113,7 +124,7 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
       if (!due && (outputs_[k].link.is_identity() || fit.rounds() % 2 == 0)) continue;
       take_scores(k, fit.left_out());
       if (due) {
-        outputs_[k].revise_errors(judged_, 1);
+        outputs_[k].revise_errors(judged_);
         outputs_[k].believe(rows_.runtime);
       }
       reweight(k);

@@ -73,7 +73,8 @@ Vector far_rows(const Matrix& inputs) {
   Vector squares = Vector::Zero(inputs.rows());
   for (Index j = 0; j < inputs.cols(); ++j) {
     const Vector gaps = (inputs.col(j).array() - quantile(inputs.col(j), {}, 0.5)).abs();
-    if (const double usual = quantile(gaps, {}, 0.5); usual > 1e-6) squares += (gaps / usual).cwiseAbs2();
+    if (const double usual = quantile(gaps, {}, 0.5); usual > 1e-6)
+      squares += (gaps / usual).cwiseAbs2();
   }
   const Vector distances = squares.cwiseSqrt();
   return (distances.array() > bulk_reach(distances, kFarGap)).cast<double>();
@@ -91,11 +92,15 @@ void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mix
 
   Prior prior = Prior::uniform(inputs);
   prior.variances[0] = 1e3;
-  MixtureFit line = line_from(pilot, inputs, fit_by_evidence(mixture.problem(inputs), near, prior).fit.coef);
-  const auto error = [&](const MixtureFit& fit) { return near.dot(fit.last.left_out.sizes().cwiseAbs2()); };
+  MixtureFit line =
+      line_from(pilot, inputs, fit_by_evidence(mixture.problem(inputs), near, prior).fit.coef);
+  const auto error = [&](const MixtureFit& fit) {
+    return near.dot(fit.last.left_out.sizes().cwiseAbs2());
+  };
   const double lost = far.dot((mixture.noise().beliefs() - line.noise().beliefs()).cwiseMax(0.0));
   // The network's own errors are too small by what choosing its nodes has fitted.
-  if (lost >= far.sum() / 2 && error(line) <= 1.2 * error(mixture)) mixture = on_network(pilot, network, std::move(line));
+  if (lost >= far.sum() / 2 && error(line) <= 1.2 * error(mixture))
+    mixture = on_network(pilot, network, std::move(line));
 }
 
 void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
@@ -103,7 +108,8 @@ void prefer_line(const Pilot& pilot, const Network& network, Random& random, Mix
   MixtureFit line = line_fit(pilot, inputs);
   line.settle(inputs, kLineSteps);
   if (4 * (inputs.columns() + 1) <= inputs.rows()) {
-    MixtureFit resistant = line_from(pilot, inputs, least_median_line(line.problem(inputs), random));
+    MixtureFit resistant =
+        line_from(pilot, inputs, least_median_line(line.problem(inputs), random));
     if (resistant.objective.back() < line.objective.back() - 1) line = std::move(resistant);
   }
   if (mixture.objective.back() < line.objective.back() - kLineAdvantage * inputs.rows()) return;

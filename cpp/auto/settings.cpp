@@ -98,7 +98,8 @@ std::vector<Tuned> tune(const Problem& problem, const std::vector<Method>& metho
 
   Random random(0);
   Pilot pilot(problem.runtime(),
-              draw_sample(problem.runtime(), {features_of(problem.design), problem.targets, problem.weights},
+              draw_sample(problem.runtime(),
+                          {features_of(problem.design), problem.targets, problem.weights},
                           usual_sample_rows(problem.rows()), random),
               problem.intercept, problem.design.precision());
   const Network features = Network::identity(problem.features());

@@ -2,8 +2,9 @@
 
 #include <numeric>
 
-#include "auto/knob.hpp"
+#include "auto/pilot.hpp"
 #include "kernels/selection.hpp"
+#include "likelihood/ties.hpp"
 
 namespace robustelm {
 namespace {
@@ -11,19 +12,20 @@ namespace {
 // The log-likelihood by which another family must beat the real one, beyond its handicap.
 constexpr double kLeastFamilyGain = 3;
 // Errors can make up for a law that doesn't suit the targets, so each share of them costs this.
-constexpr double kPriceOfErrors = 0.3;
+constexpr double kFamilyErrorPrice = 0.3;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
 constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
 // Times the greatest target that may be sound.
 constexpr double kFurthestPrediction = 1.1;
+constexpr Index kMostSurveyedLinks = 128, kTiedRowsPerSurveyed = 20;
 // Of an atom that lies on no grid, in the targets' unit.
 constexpr double kAtomWidth = 1e-6;
 
 class Surveyor {
  public:
-  Surveyor(const Runtime& runtime, Sample sample, const Network& network, const SurveyOptions& options)
-      : pilot_(runtime, std::move(sample), options.intercept, options.precision),
+  Surveyor(Sample sample, const Network& network, const SurveyOptions& options)
+      : pilot_(one_thread_, std::move(sample), options.intercept, Precision::float64),
         design_(pilot_.design(network)),
         first_(fit_plainly(network)),
         rows_(pilot_.sample.rows()) {
@@ -32,40 +34,45 @@ class Surveyor {
 
   Survey survey(const Ties& ties) const {
     const Array y = pilot_.sample.targets.col(0);
-    const Array beliefs = first_.noise().beliefs().array().max(0.02) * pilot_.targets.plausible.array();
+    const Array beliefs =
+        first_.noise().beliefs().array().max(0.02) * pilot_.targets.plausible.array();
     const Array sizes = y.abs().min(1e300);
     const double median = quantile(sizes, (sizes > 0).select(beliefs, 0.0).max(1e-12), 0.5);
     const Array counted = beliefs * pilot_.sample.weights.array();
     const double mean = (counted * sizes.min(10 * median)).sum() / counted.sum();
-    return {y, pilot_.sample.weights / pilot_.sample.weight_factor, beliefs, ties.step,
-            mean > 1e-300 ? mean : 1, pilot_.frame.scale().unit, 1e-8};
+    return {y,
+            pilot_.sample.weights / pilot_.sample.weight_factor,
+            beliefs,
+            ties.step,
+            mean > 1e-300 ? mean : 1,
+            pilot_.frame.scale().unit,
+            1e-8};
   }
 
   // Fits the proposal's link, first to the targets' roots and then to their mean.
   Output trial(const Proposal& proposal, Index family, const Ties& ties) const {
-    Output output(plan_of(proposal, family, ties), pilot_.sample.targets.col(0), pilot_.sample.weights,
-                  pilot_.sample.weight_factor);
+    Output output(plan_of(proposal, family, ties), pilot_.sample.targets.col(0),
+                  pilot_.sample.weights, pilot_.sample.weight_factor);
     output.plausible = pilot_.targets.plausible;
     output.beliefs = first_.noise().beliefs();
     Prior prior = first_.prior;
+    const Design design(design_, rows_);  // passes over a design may not run at the same time
     if (proposal.link_power == 1) {
       const TargetScale scale = pilot_.frame.scale();
       output.scores = scale.centre[0] + scale.unit * first_.last.left_out.levels.array();
       output.leverages = first_.last.left_out.leverages;
     } else {
-      refit(output, scores_of(output.link, output.y), first_.row_weights(), prior);
+      refit(design, output, scores_of(output.link, output.y), first_.row_weights(), prior);
     }
     output.start_errors(rows_);
+    const double first = output.log_likelihood;
+    output.believe(one_thread_);
+    const WorkingRows working = output.working();
+    refit(design, output, output.scores + working.residuals, output.weights * working.weights,
+          prior);
+    output.revise_errors(rows_, true);
     // A fit to the mean of a long tail can be less likely than the first, and is no worse for it.
-    double best = output.log_likelihood;
-    for (int step = 0; step < knob("tsteps", 2); ++step) {
-      output.believe(Runtime());
-      const WorkingRows working = output.working();
-      refit(output, output.scores + working.residuals, output.weights * working.weights, prior);
-      output.revise_errors(rows_, 1, true);
-      best = std::max(best, output.log_likelihood);
-    }
-    output.log_likelihood = best;
+    output.log_likelihood = std::max(first, output.log_likelihood);
     return output;
   }
 
@@ -78,7 +85,6 @@ class Surveyor {
       // The level accounts for an atom that is mostly found near it, and the rest are errors.
       if (has_it.dot(far) < 0.5 * has_it.dot(output.weights.matrix())) continue;
       const double share = predictable_share(design_, has_it, far);
-      if (knob("debug", 0)) printf("atom %g share %g far %g predictable %g\n", output.errors.atoms[k].value, has_it.mean(), far.mean(), share);
       output.predictable[k] = share > kLeastPredictableAtom;
     }
   }
@@ -102,7 +108,9 @@ class Surveyor {
     plan.errors.unit = proposal.unit;
     plan.errors.origin = proposal.link_power > 1 ? 0 : pilot_.frame.median[0];
     // The same width in every proposal, or their likelihoods couldn't be compared.
-    const double step = proposal.law->is_discrete() ? 1 : std::max(ties.step, kAtomWidth * pilot_.frame.scale().unit);
+    const double step = proposal.law->is_discrete()
+                            ? 1
+                            : std::max(ties.step, kAtomWidth * pilot_.frame.scale().unit);
     plan.errors.atom_width = std::clamp(step / proposal.unit, 1e-12, 1e6);
     if (proposal.exposure_per_weight == 0) plan.errors.grid = {ties.origin, ties.step};
     for (const double value : ties.atoms) plan.errors.atoms.push_back({value, {}});
@@ -110,10 +118,12 @@ class Surveyor {
     return plan;
   }
 
-  void refit(Output& output, const Array& targets, const Vector& weights, Prior& prior) const {
-    const TargetScale scale = output.link.power == 1 ? pilot_.frame.scale() : TargetScale{Vector::Ones(1), 1};
+  void refit(const Design& design, Output& output, const Array& targets, const Vector& weights,
+             Prior& prior) const {
+    const TargetScale scale =
+        output.link.power == 1 ? pilot_.frame.scale() : TargetScale{Vector::Ones(1), 1};
     const Matrix scaled = scale.apply(Matrix(targets), 1e6);
-    const Problem problem{design_, scaled, weights, pilot_.frame.intercept, 1};
+    const Problem problem{design, scaled, weights, pilot_.frame.intercept, 1};
     const EvidenceFit found = fit_by_evidence(problem, weights, prior);
     const Residuals& left_out = found.left_out;
     output.coef = scale.restore(found.fit.coef);
@@ -123,41 +133,75 @@ class Surveyor {
     output.noise = scale.unit * std::max(usual, 1e-4);
   }
 
+  const Runtime one_thread_;  // its fits are small, and the trials run side by side
   Pilot pilot_;
   Design design_;
   MixtureFit first_;
   std::vector<Index> rows_;
 };
 
-}  // namespace
-
 OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties,
                          const Network& network, const SurveyOptions& options) {
   const double least_gain = kLeastFamilyGain / sample.rows();
-  const Surveyor surveyor(runtime, std::move(sample), network, options);
+  const double flops = 1e5 * sample.rows();
+  const Surveyor surveyor(std::move(sample), network, options);
   const Survey survey = surveyor.survey(ties);
-  std::optional<Output> best;
-  double best_merit = 0;
+  std::vector<std::pair<Index, Proposal>> proposals;
   for (Index family = 0; family < kFamilyCount; ++family) {
     if (options.family.value_or(family) != family) continue;
-    for (const Proposal& proposal : kFamilies[family]->proposals(survey, options.family.has_value())) {
-      if (proposal.link_power > 1 && !options.intercept) continue;
-      Output output = surveyor.trial(proposal, family, ties);
-      const double merit = output.log_likelihood - knob("fprice", kPriceOfErrors) * output.errors.error_share() - proposal.handicap - (proposal.link_power > 1) * least_gain;
-      if (knob("debug", 0)) printf("family %ld power %d merit %g errors %g\n", family, proposal.link_power, merit, output.errors.error_share());
-      if (best && !(merit > best_merit)) continue;
-      best = std::move(output);
-      best_merit = merit;
+    for (const Proposal& proposal :
+         kFamilies[family]->proposals(survey, options.family.has_value())) {
+      if (proposal.link_power == 1 || options.intercept) proposals.emplace_back(family, proposal);
     }
   }
-  if (!best) throw std::invalid_argument("this family needs an intercept");
-  surveyor.find_predictable_atoms(*best);
-  return *best;
+  if (proposals.empty()) throw std::invalid_argument("this family needs an intercept");
+
+  const Index count = static_cast<Index>(proposals.size());
+  std::vector<std::optional<Output>> trials(count);
+  Vector merits(count);
+  const auto try_proposal = [&](Index k, int) {
+    const auto& [family, proposal] = proposals[k];
+    const Output& output = trials[k].emplace(surveyor.trial(proposal, family, ties));
+    merits[k] = output.log_likelihood - kFamilyErrorPrice * output.errors.error_share() -
+                proposal.handicap - (proposal.link_power > 1) * least_gain;
+  };
+  runtime.run(runtime.threads_for(count, flops), count, try_proposal, Schedule::in_order);
+  Output& best = *trials[std::max_element(merits.begin(), merits.end()) - merits.begin()];
+  surveyor.find_predictable_atoms(best);
+  return best;
 }
 
-void bound_link(Output& output, const std::vector<Index>& rows, bool given) {
+}  // namespace
+
+Network survey_network(Network bare, const AutoOptions& options, Random& random) {
+  bare.activation = Activation::relu;
+  bare.direct = bare.inputs() <= kMostSurveyedLinks;
+  bare.layers = draw_layers(random, bare.inputs(), {options.survey_width}, {}, 1);
+  return bare;
+}
+
+std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& network,
+                                   const SurveyOptions& options, Random& random) {
+  const Sample few = subsample(rows.sample, spread_rows(rows.sample.rows(), options.rows, random));
+  const std::vector<Index> tied =
+      spread_rows(rows.count(), kTiedRowsPerSurveyed * options.rows, random);
+  std::vector<Output> outputs;
+  for (Index k = 0; k < rows.targets.cols(); ++k) {
+    rows.runtime.poll();
+    const Array y = rows.targets.col(k);
+    const Sample one{few.inputs, few.targets.col(k), few.weights, few.weight_factor, {}, {}};
+    outputs.emplace_back(survey_output(rows.runtime, one, Ties::of(y(tied)), network, options), y,
+                         rows.weights, rows.sample.weight_factor);
+    outputs.back().family_is_given = options.family.has_value();
+  }
+  return outputs;
+}
+
+void bound_link(Output& output, const std::vector<Index>& rows) {
   const Array y = output.y(rows), sound = output.weights(rows) * output.beliefs(rows);
-  const auto share = [&](const auto& among) { return among.select(sound, 0.0).sum() / sound.sum(); };
+  const auto share = [&](const auto& among) {
+    return among.select(sound, 0.0).sum() / sound.sum();
+  };
   Link& link = output.link;
   for (const Atom& atom : output.errors.atoms) {
     const double own = share(y == atom.value);
@@ -166,8 +210,9 @@ void bound_link(Output& output, const std::vector<Index>& rows, bool given) {
     if (share(y > atom.value) < kMostBeyondBound * own) link.high = atom.value;
   }
   Index& family = output.errors.family;
-  if (!given && kFamilies[family]->takes_negatives && share(y < 0) < 1e-3 && share(y > 0) > 0) {
-    const Outlook outlook = output.errors.outlook(output.forecast().take(rows));
+  if (!output.family_is_given && kFamilies[family]->takes_negatives && share(y < 0) < 1e-3 &&
+      share(y > 0) > 0) {
+    const Outlook outlook = output.errors.outlook(output.forecast(rows));
     const double zero = -output.errors.origin / output.errors.unit;
     if (share(outlook.centre - 2 * outlook.below < zero) > kLeastAtomShare) {
       family = std::find(kFamilies, kFamilies + kFamilyCount, &kPositiveFamily) - kFamilies;
@@ -175,7 +220,9 @@ void bound_link(Output& output, const std::vector<Index>& rows, bool given) {
   }
   if (!kFamilies[family]->takes_negatives) link.low = std::max(link.low, 0.0);
   // A power would turn a modest extrapolation of the score into a wild prediction.
-  if (link.power > 1) link.high = std::min(link.high, knob("cap", kFurthestPrediction) * (output.beliefs > 0.1).select(output.y, 0.0).maxCoeff());
+  if (link.power > 1)
+    link.high = std::min(
+        link.high, kFurthestPrediction * (output.beliefs > 0.1).select(output.y, 0.0).maxCoeff());
   if (!(link.low < link.high)) link.high = kInfinity;
 }
 

@@ -1,24 +1,26 @@
-// Auto's first look at an output: which family, link and law predict rows left out the best.
+// Auto's first look at its outputs: which family, link and law best predict the rows left out.
 #pragma once
 
+#include "auto/options.hpp"
 #include "auto/output.hpp"
-#include "auto/pilot.hpp"
-#include "likelihood/ties.hpp"
+#include "auto/training_rows.hpp"
 
 namespace robustelm {
 
 struct SurveyOptions {
   std::optional<Index> family;
   bool intercept;
-  Precision precision;
+  Index rows;
 };
 
-// `sample` has this one output, and `ties` are those of all its rows. The fits use `network`.
-OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties,
-                         const Network& network, const SurveyOptions& options);
+// `bare` with a small layer of random nodes, which is enough to tell the families apart.
+Network survey_network(Network bare, const AutoOptions& options, Random& random);
+
+std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& network,
+                                   const SurveyOptions& options, Random& random);
 
 // A floor or a cap that sound targets rest on bounds the predictions, as 0 does those of amounts.
-// Unless the family is `given`, real targets that come close to 0 and stop there become positive.
-void bound_link(Output& output, const std::vector<Index>& rows, bool given);
+// Unless their family was given, real targets that come close to 0 and stop there become positive.
+void bound_link(Output& output, const std::vector<Index>& rows);
 
 }  // namespace robustelm

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "auto/knob.hpp"
 #include "data/bulk.hpp"
 #include "data/guarded_scaling.hpp"
 
@@ -43,8 +42,9 @@ Network TrainingRows::bare_network(bool has_cells) const {
   if (!options_.hidden) return Network::identity(inputs.columns);
   const Hidden& hidden = *options_.hidden;
   Network network;
-  network.scaling = hidden.scaling ? learn_scaling(runtime, *hidden.scaling, data_.inputs, data_.weights)
-                                   : learn_guarded_scaling(runtime, sample, has_cells ? knob("trim", kTrimmedShare) : 0);
+  network.scaling = hidden.scaling
+                        ? learn_scaling(runtime, *hidden.scaling, data_.inputs, data_.weights)
+                        : learn_guarded_scaling(runtime, sample, has_cells ? kTrimmedShare : 0);
   network.scaling.factor.tail(options_.levels.size()).setZero();  // a code is no number
   network.direct = hidden.direct.value_or(
       inputs.columns <= (data_.inputs.row_starts ? kMostSparseDirectInputs : kMostDirectInputs));
@@ -74,7 +74,8 @@ std::vector<CodedColumn> TrainingRows::coded_columns() const {
     gather_columns(inputs, 0, count(), {column}, values.data(), count());
     coded.push_back({column, levels, {}});
     for (const double code : values) {
-      coded.back().codes.push_back(code >= 0 && code < levels ? static_cast<std::int32_t>(code) : -1);
+      coded.back().codes.push_back(code >= 0 && code < levels ? static_cast<std::int32_t>(code)
+                                                              : -1);
     }
   }
   return coded;

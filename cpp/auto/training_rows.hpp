@@ -11,8 +11,8 @@ namespace robustelm {
 class TrainingRows {
  public:
   // `data` and `options` must outlive it.
-  TrainingRows(const Runtime& runtime, const Data& data, const FitOptions& options, Index sample_rows,
-               Random& random);
+  TrainingRows(const Runtime& runtime, const Data& data, const FitOptions& options,
+               Index sample_rows, Random& random);
   TrainingRows(const TrainingRows&) = delete;  // `inputs` may refer to `sample`
 
   Index count() const { return inputs.rows; }
@@ -35,9 +35,9 @@ class TrainingRows {
   const Sample sample;
   const Inputs inputs;
   const Eigen::Ref<const Matrix> targets;
-  const Vector weights;         // of mean about 1
-  std::vector<Index> sampled;   // the place here of each of the sample's rows
-  std::vector<Index> firsts;    // each row's first copy; empty if none is to be told apart
+  const Vector weights;        // of mean about 1
+  std::vector<Index> sampled;  // the place here of each of the sample's rows
+  std::vector<Index> firsts;   // each row's first copy; empty if none is to be told apart
   Folds folds;
 
  private:

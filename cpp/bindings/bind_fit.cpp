@@ -51,7 +51,8 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py
   for (const auto& [step, seconds] : result.trace.steps) trace[step] = seconds;
   fields["trace"] = trace;
   for (const char* name : {"head", "errors", "rows"}) fields[name] = py::none();
-  if (result.head && !result.head->adds_nothing()) fields["head"] = to_dict(std::move(*result.head));
+  if (result.head && !result.head->adds_nothing())
+    fields["head"] = to_dict(std::move(*result.head));
   if (result.errors) {
     fields["chosen"]["family"] = result.errors->family_name();
     fields["errors"] = to_dict(std::move(*result.errors));

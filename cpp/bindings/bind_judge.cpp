@@ -17,38 +17,50 @@ py::array judge_widenings(const Judge& judge, py::handle X, py::handle array, in
   const Vector leverages = to_vector(array);
   require(inputs.columns == judge.columns() && leverages.size() == inputs.rows,
           "X and the leverages don't match the error model");
-  const auto work = [&](const Runtime& runtime) { return judge.widenings(runtime, inputs, leverages); };
+  const auto work = [&](const Runtime& runtime) {
+    return judge.widenings(runtime, inputs, leverages);
+  };
   return to_array(without_gil(threads, work, kFlopsToJudge * inputs.rows));
 }
 
-py::tuple judge_intervals(const Judge& judge, py::handle predicted, py::handle factors, double coverage, int threads) {
+py::tuple judge_intervals(const Judge& judge, py::handle predicted, py::handle factors,
+                          double coverage, int threads) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
-  const auto work = [&](const Runtime& runtime) { return judge.intervals(runtime, means, widenings, coverage); };
+  const auto work = [&](const Runtime& runtime) {
+    return judge.intervals(runtime, means, widenings, coverage);
+  };
   auto [low, high] = without_gil(threads, work, kFlopsToJudge * means.size());
   return py::make_tuple(to_array(std::move(low)), to_array(std::move(high)));
 }
 
-py::tuple judge_causes(const Judge& judge, py::handle predicted, py::handle factors, py::handle targets, int threads) {
+py::tuple judge_causes(const Judge& judge, py::handle predicted, py::handle factors,
+                       py::handle targets, int threads) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
   const Matrix y = rows_of(judge, targets, means.rows());
-  const auto work = [&](const Runtime& runtime) { return judge.causes(runtime, means, widenings, y); };
+  const auto work = [&](const Runtime& runtime) {
+    return judge.causes(runtime, means, widenings, y);
+  };
   auto [causes, outputs] = without_gil(threads, work, kFlopsToJudge * means.size());
-  return py::make_tuple(to_array(std::move(causes)), to_array(std::move(outputs)).attr("astype")("intp"));
+  return py::make_tuple(to_array(std::move(causes)),
+                        to_array(std::move(outputs)).attr("astype")("intp"));
 }
 
-py::list judge_relearned(const Judge& judge, py::handle predicted, py::handle factors, py::handle targets, py::handle counts) {
+py::list judge_relearned(const Judge& judge, py::handle predicted, py::handle factors,
+                         py::handle targets, py::handle counts) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
   const Matrix y = rows_of(judge, targets, means.rows());
   const Vector weights = counts.is_none() ? Vector::Ones(y.rows()) : to_vector(counts);
   require(y.rows() > 0 && weights.size() == y.rows(), "the weights don't match the rows");
-  return to_list(without_gil(1, [&](const Runtime&) { return judge.relearned(means, widenings, y, weights); }));
+  return to_list(without_gil(
+      1, [&](const Runtime&) { return judge.relearned(means, widenings, y, weights); }));
 }
 
 }  // namespace
 
 void bind_judge(py::module_& module) {
   py::class_<Judge>(module, "Judge", py::module_local())
-      .def(py::init([](py::handle state, Index columns) { return Judge(to_errors(state), columns); }))
+      .def(py::init(
+          [](py::handle state, Index columns) { return Judge(to_errors(state), columns); }))
       .def("widenings", judge_widenings)
       .def("intervals", judge_intervals)
       .def("causes", judge_causes)

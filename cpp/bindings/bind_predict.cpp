@@ -64,7 +64,8 @@ class HeadedPredictor {
     const Matrix means = run(X, threads, &HeadPredictor::predict);
     return with_scalar(precision_, [&](auto zero) -> py::array {
       using T = decltype(zero);
-      auto result = flat_ ? py::array_t<T>(means.rows()) : py::array_t<T>({means.rows(), means.cols()});
+      auto result =
+          flat_ ? py::array_t<T>(means.rows()) : py::array_t<T>({means.rows(), means.cols()});
       std::copy_n(means.data(), means.size(), result.mutable_data());
       return result;
     });
@@ -77,7 +78,8 @@ class HeadedPredictor {
 
  private:
   template <class Result>
-  Result run(py::handle X, int threads, Result (HeadPredictor::*call)(const Runtime&, const Inputs&) const) const {
+  Result run(py::handle X, int threads,
+             Result (HeadPredictor::*call)(const Runtime&, const Inputs&) const) const {
     const Inputs inputs = to_inputs(X);
     require(inputs.columns == predictor_.inputs(), "X has the wrong number of columns");
     const auto work = [&](const Runtime& runtime) { return (predictor_.*call)(runtime, inputs); };

@@ -14,8 +14,9 @@ std::vector<T> to_values(py::handle object) {
 CellLayer to_cells(py::handle state) {
   const auto inputs = state["inputs"].cast<py::array>(), values = state["values"].cast<py::array>();
   require(inputs.ndim() == 2 && values.ndim() == 3, "its cell layer has the wrong shape");
-  CellLayer cells{inputs.shape(1), values.shape(1), to_values<Index>(inputs),
-                  to_values<double>(state["thresholds"]), to_values<float>(values), {}};
+  CellLayer cells{inputs.shape(1),          values.shape(1),
+                  to_values<Index>(inputs), to_values<double>(state["thresholds"]),
+                  to_values<float>(values), {}};
   for (const py::handle table : state["levels"]) {
     cells.levels.push_back({table["column"].cast<Index>(), to_matrix(table["values"])});
   }
@@ -30,7 +31,8 @@ py::dict to_dict(CellLayer cells) {
   state["values"] = py::array_t<float>({blocks, cells.outputs, cells.cells()}, cells.values.data());
   py::list levels;
   for (LevelTable& table : cells.levels) {
-    levels.append(py::dict(py::arg("column") = table.column, py::arg("values") = to_array(std::move(table.values))));
+    levels.append(py::dict(py::arg("column") = table.column,
+                           py::arg("values") = to_array(std::move(table.values))));
   }
   state["levels"] = levels;
   return state;
@@ -77,14 +79,16 @@ py::list to_list(const std::vector<ErrorModel>& models) {
   py::list outputs;
   for (const ErrorModel& model : models) {
     py::dict fields;
-    for (auto& [name, values] : model.state().arrays) fields[name.c_str()] = to_array(Vector(values));
+    for (auto& [name, values] : model.state().arrays)
+      fields[name.c_str()] = to_array(Vector(values));
     outputs.append(fields);
   }
   return outputs;
 }
 
 py::dict to_dict(Errors errors) {
-  return py::dict(py::arg("outputs") = to_list(errors.outputs), py::arg("spread") = to_dict(std::move(errors.spread)));
+  return py::dict(py::arg("outputs") = to_list(errors.outputs),
+                  py::arg("spread") = to_dict(std::move(errors.spread)));
 }
 
 py::dict to_dict(RowResults rows) {

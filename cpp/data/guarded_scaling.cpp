@@ -29,7 +29,8 @@ Vector trim_tails(Vector column, double share) {
   const Vector inner = column.cwiseMax(low).cwiseMin(high);
   const double mean = inner.mean(), deviation = std::sqrt((inner.array() - mean).square().mean());
   if (!(high > low)) return column;  // a rare category
-  return column.cwiseMax(std::min(low, mean - kTrimmedTail * deviation)).cwiseMin(std::max(high, mean + kTrimmedTail * deviation));
+  return column.cwiseMax(std::min(low, mean - kTrimmedTail * deviation))
+      .cwiseMin(std::max(high, mean + kTrimmedTail * deviation));
 }
 
 }  // namespace

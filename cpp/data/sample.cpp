@@ -81,7 +81,8 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
   }
 
   const Index rows = static_cast<Index>(distinct.size());
-  Sample sample{Matrix(rows, X.cols()), Matrix(rows, y.cols()), Vector::Zero(rows), 0, {}, {}, merge};
+  Sample sample{
+      Matrix(rows, X.cols()), Matrix(rows, y.cols()), Vector::Zero(rows), 0, {}, {}, merge};
   for (Index i = 0; i < rows; ++i) {
     sample.inputs.row(i) = X.row(distinct[i]);
     sample.targets.row(i) = y.row(distinct[i]);
@@ -98,8 +99,13 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
 
 Sample subsample(const Sample& sample, const std::vector<Index>& rows) {
   const Vector weights = sample.weights(rows);
-  Sample part{sample.inputs(rows, Eigen::all), sample.targets(rows, Eigen::all), weights / weights.mean(),
-              sample.weight_factor / weights.mean(), {}, {}, sample.merges};
+  Sample part{sample.inputs(rows, Eigen::all),
+              sample.targets(rows, Eigen::all),
+              weights / weights.mean(),
+              sample.weight_factor / weights.mean(),
+              {},
+              {},
+              sample.merges};
   for (const Index row : rows) part.sources.push_back(sample.sources[row]);
   return part;
 }

@@ -55,7 +55,8 @@ CellEvaluator::CellEvaluator(CellLayer layer, Index columns, Index guides)
     cuts_.emplace_back(column);
   }
   for (std::size_t q = 0; q < questions; ++q) {
-    questions_[q].cut = static_cast<Bin>(place_of(points[questions_[q].column], layer_.thresholds[q]));
+    questions_[q].cut =
+        static_cast<Bin>(place_of(points[questions_[q].column], layer_.thresholds[q]));
   }
 }
 

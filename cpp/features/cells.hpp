@@ -71,10 +71,10 @@ class CellEvaluator {
   void add_levels(const double* codes, Index stride, Index count, double* out) const;
 
   CellLayer layer_;
-  Index width_;                          // of X
-  std::vector<Index> used_;              // the inputs that questions ask about, ascending
-  std::vector<Index> columns_, coded_;   // those of them in X; the level tables' columns
-  std::vector<Cuts> cuts_;               // for each used input
+  Index width_;                         // of X
+  std::vector<Index> used_;             // the inputs that questions ask about, ascending
+  std::vector<Index> columns_, coded_;  // those of them in X; the level tables' columns
+  std::vector<Cuts> cuts_;              // for each used input
   std::vector<Question> questions_;
 };
 

@@ -92,9 +92,8 @@ template class Predictor<float>;
 template class Predictor<double>;
 
 AnyPredictor make_predictor(const Network& network, const Matrix& coef, Precision precision) {
-  return with_scalar(precision, [&](auto zero) {
-    return AnyPredictor(Predictor<decltype(zero)>(network, coef));
-  });
+  return with_scalar(
+      precision, [&](auto zero) { return AnyPredictor(Predictor<decltype(zero)>(network, coef)); });
 }
 
 Matrix predict_matrix(const Runtime& runtime, const AnyPredictor& predictor, const Inputs& inputs) {

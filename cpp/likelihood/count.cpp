@@ -43,7 +43,8 @@ class CountLaw final : public Law {
 
   void describe(Outlook& rows) const override {
     rows.centre = rows.mean.max(1e-9);
-    rows.below = (rows.centre / (unit_ * rows.exposure) + dispersion_ * rows.centre.square()).sqrt();
+    rows.below =
+        (rows.centre / (unit_ * rows.exposure) + dispersion_ * rows.centre.square()).sqrt();
     rows.above = rows.below;
   }
 
@@ -76,8 +77,10 @@ class CountLaw final : public Law {
   // From the variance, with far rows pulled in.
   LawPointer started(const Outlook& rows, const Array& y, const Array& weights) const override {
     const Array means = rows.mean.max(1e-9) * unit_ * rows.exposure;
-    const Array squares = (y * unit_ * rows.exposure - means).square().min(25 * (1 + means).square());
-    const double excess = (weights * (squares - means)).sum() / ((weights * means.square()).sum() + 1e-300);
+    const Array squares =
+        (y * unit_ * rows.exposure - means).square().min(25 * (1 + means).square());
+    const double excess =
+        (weights * (squares - means)).sum() / ((weights * means.square()).sum() + 1e-300);
     return std::make_shared<CountLaw>(unit_, std::max(excess, 0.01), 0.05);
   }
 
@@ -86,19 +89,24 @@ class CountLaw final : public Law {
     const Array means = rows.centre * unit_ * rows.exposure;
     const Array says = weights / (1 + dispersion_ * means).square();
     const Array squares = (y * unit_ * rows.exposure - means).square().min(1e100);
-    const double excess = (says * (squares - means)).sum() / ((says * means.square()).sum() + 1e-300);
-    const double wanted = (excess - kHeavyFloor * heavy_share_) / (1 + (kHeavyFactor - 1) * heavy_share_);
-    return std::make_shared<CountLaw>(unit_, std::clamp(wanted, dispersion_ / 4, 3 * dispersion_ + 0.1), heavy_share_);
+    const double excess =
+        (says * (squares - means)).sum() / ((says * means.square()).sum() + 1e-300);
+    const double wanted =
+        (excess - kHeavyFloor * heavy_share_) / (1 + (kHeavyFactor - 1) * heavy_share_);
+    return std::make_shared<CountLaw>(
+        unit_, std::clamp(wanted, dispersion_ / 4, 3 * dispersion_ + 0.1), heavy_share_);
   }
 
   std::vector<LawPointer> neighbours() const override {
     const auto law = [&](double dispersion, double heavy_share) {
-      return std::make_shared<CountLaw>(unit_, dispersion * dispersion_, heavy_share * heavy_share_);
+      return std::make_shared<CountLaw>(unit_, dispersion * dispersion_,
+                                        heavy_share * heavy_share_);
     };
     return {law(1.15, 0.4), law(0.75, 2.5)};
   }
 
-  LawPointer calibrated(const Outlook&, const Array&, const Array&, double optimism) const override {
+  LawPointer calibrated(const Outlook&, const Array&, const Array&,
+                        double optimism) const override {
     return std::make_shared<CountLaw>(unit_, dispersion_ * optimism * optimism, heavy_share_);
   }
 
@@ -107,7 +115,8 @@ class CountLaw final : public Law {
 
   // Adds the probabilities of 0, 1, 2... up to `most`, or until they reach `share`. Returns the
   // last count and the sum.
-  std::pair<double, double> add_up(const Outlook& rows, Index row, double most, double share) const {
+  std::pair<double, double> add_up(const Outlook& rows, Index row, double most,
+                                   double share) const {
     const double mean = std::min(rows.centre[row] * unit_ * rows.exposure[row], kMostCount / 10);
     const double sizes[] = {1 / dispersion_, 1 / heavy()};
     double logs[] = {std::log1p(-heavy_share_), std::log(heavy_share_)}, count = -1, sum = 0;
@@ -134,12 +143,15 @@ bool are_mostly_counts(const Array& counts) {
 
 // 0 if the targets are counts themselves, or the factor that makes weights the exposures of rates.
 std::optional<double> exposure_per_weight(const Array& y, const Array& weights) {
-  if ((weights == weights[0]).all()) return are_mostly_counts(y) ? std::optional(0.0) : std::nullopt;
+  if ((weights == weights[0]).all())
+    return are_mostly_counts(y) ? std::optional(0.0) : std::nullopt;
   const Array counts = y * weights;
   // Only the weights' ratios matter, so the least count is taken for 1 if they are rescaled.
   for (const double factor : {1 / (counts > 0).select(counts, kInfinity).minCoeff(), 1.0}) {
-    const Index gain = (counts * factor).unaryExpr(&is_whole).count() - y.unaryExpr(&is_whole).count();
-    if (factor > 0 && 10 * gain > (y != 0).count() && are_mostly_counts(counts * factor)) return factor;
+    const Index gain =
+        (counts * factor).unaryExpr(&is_whole).count() - y.unaryExpr(&is_whole).count();
+    if (factor > 0 && 10 * gain > (y != 0).count() && are_mostly_counts(counts * factor))
+      return factor;
   }
   return are_mostly_counts(y) ? std::optional(0.0) : std::nullopt;
 }
@@ -147,19 +159,23 @@ std::optional<double> exposure_per_weight(const Array& y, const Array& weights) 
 std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
   const std::optional<double> factor = exposure_per_weight(survey.y, survey.weights);
   const Array counts = factor > 0.0 ? Array(survey.y * survey.weights * *factor) : survey.y;
-  const bool small = survey.share(counts > kLargeCount) < 0.5 && survey.share(counts > 20 * kLargeCount) < 0.01;
+  const bool small =
+      survey.share(counts > kLargeCount) < 0.5 && survey.share(counts > 20 * kLargeCount) < 0.01;
   std::vector<Proposal> proposals;
   if (demanded && !(factor > 0.0 && small)) proposals = kPositiveFamily.proposals(survey, true);
   const bool coarse = factor == 0.0 && survey.step > 1.5;  // such as multiples of ten
-  if (!factor || !small || coarse || (!demanded && survey.share(survey.y < 0) > 0.05)) return proposals;
+  if (!factor || !small || coarse || (!demanded && survey.share(survey.y < 0) > 0.05))
+    return proposals;
   // A rate's probability and another law's density can't be compared, so rates always win.
   const double handicap = *factor > 0 ? -1e3 : -kFavour;
-  proposals.push_back({2, std::make_shared<CountLaw>(survey.unit, 1, 0), survey.unit, handicap, *factor});
+  proposals.push_back(
+      {2, std::make_shared<CountLaw>(survey.unit, 1, 0), survey.unit, handicap, *factor});
   return proposals;
 }
 
 void require_counts(const Array& y, const Array& weights) {
-  refuse_if_most(y < 0, y.size(), y, "family='count' needs targets of at least 0, but most are negative");
+  refuse_if_most(y < 0, y.size(), y,
+                 "family='count' needs targets of at least 0, but most are negative");
   if ((weights != weights[0]).any() || are_mostly_counts(y)) return;
   refuse_if_most(y != 0 && !y.unaryExpr(&is_whole), 0, y,
                  "family='count' needs whole numbers, or rates with their exposures as "

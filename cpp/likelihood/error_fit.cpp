@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "auto/knob.hpp"
 #include "data/bulk.hpp"
 #include "kernels/selection.hpp"
 
@@ -11,6 +10,7 @@ namespace {
 
 // The cap keeps rows that are only fitted badly from being written off too.
 constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
+constexpr double kSuspiciousErrors = 0.25, kLeastBelievedShare = 0.3;
 // Imaginary rows of a kind that hasn't been seen.
 constexpr double kUnseenWild = 0.3, kUnseenKind = 0.2;
 // In spreads of the noise. Errors that reach less far can't be told from its tail.
@@ -24,6 +24,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
+constexpr double kLeastLawGain = 2;
 constexpr double kMostlyOff = 0.9;
 constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
 constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
@@ -46,7 +47,8 @@ Range matching_range(const Array& values, const Array& weights, double noise) {
 
 Range bulk_range(const Array& values, const Array& weights) {
   const auto counted = weights > 0.5 * weights.maxCoeff();
-  return {counted.select(values, kInfinity).minCoeff(), counted.select(values, -kInfinity).maxCoeff()};
+  return {counted.select(values, kInfinity).minCoeff(),
+          counted.select(values, -kInfinity).maxCoeff()};
 }
 
 }  // namespace
@@ -57,7 +59,8 @@ ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, 
       y_(std::move(y)),
       values_(model_.scaled(y_)),
       weights_(std::move(weights)),
-      plausible_(std::move(plausible)), off_grid_(model_.grid.off(y_)) {
+      plausible_(std::move(plausible)),
+      off_grid_(model_.grid.off(y_)) {
   if (model_.knots.size() == 0) return;
   outlook_ = model_.outlook(forecast_);
   judge();
@@ -65,7 +68,14 @@ ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, 
 
 Array ErrorFit::law_weights() const {
   if (total_.size() == 0) return without_atoms(weights_ * beliefs_);
-  return without_atoms(weights_ * (densities_.sound - densities_.missed) / total_);
+  const Array shares = (densities_.sound - densities_.missed) / total_;
+  if (model_.error_share() < kSuspiciousErrors) return without_atoms(weights_ * shares);
+  // Errors are as common at one level as at another. Where most rows are rejected, the law has lost
+  // them, and all of them count until it has found them again.
+  const Places& places = outlook_.places;
+  const Array believed = places.collect(weights_ * beliefs_) / (places.collect(weights_) + 1e-9);
+  const Array least = places.interpolate((1 - believed / kLeastBelievedShare).max(0.0));
+  return without_atoms(weights_ * shares.max(least * plausible_));
 }
 
 Array ErrorFit::without_atoms(Array weights) const {
@@ -76,7 +86,8 @@ Array ErrorFit::without_atoms(Array weights) const {
 }
 
 double ErrorFit::usual_noise() const {
-  const double noise = weighted_mean(model_.plain_spreads(outlook_, true), weights_ * beliefs_ + 1e-9);
+  const double noise =
+      weighted_mean(model_.plain_spreads(outlook_, true), weights_ * beliefs_ + 1e-9);
   // Errors that the grid gives away needn't stand out from the noise as well.
   const bool marked = model_.grid.wrong_off > kMostlyOff && model_.grid.sound_off < 1 - kMostlyOff;
   return std::max(noise, model_.atom_width) / (marked ? 3 : 1);
@@ -85,9 +96,11 @@ double ErrorFit::usual_noise() const {
 void ErrorFit::place_knots(Index count) {
   const int power = model_.law->power();
   const Vector levels = root_of(model_.scaled(forecast_.mean), power);
-  const double noise = quantile_by((root_of(values_, power) - levels.array()).abs(), weights_ * beliefs_, 0.7);
+  const double noise =
+      quantile_by((root_of(values_, power) - levels.array()).abs(), weights_ * beliefs_, 0.7);
   const Vector shares = Vector::LinSpaced(count, 0.01, 0.99);
-  Array& knots = model_.knots = ordered_quantiles(levels, ascending_order(levels), weights_, shares);
+  Array& knots = model_.knots =
+      ordered_quantiles(levels, ascending_order(levels), weights_, shares);
   for (Index k = 1; k < count; ++k) {
     const double least = std::max(kLeastKnotGap * noise, 1e-9 * (1 + std::abs(knots[k - 1])));
     knots[k] = std::max(knots[k], knots[k - 1] + least);
@@ -100,7 +113,8 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   total_.resize(0);
   learn_grid();
   place_knots(knots);
-  Outlook bare{model_.scaled(forecast_.mean), forecast_.widening, forecast_.exposure, {}, {}, {}, {}, {}};
+  Outlook bare{
+      model_.scaled(forecast_.mean), forecast_.widening, forecast_.exposure, {}, {}, {}, {}, {}};
   if (bare.exposure.size() == 0) bare.exposure = Array::Constant(y_.size(), model_.usual_exposure);
   bare.level = root_of(bare.mean, model_.law->power());
   bare.places = Places(model_.knots, bare.level);
@@ -118,7 +132,8 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   const double doubted = std::clamp(1 - weighted_mean(beliefs_, weights_), 0.01, 0.35);
   // Errors that are all on one side start as such.
   const Array sides = (values_ > outlook_.mean).cast<double>();
-  const double upward = std::clamp(weighted_mean(sides, weights_ * (1 - beliefs_) + 1e-3), 0.0, 1.0);
+  const double upward =
+      std::clamp(weighted_mean(sides, weights_ * (1 - beliefs_) + 1e-3), 0.0, 1.0);
   const double one_sided = std::max(std::abs(2 * upward - 1) - 0.2, 0.0);
   model_.shares.setZero().head(kCopied) = doubted * (1 - one_sided) / 4;
   model_.shares[upward > 0.5 ? kRaised : kLowered] += doubted * one_sided;
@@ -144,9 +159,7 @@ void ErrorFit::judge(bool every_kind) {
   beliefs_ = densities_.sound / total_;
 }
 
-double ErrorFit::clarity() const {
-  return weighted_mean(1 - beliefs_, weights_ * (1 - beliefs_));
-}
+double ErrorFit::clarity() const { return weighted_mean(1 - beliefs_, weights_ * (1 - beliefs_)); }
 
 double ErrorFit::log_likelihood() const {
   return weighted_mean(total_.log(), weights_) - std::log(model_.unit);
@@ -171,16 +184,20 @@ void ErrorFit::learn_ranges() {
   constexpr double kLeastRows = 10;
   if (const Array strays = doubts(kStray); strays.sum() > kLeastRows) {
     // It covers the predictions at least, and leaves the noise no room to hide in.
-    const Range matching = matching_range(values_, strays, 0), usual = matching_range(outlook_.mean, sound, 0);
+    const Range matching = matching_range(values_, strays, 0),
+                usual = matching_range(outlook_.mean, sound, 0);
     const double low = std::min(matching.low, std::max(usual.low, outlook_.mean.minCoeff()));
     const double high = std::max(matching.high, std::min(usual.high, outlook_.mean.maxCoeff()));
     const double lack = std::max(kLeastStray * noise - (high - low), 0.0) / 2;
     model_.stray = {low - lack, high + lack};
   }
-  for (const auto& [kind, range, sign] : {std::tuple(kRaised, &model_.raised, 1.0), {kLowered, &model_.lowered, -1.0}}) {
+  for (const auto& [kind, range, sign] :
+       {std::tuple(kRaised, &model_.raised, 1.0), {kLowered, &model_.lowered, -1.0}}) {
     if (const Array shifted = doubts(kind); shifted.sum() > kLeastRows) {
-      const Range matching = matching_range(sign * (values_ - model_.usual_sound(outlook_)), shifted, noise);
-      const double least = std::max(kLeastShift * noise, kLeastShiftShare * (model_.copied.high - model_.copied.low));
+      const Range matching =
+          matching_range(sign * (values_ - model_.usual_sound(outlook_)), shifted, noise);
+      const double least = std::max(kLeastShift * noise,
+                                    kLeastShiftShare * (model_.copied.high - model_.copied.low));
       *range = {std::max(matching.low, 0.0), std::max(matching.high, least)};
     }
   }
@@ -196,9 +213,12 @@ void ErrorFit::learn_atoms() {
     if (atom.doubted) {
       // The further half of the far rows: a sound atom grows rarer with the distance.
       const Array nearness = model_.nearness(outlook_, atom);
-      const Array distances = (outlook_.mean - model_.scaled(Array::Constant(1, atom.value))[0]).abs();
-      const Array far = (distances >= quantile(distances, {}, 0.5)).select(weights_ * (1 - nearness), 0.0);
-      atom.placeholder = std::min((far * has_it).sum() / (far.sum() + 1), kMostPlaceholders - placeholders);
+      const Array distances =
+          (outlook_.mean - model_.scaled(Array::Constant(1, atom.value))[0]).abs();
+      const Array far =
+          (distances >= quantile(distances, {}, 0.5)).select(weights_ * (1 - nearness), 0.0);
+      atom.placeholder =
+          std::min((far * has_it).sum() / (far.sum() + 1), kMostPlaceholders - placeholders);
       placeholders += atom.placeholder;
     }
     const Array rows = outlook_.places.collect(has_it * weights_ + (1 - has_it) * counted);
@@ -218,7 +238,8 @@ void ErrorFit::learn_copies() {
   const double step = model_.atom_width;
   const Index most = std::clamp<Index>(y_.size() / kRowsPerCopyBin, 1, kMostCopyBins);
   const double width = step * std::ceil(((range.high - range.low) / step + 1) / most);
-  const Index bins = std::min(static_cast<Index>((range.high - range.low + step / 2) / width) + 1, most);
+  const Index bins =
+      std::min(static_cast<Index>((range.high - range.low + step / 2) / width) + 1, most);
   model_.copied = {range.low - step / 2, range.low - step / 2 + bins * width};
   model_.copied_densities = Array::Zero(bins);
   for (Index i = 0; i < y_.size(); ++i) {
@@ -229,20 +250,24 @@ void ErrorFit::learn_copies() {
 
   // A model that leaves much unexplained can be expected to miss some rows altogether.
   const double noise = weighted_mean(outlook_.below * outlook_.above, sound);
-  const auto variance = [&](const Array& values) { return weighted_mean((values - weighted_mean(values, sound)).square(), sound); };
-  static const double missed = knob("missed", kMissedShare);
+  const auto variance = [&](const Array& values) {
+    return weighted_mean((values - weighted_mean(values, sound)).square(), sound);
+  };
   const double unexplained = noise / (noise + variance(outlook_.level) + 1e-300);
-  model_.missed_share = missed * unexplained * unexplained / (unexplained + kWellExplained);
+  model_.missed_share = kMissedShare * unexplained * unexplained / (unexplained + kWellExplained);
 }
 
 void ErrorFit::learn_grid() {
   if (model_.grid.step == 0) return;
   // Until errors show otherwise, they are taken to be off the grid as often as all targets are.
   const double usual = std::clamp(weighted_mean(off_grid_, weights_), 1e-4, 0.99);
-  const auto share_off = [&](const Array& rows) { return ((rows * off_grid_).sum() + usual) / (rows.sum() + 1); };
+  const auto share_off = [&](const Array& rows) {
+    return ((rows * off_grid_).sum() + usual) / (rows.sum() + 1);
+  };
   model_.grid.sound_off = share_off(weights_ * beliefs_);
-  const Array loose = total_.size() == 0 ? Array(weights_ * (1 - beliefs_))
-                                         : doubts(kWild) + doubts(kStray) + doubts(kRaised) + doubts(kLowered);
+  const Array loose = total_.size() == 0
+                          ? Array(weights_ * (1 - beliefs_))
+                          : doubts(kWild) + doubts(kStray) + doubts(kRaised) + doubts(kLowered);
   model_.grid.wrong_off = share_off(loose);
 }
 
@@ -280,8 +305,7 @@ void ErrorFit::try_laws() {
     }
     return (weights_ * (share * wrong + (1 - share) * density).log()).sum();
   };
-  static const double margin = knob("tailmargin", 2);
-  double best = merit(densities_.sound) + margin;
+  double best = merit(densities_.sound) + kLeastLawGain;
   ErrorModel trial = model_;
   trial.shares.tail(kErrorKinds - kRaised) = 0;  // they needn't be worked out again
   const double restored = (1 - model_.error_share()) / (1 - trial.error_share());
@@ -300,9 +324,10 @@ void ErrorFit::try_kinds() {
   learn_copies();
   judge(true);
   const Array sound = weights_ * beliefs_;
-  const double signal = std::sqrt(weighted_mean((outlook_.level - weighted_mean(outlook_.level, sound)).square(), sound));
-  const bool copies_show = signal > kLeastSignal * weighted_mean((outlook_.below + outlook_.above) / 2, sound);
-  static const double clarity = knob("clarity", kLeastClarity);
+  const double signal = std::sqrt(
+      weighted_mean((outlook_.level - weighted_mean(outlook_.level, sound)).square(), sound));
+  const bool copies_show =
+      signal > kLeastSignal * weighted_mean((outlook_.below + outlook_.above) / 2, sound);
   const double rows = weights_.sum();
   for (Index kind = kRaised; kind < kErrorKinds; ++kind) {
     double& share = model_.shares[kind];
@@ -319,7 +344,8 @@ void ErrorFit::try_kinds() {
     if (share == 0) continue;
     const Array total = total_ + (share - before) * densities_.kinds.col(kind);
     const Array doubted = weights_ * share * densities_.kinds.col(kind) / total;
-    if (doubted.sum() < 1 || weighted_mean(1 - densities_.sound / total, doubted) < clarity) share = 0;
+    if (doubted.sum() < 1 || weighted_mean(1 - densities_.sound / total, doubted) < kLeastClarity)
+      share = 0;
     if (share > before) total_ = total;
   }
   cap_shares();
@@ -339,12 +365,14 @@ ErrorModel ErrorFit::calibrated(double optimism) const {
   model.law = model.law->calibrated(outlook_, values_, weights, optimism);
   // The median size of a normal error is 0.6745 deviations.
   const double median = quantile_by((values_ - outlook_.mean).abs(), weights_ * beliefs_, 0.5);
-  model.deviation = std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
+  model.deviation =
+      std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
   const double unseen = std::min(kUnseenKind / (weights_.sum() + 5), 1e-3);
   model.shares.tail(kErrorKinds - kFlipped) = model.shares.tail(kErrorKinds - kFlipped).max(unseen);
   for (Atom& atom : model.atoms) {  // a rare one may be in none of these rows
     if (atom.doubted) atom.placeholder = std::max(atom.placeholder, unseen);
-    if (atom.rates.isZero(0) && !model.law->is_discrete() && (y_ != atom.value).all()) atom.rates = 10 * unseen;
+    if (atom.rates.isZero(0) && !model.law->is_discrete() && (y_ != atom.value).all())
+      atom.rates = 10 * unseen;
   }
   return model;
 }

@@ -7,7 +7,8 @@ namespace robustelm {
 
 class ErrorFit {
  public:
-  // `weights` have a mean of about 1. A row that isn't `plausible` is wrong whatever the model says.
+  // `weights` have a mean of about 1. A row that isn't `plausible` is wrong whatever the model
+  // says.
   ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible);
 
   // Replaces all that a model learns by a first guess, from each row's probability of being sound.

@@ -91,10 +91,6 @@ Forecast Forecast::segment(Index begin, Index count) const {
           exposure.size() > 0 ? Array(exposure.segment(begin, count)) : Array()};
 }
 
-Forecast Forecast::take(const std::vector<Index>& rows) const {
-  return {mean(rows), widening(rows), exposure.size() > 0 ? Array(exposure(rows)) : Array()};
-}
-
 Array Grid::off(const Array& y) const {
   if (step == 0) return Array::Zero(y.size());
   const Array steps = ((y - origin) / step).max(-kFurthestValue).min(kFurthestValue);
@@ -113,7 +109,8 @@ State ErrorModel::state() const {
   const Index count = static_cast<Index>(atoms.size());
   Array values(count), placeholders(count), doubted(count), rates(count * knots.size());
   for (Index k = 0; k < count; ++k) {
-    values[k] = atoms[k].value, placeholders[k] = atoms[k].placeholder, doubted[k] = atoms[k].doubted;
+    values[k] = atoms[k].value, placeholders[k] = atoms[k].placeholder,
+    doubted[k] = atoms[k].doubted;
     rates.segment(k * knots.size(), knots.size()) = atoms[k].rates;
   }
   state.put("atoms", values);
@@ -123,7 +120,8 @@ State ErrorModel::state() const {
   state.put("atom_width", atom_width);
   state.put("shares", shares);
   state.put("wild_span", wild_span);
-  for (const auto& [name, range] : {std::pair("stray", stray), {"raised", raised}, {"lowered", lowered}, {"copied", copied}}) {
+  for (const auto& [name, range] :
+       {std::pair("stray", stray), {"raised", raised}, {"lowered", lowered}, {"copied", copied}}) {
     state.put(name, Array{{range.low, range.high}});
   }
   state.put("copied_densities", copied_densities);
@@ -143,13 +141,17 @@ ErrorModel ErrorModel::from_state(const State& state) {
   model.usual_exposure = state.number("usual_exposure", 1e-300);
   model.knots = state.array("knots", State::kAnyLength, -1e100, 1e100);
   const Index knots = model.knots.size();
-  State::require(knots >= 2 && (model.knots.tail(knots - 1) - model.knots.head(knots - 1) > 1e-100).all(), "knots");
-  model.law = state.number("discrete") != 0 ? load_count_law(state) : load_student_law(state, knots);
+  State::require(
+      knots >= 2 && (model.knots.tail(knots - 1) - model.knots.head(knots - 1) > 1e-100).all(),
+      "knots");
+  model.law =
+      state.number("discrete") != 0 ? load_count_law(state) : load_student_law(state, knots);
   const Array& values = state.array("atoms", State::kAnyLength);
   const Index count = values.size();
   State::require(count <= kMostAtoms && std::is_sorted(values.begin(), values.end()), "atoms");
   for (Index k = 0; k < count; ++k) {
-    model.atoms.push_back({values[k], state.array("atom_rates", count * knots, 0, 1).segment(k * knots, knots),
+    model.atoms.push_back({values[k],
+                           state.array("atom_rates", count * knots, 0, 1).segment(k * knots, knots),
                            state.array("atom_placeholders", count, 0, 1)[k],
                            state.array("atom_doubted", count)[k] != 0});
   }
@@ -164,7 +166,8 @@ ErrorModel ErrorModel::from_state(const State& state) {
   model.copied_densities = state.array("copied_densities", State::kAnyLength, 0, 1e100);
   model.missed_share = state.number("missed_share", 0, 1);
   const Array& off_grid = state.array("off_grid", 2, 1e-100, 1 - 1e-9);
-  model.grid = {state.number("grid_origin"), state.number("grid_step", 0), off_grid[0], off_grid[1]};
+  model.grid = {state.number("grid_origin"), state.number("grid_step", 0), off_grid[0],
+                off_grid[1]};
   model.deviation = state.number("deviation", 0);
   return model;
 }
@@ -183,8 +186,9 @@ Outlook ErrorModel::outlook(const Forecast& forecast) const {
   Outlook rows;
   rows.mean = scaled(forecast.mean);
   rows.widening = forecast.widening;
-  rows.exposure = forecast.exposure.size() > 0 ? forecast.exposure
-                                               : Array(Array::Constant(rows.mean.size(), usual_exposure));
+  rows.exposure = forecast.exposure.size() > 0
+                      ? forecast.exposure
+                      : Array(Array::Constant(rows.mean.size(), usual_exposure));
   rows.level = root_of(rows.mean, law->power());
   rows.places = Places(knots, rows.level);
   law->describe(rows);
@@ -199,7 +203,8 @@ Array ErrorModel::plain_spreads(const Outlook& rows, bool above) const {
     return power == 2 ? squares : squares.square();
   };
   const Array centre = rows.centre.max(rows.below / 2);
-  return above ? plain(centre + rows.above) - plain(centre) : plain(centre) - plain(centre - rows.below);
+  return above ? plain(centre + rows.above) - plain(centre)
+               : plain(centre) - plain(centre - rows.below);
 }
 
 Array ErrorModel::plain_centres(const Outlook& rows) const {
@@ -244,7 +249,9 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
     const double bin = (values[i] - copied.low) * (bins / (copied.high - copied.low));
     if (bin >= 0 && bin < bins) usual[i] = as_sound[i] * copied_densities[static_cast<Index>(bin)];
   }
-  Densities result{rest * as_sound * law->density(rows, values), Array::Zero(y.size()), {},
+  Densities result{rest * as_sound * law->density(rows, values),
+                   Array::Zero(y.size()),
+                   {},
                    Eigen::ArrayXXd::Zero(y.size(), kErrorKinds)};
   for (Index k = 0; k < masses.cols(); ++k) {
     const auto has_it = y == atoms[k].value;
@@ -268,16 +275,20 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
   for (Index kind = kFlipped; kind < kErrorKinds; ++kind) {
     if (!is_wanted(kind)) continue;
     const double factor = kFactors[kind - kFlipped];
-    result.kinds.col(kind) = (y == 0).select(0.0, rest * by_grid(std::abs(factor) < 1 ? 0.5 : grid.sound_off) * law->density(rows, scaled(y / factor)) / std::abs(factor));
+    result.kinds.col(kind) =
+        (y == 0).select(0.0, rest * by_grid(std::abs(factor) < 1 ? 0.5 : grid.sound_off) *
+                                 law->density(rows, scaled(y / factor)) / std::abs(factor));
   }
   return result;
 }
 
-Array ErrorModel::beliefs(const Runtime& runtime, const Forecast& forecast, const Array& y, Array* density) const {
+Array ErrorModel::beliefs(const Runtime& runtime, const Forecast& forecast, const Array& y,
+                          Array* density) const {
   Array result(y.size());
   if (density) density->resize(y.size());
   for_each_part(runtime, y.size(), [&](Index begin, Index count) {
-    const Densities terms = densities(outlook(forecast.segment(begin, count)), y.segment(begin, count));
+    const Densities terms =
+        densities(outlook(forecast.segment(begin, count)), y.segment(begin, count));
     const Array total = terms.total(shares);
     result.segment(begin, count) = terms.sound / total;
     if (density) density->segment(begin, count) = total;
@@ -288,7 +299,8 @@ Array ErrorModel::beliefs(const Runtime& runtime, const Forecast& forecast, cons
 Matrix ErrorModel::causes(const Runtime& runtime, const Forecast& forecast, const Array& y) const {
   Matrix result = Matrix::Zero(y.size(), kCauses);
   for_each_part(runtime, y.size(), [&](Index begin, Index count) {
-    const Densities terms = densities(outlook(forecast.segment(begin, count)), y.segment(begin, count));
+    const Densities terms =
+        densities(outlook(forecast.segment(begin, count)), y.segment(begin, count));
     const Array total = terms.total(shares);
     auto part = result.middleRows(begin, count).array();
     part.col(kPlaceholder) = terms.placeholder / total;
@@ -299,7 +311,8 @@ Matrix ErrorModel::causes(const Runtime& runtime, const Forecast& forecast, cons
   return result;
 }
 
-Matrix ErrorModel::intervals(const Runtime& runtime, const Forecast& forecast, double coverage) const {
+Matrix ErrorModel::intervals(const Runtime& runtime, const Forecast& forecast,
+                             double coverage) const {
   Array values(atoms.size());
   for (Index k = 0; k < values.size(); ++k) values[k] = atoms[k].value;
   const Array scaled_values = scaled(values);
@@ -308,7 +321,8 @@ Matrix ErrorModel::intervals(const Runtime& runtime, const Forecast& forecast, d
       if (end == scaled_values[k]) return values[k];
     }
     const double plain = origin + unit * end;
-    if (law->is_discrete() && usual_exposure == 1 && forecast.exposure.size() == 0) return std::round(plain);
+    if (law->is_discrete() && usual_exposure == 1 && forecast.exposure.size() == 0)
+      return std::round(plain);
     return kFamilies[family]->takes_negatives ? plain : std::max(plain, 0.0);
   };
   Matrix ends(forecast.mean.size(), 2);
@@ -316,7 +330,8 @@ Matrix ErrorModel::intervals(const Runtime& runtime, const Forecast& forecast, d
     const Outlook rows = outlook(forecast.segment(begin, count));
     const Eigen::ArrayXXd masses = atom_masses(rows);
     for (Index i = 0; i < count; ++i) {
-      const auto [low, high] = SoundTargets{*this, rows, masses, scaled_values, i}.interval(coverage);
+      const auto [low, high] =
+          SoundTargets{*this, rows, masses, scaled_values, i}.interval(coverage);
       ends.row(begin + i) << restored(low), restored(high);
     }
   });

@@ -16,12 +16,25 @@ enum ErrorKind : Index {
   kLowered,  // or minus one
   kCopied,   // another row's value
   kFlipped,  // the wrong sign
-  kTimes10, kTimes100, kTimes1000, kOver10, kOver100, kOver1000,
+  kTimes10,
+  kTimes100,
+  kTimes1000,
+  kOver10,
+  kOver100,
+  kOver1000,
   kErrorKinds
 };
 
 // The kinds as users are told them.
-enum Cause : Index { kPlaceholder, kTooLarge, kTooSmall, kWrongSign, kOtherRow, kUnexplained, kCauses };
+enum Cause : Index {
+  kPlaceholder,
+  kTooLarge,
+  kTooSmall,
+  kWrongSign,
+  kOtherRow,
+  kUnexplained,
+  kCauses
+};
 
 // Of some rows, in the units of y, from a fit that hasn't seen them.
 struct Forecast {
@@ -30,7 +43,6 @@ struct Forecast {
   Array exposure;  // of rates; empty for the usual one
 
   Forecast segment(Index begin, Index count) const;
-  Forecast take(const std::vector<Index>& rows) const;
 };
 
 struct Range {
@@ -57,14 +69,16 @@ struct Grid {
 // The terms of the mixture's density at some rows' targets.
 struct Densities {
   Array sound, placeholder;
-  Array missed;  // the part of `sound` that isn't the law's or an atom's
+  Array missed;           // the part of `sound` that isn't the law's or an atom's
   Eigen::ArrayXXd kinds;  // rows x kinds, before their shares
 
-  Array total(const Array& shares) const { return sound + placeholder + (kinds.matrix() * shares.matrix()).array(); }
+  Array total(const Array& shares) const {
+    return sound + placeholder + (kinds.matrix() * shares.matrix()).array();
+  }
 };
 
 struct ErrorModel {
-  Index family = 0;         // in kFamilies
+  Index family = 0;             // in kFamilies
   double origin = 0, unit = 1;  // all below is for (y - origin) / unit
   double usual_exposure = 1;
   LawPointer law;
@@ -102,7 +116,8 @@ struct ErrorModel {
   Densities densities(const Outlook& rows, const Array& y, bool every_kind = false) const;
 
   // The probability that each target is sound, and if wanted the mixture's density at it.
-  Array beliefs(const Runtime& runtime, const Forecast& forecast, const Array& y, Array* density = nullptr) const;
+  Array beliefs(const Runtime& runtime, const Forecast& forecast, const Array& y,
+                Array* density = nullptr) const;
   // Rows x causes: the probability that each target is wrong in each way.
   Matrix causes(const Runtime& runtime, const Forecast& forecast, const Array& y) const;
   // Rows x 2: the ends of a range that holds that share of the sound targets.

@@ -25,9 +25,9 @@ struct Survey {
 
 struct Proposal {
   int link_power;
-  LawPointer law;       // of targets in `unit`
+  LawPointer law;  // of targets in `unit`
   double unit;
-  double handicap = 0;  // the log-likelihood, for each row, that it must make up for
+  double handicap = 0;             // the log-likelihood, for each row, that it must make up for
   double exposure_per_weight = 0;  // if the targets are rates
 };
 
@@ -45,8 +45,8 @@ inline const Family* const kFamilies[] = {&kRealFamily, &kPositiveFamily, &kCoun
 inline constexpr Index kFamilyCount = std::size(kFamilies);
 
 // For `require_fit`: throws if most rows are `unfit`, and names the first.
-void refuse_if_most(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, Index among,
-                    const Array& y, const std::string& problem);
+void refuse_if_most(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, Index among, const Array& y,
+                    const std::string& problem);
 
 LawPointer load_count_law(const State& state);
 

@@ -16,7 +16,8 @@ Judge::Judge(Errors errors, Index columns)
   State::require(errors.spread.outputs == outputs(), "spread");
 }
 
-Matrix Judge::widenings(const Runtime& runtime, const Inputs& inputs, const Vector& leverages) const {
+Matrix Judge::widenings(const Runtime& runtime, const Inputs& inputs,
+                        const Vector& leverages) const {
   const Matrix logs = spread_.evaluate(runtime, inputs, {});
   return logs.array().max(-kMostLogSpread).min(kMostLogSpread).exp().colwise() *
          (1 + leverages.array().min(1e100)).sqrt();
@@ -26,7 +27,8 @@ std::pair<Matrix, Matrix> Judge::intervals(const Runtime& runtime, const Matrix&
                                            const Matrix& widenings, double coverage) const {
   Matrix low(means.rows(), outputs()), high(means.rows(), outputs());
   for (Index k = 0; k < outputs(); ++k) {
-    const Matrix ends = models_[k].intervals(runtime, {means.col(k), widenings.col(k), {}}, coverage);
+    const Matrix ends =
+        models_[k].intervals(runtime, {means.col(k), widenings.col(k), {}}, coverage);
     low.col(k) = ends.col(0);
     high.col(k) = ends.col(1);
   }
@@ -51,12 +53,13 @@ std::pair<Matrix, Vector> Judge::causes(const Runtime& runtime, const Matrix& me
 Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,
                    const Matrix& widenings, const Matrix& y) const {
   const Index rows = y.rows();
-  Pulls result{scores.smooth, Vector::Constant(rows, kInfinity), Vector::Ones(rows), Vector::Zero(rows)};
+  Pulls result{scores.smooth, Vector::Constant(rows, kInfinity), Vector::Ones(rows),
+               Vector::Zero(rows)};
   for (Index k = 0; k < outputs(); ++k) {
     const Forecast forecast{means_of(links[k], scores.total.col(k)), widenings.col(k), {}};
     Array density;
     const Array beliefs = models_[k].beliefs(runtime, forecast, y.col(k), &density);
-    const WorkingRows working = linearise(links[k], y.col(k), scores.total.col(k), beliefs, forecast.widening);
+    const WorkingRows working = linearise(links[k], y.col(k), scores.total.col(k), beliefs);
     result.targets.col(k) += working.residuals.matrix();
     result.weights = result.weights.cwiseMin(working.weights.matrix());
     result.beliefs = result.beliefs.cwiseMin(beliefs.matrix());
@@ -65,12 +68,13 @@ Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const
   return result;
 }
 
-std::vector<ErrorModel> Judge::relearned(const Matrix& means, const Matrix& widenings, const Matrix& y,
-                                         const Vector& weights) const {
+std::vector<ErrorModel> Judge::relearned(const Matrix& means, const Matrix& widenings,
+                                         const Matrix& y, const Vector& weights) const {
   std::vector<ErrorModel> models;
   const Array counts = weights / weights.maxCoeff();
   for (Index k = 0; k < outputs(); ++k) {
-    ErrorFit fit(models_[k], {means.col(k), widenings.col(k), {}}, y.col(k), counts / counts.mean(), Array::Ones(y.rows()));
+    ErrorFit fit(models_[k], {means.col(k), widenings.col(k), {}}, y.col(k), counts / counts.mean(),
+                 Array::Ones(y.rows()));
     fit.step();
     fit.revise(2);
     models.push_back(fit.calibrated(1));

@@ -19,10 +19,10 @@ struct Errors {
 
 // What some rows ask of the smooth layer, with the cells held fixed.
 struct Pulls {
-  Matrix targets;   // rows x outputs, to fit by least squares
-  Vector weights;   // a factor on the sample weights
-  Vector beliefs;   // that the row's most doubtful target is sound
-  Vector costs;     // minus the log-likelihood
+  Matrix targets;  // rows x outputs, to fit by least squares
+  Vector weights;  // a factor on the sample weights
+  Vector beliefs;  // that the row's most doubtful target is sound
+  Vector costs;    // minus the log-likelihood
 };
 
 // Matrices here are rows x outputs, unless they are causes.
@@ -43,8 +43,8 @@ class Judge {
                                       const Matrix& widenings, double coverage) const;
 
   // Rows x causes, for each row's most doubtful output, and which output that is.
-  std::pair<Matrix, Vector> causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
-                                   const Matrix& y) const;
+  std::pair<Matrix, Vector> causes(const Runtime& runtime, const Matrix& means,
+                                   const Matrix& widenings, const Matrix& y) const;
 
   Pulls pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,
               const Matrix& widenings, const Matrix& y) const;

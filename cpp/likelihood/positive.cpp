@@ -1,5 +1,4 @@
 // Prices and amounts: never negative, often skewed, and noisier where they are large.
-#include "auto/knob.hpp"
 #include "likelihood/family.hpp"
 #include "likelihood/student_law.hpp"
 
@@ -10,6 +9,8 @@ namespace {
 constexpr double kMostNegatives = 0.05;
 // Over a range this narrow beside the targets' size, a root is as good as a straight line.
 constexpr double kNarrowRange = 0.15;
+// A higher power turns an error in the score into a greater one in y, so it must gain more.
+constexpr double kHandicap = 0.015;
 
 std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
   std::vector<Proposal> proposals;
@@ -19,13 +20,14 @@ std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
   if ((negatives && !demanded) || narrow) return proposals;
   for (const int power : {2, 4}) {
     const LawPointer law = student_law(power, survey.step / survey.unit, survey.least_scale);
-    proposals.push_back({power, law, survey.unit, power == 2 ? knob("h2", 0.015) : knob("h4", 0.06)});
+    proposals.push_back({power, law, survey.unit, kHandicap * (power / 2) * (power / 2)});
   }
   return proposals;
 }
 
 void require_positive(const Array& y, const Array&) {
-  refuse_if_most(y < 0, y.size(), y, "family='positive' needs targets of at least 0, but most are negative");
+  refuse_if_most(y < 0, y.size(), y,
+                 "family='positive' needs targets of at least 0, but most are negative");
 }
 
 }  // namespace

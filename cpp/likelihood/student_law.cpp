@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "auto/knob.hpp"
 #include "data/bulk.hpp"
 #include "kernels/selection.hpp"
 
@@ -15,7 +14,7 @@ constexpr int kTails[] = {3, 7, 15}, kTailCount = 3;
 constexpr double kTailReach[] = {1.250, 1.119, 1.074};
 
 // The imaginary rows that pull a knot toward the others, and the skew toward none.
-constexpr double kCentrePrior = 30, kScalePrior = 15, kSkewPrior = 150;
+constexpr double kCentrePrior = 30, kScalePrior = 7.5, kSkewPrior = 50;
 // A longer side than this would pass one-sided errors off as noise.
 constexpr double kMostLogSkew = 1;
 // On a grid, a narrower law would have more than a probability of 1 to hand out.
@@ -79,7 +78,8 @@ class StudentLaw final : public Law {
     const Array roots = root_of(y, power_);
     Array falls = student_weights(standardise(rows, roots));
     for (int exponent = 1; 2 * exponent <= kTails[tail_]; exponent *= 2) falls *= falls;
-    const double peak = std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
+    const double peak =
+        std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
     falls *= 2 * peak / (rows.below + rows.above);
     return power_ == 1 ? falls : (y < 0).select(0.0, falls * slopes(roots));
   }
@@ -88,7 +88,8 @@ class StudentLaw final : public Law {
     if (power_ > 1 && y <= 0) return 0;
     const double gap = (power_ == 1 ? y : std::pow(y, 1.0 / power_)) - rows.centre[row];
     const double score = gap / (gap < 0 ? rows.below[row] : rows.above[row]);
-    const Index next = std::lower_bound(quantiles_.begin(), quantiles_.end(), score) - quantiles_.begin();
+    const Index next =
+        std::lower_bound(quantiles_.begin(), quantiles_.end(), score) - quantiles_.begin();
     if (next == 0 || next == kShareCount) return next > 0;
     const double beyond = (quantiles_[next] - score) / (quantiles_[next] - quantiles_[next - 1]);
     return (next - beyond) / (kShareCount - 1);
@@ -97,7 +98,8 @@ class StudentLaw final : public Law {
   double quantile(const Outlook& rows, Index row, double share) const override {
     const double place = (share > 0 ? std::min(share, 1.0) : 0) * (kShareCount - 1);
     const Index left = std::min(static_cast<Index>(place), kShareCount - 2);
-    const double score = quantiles_[left] + (place - left) * (quantiles_[left + 1] - quantiles_[left]);
+    const double score =
+        quantiles_[left] + (place - left) * (quantiles_[left + 1] - quantiles_[left]);
     const double root = rows.centre[row] + score * (score < 0 ? rows.below[row] : rows.above[row]);
     return power_of(power_ == 1 ? root : std::max(root, 0.0), power_);
   }
@@ -133,24 +135,24 @@ class StudentLaw final : public Law {
     next->offsets_ = scales * pooled(offsets, counts, mean_by(offsets, counts), kCentrePrior);
 
     const Array all = rows.places.collect(squares) + 1e-3 * counts + 1e-9;
-    const Array upper = rows.places.collect((scores > 0).select(squares, 0.0)) + 5e-4 * counts + 5e-10;
+    const Array upper =
+        rows.places.collect((scores > 0).select(squares, 0.0)) + 5e-4 * counts + 5e-10;
     const Array skews = (2 * log_skews_ + (upper / (all - upper)).log()) / 3;
-    static const double most_skew = knob("skew", kMostLogSkew);
-    next->log_skews_ = pooled(skews, counts, mean_by(skews, counts, kSkewPrior / 3), kSkewPrior / 3)
-                           .max(-most_skew)
-                           .min(most_skew);
+    next->log_skews_ = pooled(skews, counts, mean_by(skews, counts, kSkewPrior), kSkewPrior)
+                           .max(-kMostLogSkew)
+                           .min(kMostLogSkew);
     const Array widen = (next->log_skews_ - log_skews_).exp();
-    const Array logs = log_scales_ + ((upper / widen + (all - upper) * widen) / (counts + 1e-9)).log() / 2;
-    next->log_scales_ = pooled(logs, counts, mean_by(logs, counts), kScalePrior / 2)
-                            .max(std::log(least_scale_));
+    const Array logs =
+        log_scales_ + ((upper / widen + (all - upper) * widen) / (counts + 1e-9)).log() / 2;
+    next->log_scales_ =
+        pooled(logs, counts, mean_by(logs, counts), kScalePrior).max(std::log(least_scale_));
     return next;
   }
 
   std::vector<LawPointer> neighbours() const override {
     std::vector<LawPointer> laws;
-    static const int most = knob("tails", kTailCount);
     for (const int tail : {tail_ - 1, tail_ + 1}) {
-      if (tail < 0 || tail >= most) continue;
+      if (tail < 0 || tail >= kTailCount) continue;
       const auto next = std::make_shared<StudentLaw>(*this);
       next->tail_ = tail;
       next->log_scales_ += std::log(kTailReach[tail_] / kTailReach[tail]);
@@ -169,8 +171,9 @@ class StudentLaw final : public Law {
     const double edge = 0.5 / std::max(count, 1.0);
     const Array even = Array::LinSpaced(kShareCount, -0.5, 0.5);
     const Vector shares = (0.5 + even * (1 + 2 * edge)).max(edge).min(1 - edge);
-    next->quantiles_ = count > 1.5 ? ordered_quantiles(scores, ascending_order(scores), weights, shares)
-                                   : Vector(6 * even);
+    next->quantiles_ = count > 1.5
+                           ? ordered_quantiles(scores, ascending_order(scores), weights, shares)
+                           : Vector(6 * even);
     next->log_scales_ += std::log(optimism);
     return next;
   }

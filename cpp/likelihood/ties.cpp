@@ -49,13 +49,16 @@ Ties Ties::of(Array targets) {
   for (Index k = 0; k < count; ++k) {
     const Run& run = runs[k];
     Index rival = 1;
-    for (Index j = std::max<Index>(k - kNeighbours, 0); j <= std::min(k + kNeighbours, count - 1); ++j) {
-      if (j != k && std::abs(runs[j].value - run.value) <= reach) rival = std::max(rival, runs[j].count);
+    for (Index j = std::max<Index>(k - kNeighbours, 0); j <= std::min(k + kNeighbours, count - 1);
+         ++j) {
+      if (j != k && std::abs(runs[j].value - run.value) <= reach)
+        rival = std::max(rival, runs[j].count);
     }
     const Index beyond = std::min(run.first, rows - run.first - run.count);
-    const double least_share = beyond <= run.count ? 0 : beyond <= kOuterRows * rows ? kLeastOuterShare : kLeastInnerShare;
-    const bool stands_out = run.count > kLeastContrast * rival &&
-                            run.count >= least_share * rows;
+    const double least_share = beyond <= run.count           ? 0
+                               : beyond <= kOuterRows * rows ? kLeastOuterShare
+                                                             : kLeastInnerShare;
+    const bool stands_out = run.count > kLeastContrast * rival && run.count >= least_share * rows;
     // Targets pile up at the end of a scale, even where the values beside it are common too.
     const bool ends_scale = (k == 0 || k + 1 == count) && run.count >= kLeastEndShare * rows;
     if (stands_out || ends_scale) atoms.push_back(run);
@@ -70,8 +73,11 @@ Ties Ties::of(Array targets) {
   std::sort(ties.atoms.begin(), ties.atoms.end());
   if (on_grid > kLeastGridShare * (rows - in_atoms)) ties.step = usual_gap(others);
   if (ties.step > 0) {
-    ties.origin = std::max_element(others.begin(), others.end(), [](Run a, Run b) { return a.count < b.count; })->value;
-  } else if (in_atoms > 0 && (targets == targets.round()).count() - in_atoms > kLeastGridShare * (rows - in_atoms)) {
+    ties.origin = std::max_element(others.begin(), others.end(), [](Run a, Run b) {
+                    return a.count < b.count;
+                  })->value;
+  } else if (in_atoms > 0 && (targets == targets.round()).count() - in_atoms >
+                                 kLeastGridShare * (rows - in_atoms)) {
     ties.step = 1;  // too few values to show their grid, as among rare counts
   }
   return ties;
