@@ -1,48 +1,119 @@
-"""The manual's code and the examples run, and its links and API reference are whole."""
+"""The manual's code runs, its site builds, and its links and reference are whole."""
 
+import ast
+import html
 import inspect
 import re
+import subprocess
+import sys
+from dataclasses import fields, is_dataclass
+from urllib.parse import urldefrag
 
 import pytest
+from markdown.extensions.toc import slugify
 
 import robustelm as relm
 import robustelm.dask
 import robustelm.plot
 import robustelm.sklearn
-from tests.helpers import ROOT, run_python
+from docs.tools.refresh import EXAMPLE, PAGES, rerun, shows_output
+from tests.helpers import ROOT, dirty
 
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
-CODE = {name: re.findall(r"```python\n(.*?)```", text, re.DOTALL) for name, text in TEXTS.items()}
-
-# What every page takes as given.
-PRELUDE = """
-import warnings
-import matplotlib
-import robustelm as relm
-from tests.helpers import dirty
-matplotlib.use("agg")
-warnings.simplefilter("error", relm.RobustELMWarning)
-(X, y), (X_new, y_new) = dirty(600), dirty(50, seed=1)
-"""
+TEXTS = {page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8") for page in PAGES}
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in (relm, relm.dask, relm.plot, relm.sklearn)
+    for name in module.__all__
+}
 
 
-@pytest.mark.parametrize("page", [name for name, blocks in CODE.items() if blocks])
-def test_a_pages_code_runs(page, tmp_path):
-    code = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{PRELUDE}{''.join(CODE[page])}"
-    assert run_python(f"{code}\nprint('done')", cwd=tmp_path).endswith("done")
+def given_names():
+    """Return what docs/index.md says that the guide takes as given."""
+    (X, y), (X_new, y_new) = dirty(600), dirty(50, seed=1)
+    return {"relm": relm, "X": X, "y": y, "X_new": X_new, "y_new": y_new}
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", TEXTS[page]):
-        assert (PAGES[page].parent / target).exists(), target
+@pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if EXAMPLE.search(text)])
+def test_a_pages_code_runs_without_a_warning(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = TEXTS[page]
+    fresh = rerun(text, {} if shows_output(text) else given_names())
+    # The digits may differ on another processor, but what was printed must still be printed.
+    assert all(example["output"] != "" for example in EXAMPLE.finditer(fresh))
 
 
-@pytest.mark.parametrize("module", [relm, relm.dask, relm.plot, relm.sklearn])
-def test_the_reference_names_everything_public(module):
-    words = set(re.findall(r"\w+", TEXTS["api.md"]))
-    for name in module.__all__:
-        public = getattr(module, name)
-        arguments = inspect.signature(public).parameters if inspect.isfunction(public) else ()
-        assert {name, *arguments} <= words
+def prose(text):
+    return re.sub(r"^ *```.*?^ *```$", "", text, flags=re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", TEXTS)
+def test_links_work_in_the_repository(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(TEXTS[page])):
+        path, anchor = urldefrag(link)
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists(), link
+        if anchor:
+            text = prose(target.read_text(encoding="utf-8"))
+            headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            assert anchor in [slugify(heading, "-") for heading in headings], link
+
+
+def test_the_files_that_the_architecture_names_exist():
+    paths = re.findall(r"`([\w/]+\.(?:py|[ch]pp))`", TEXTS["docs/architecture.md"])
+    assert paths
+    folders = [ROOT, ROOT / "python/robustelm", ROOT / "cpp/auto"]
+    assert [path for path in paths if not any((f / path).exists() for f in folders)] == []
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    """Build the site strictly, and return the HTML under each heading of its reference."""
+    site = tmp_path_factory.mktemp("site")
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", site]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    parts = re.split(r'<h\d id="([^"]+)"', (site / "api/index.html").read_text(encoding="utf-8"))
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def members_of(cls):
+    """Return a class's public members, but for those that other libraries give it."""
+    ours = [base for base in cls.__mro__ if base.__module__.startswith("robustelm")]
+    names = {name for base in ours for name in vars(base)}
+    names |= {field.name for field in fields(cls)} if is_dataclass(cls) else set()
+    added_by_sklearn = re.compile(r"set_\w+_request")
+    return {name for name in names if name[0] != "_" and not added_by_sklearn.match(name)}
+
+
+def gaps(reference, path, thing):
+    """Yield what the reference lacks of a public object: itself, its arguments or its members."""
+    entry = reference.get(path, "")
+    if "<p>" not in entry:
+        yield path
+        return
+    terms = " ".join(re.findall(r"<b><code>(.*?)</code></b>", entry))
+    described = set(re.findall(r"\w+", re.sub("<.*?>", "", terms)))
+    if "Parameters:" in entry:  # a short docstring may do without the list
+        arguments = set(inspect.signature(thing).parameters) - {"self"}
+        yield from (f"{path}({name})" for name in arguments - described)
+    if inspect.isclass(thing):
+        for name in members_of(thing) - described:
+            yield from gaps(reference, f"{path}.{name}", getattr(thing, name, None))
+
+
+def test_the_site_builds_and_its_reference_describes_everything_public(reference):
+    assert [gap for path, thing in PUBLIC.items() for gap in gaps(reference, path, thing)] == []
+
+
+def test_the_reference_gives_the_true_defaults(reference):
+    item = re.compile(
+        r"<b><code>(\w+)</code></b>(?:(?!</li>).)*?default:\s*<code>(.*?)</code>", re.S
+    )
+    shown = {
+        (path, name): ast.literal_eval(html.unescape(default))
+        for path in PUBLIC
+        for name, default in item.findall(reference[path])
+    }
+    assert shown["robustelm.fit_chunks", "random_state"] == 0
+    for (path, name), default in shown.items():
+        assert default == inspect.signature(PUBLIC[path]).parameters[name].default, (path, name)
