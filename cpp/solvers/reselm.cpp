@@ -60,16 +60,17 @@ Solution solve_reselm(const Problem& problem, const Method& method, const Start&
   const ExponentialLoss<RowValues> loss(sigma);
   RidgeSystem system(problem);
   // With exact gradients, a system that is nearly right takes other steps to the same end.
-  const bool may_be_rough =
-      method.accelerate && method.tol > 0 && problem.design.precision() == Precision::float64;
-  if (may_be_rough) {
+  if (method.accelerate && method.tol > 0) {
     system.factor_for_refined_fit(method.ridge());
   } else {
     system.factor(problem.weights, method.ridge());
   }
 
+  Matrix first = start ? *start : system.solve();
+  if (!first.allFinite()) first = system.fit().coef;  // a target overflowed the float32 sums
+
   Solution solution;
-  Dca dca(method, start ? *start : may_be_rough ? system.fit().coef : system.solve());
+  Dca dca(method, std::move(first));
   Evaluation at;
   const auto complete = [&](Slope& slope) {
     slope.descent = system.descent(slope.coef, at);
