@@ -64,10 +64,22 @@ def table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
     return X.iloc[rows], y[rows]
 
 
-def ranking(name: str, doubts: Doubts) -> Arrays:
+def rounded_like(values: np.ndarray, sound: np.ndarray) -> np.ndarray:
+    """Round each value to as many digits as the sound one has, so that they don't give it away."""
+    result = values
+    for digits in range(10, -7, -1):
+        fits = np.isclose(np.round(sound, digits), sound, rtol=1e-12, atol=0)
+        result = np.where(fits & ((sound != 0) | (digits >= 0)), np.round(values, digits), result)
+    return result
+
+
+def ranking(name: str, doubts: Doubts, rounded: bool) -> Arrays:
     """Return the average precision, and the processor's seconds on one thread."""
     X, sound = table(name)
     y, wrong = corrupt(sound, SWAPPED_SHARE, "swap")
+    if rounded:
+        y = np.where(wrong, rounded_like(y, sound), sound)
+        wrong = ~np.isclose(y, sound, rtol=1e-12, atol=0)
     with threadpool_limits(1):
         start = time.process_time()
         scores = doubts(X, y)
@@ -90,12 +102,15 @@ def right_causes(name: str) -> list[float]:
     return [*shares, np.mean(causes[kinds > 2] != "")]
 
 
-def report_rankings(report: Report) -> None:
+def report_rankings(report: Report, rounded: bool) -> None:
+    kind = "_rounded" if rounded else ""
     rankers = list(RANKERS)[:2] if report.quick else list(RANKERS)
     precisions, seconds = {}, {}
     for name in tqdm(["generated"] if report.quick else LARGE, "Tables"):
         runs = [
-            report.measure(f"{name}_{ranker}", partial(ranking, name, RANKERS[ranker]))
+            report.measure(
+                f"{name}_{ranker}{kind}", partial(ranking, name, RANKERS[ranker], rounded)
+            )
             for ranker in rankers
         ]
         precisions[name] = [run["precision"] for run in runs]
@@ -105,7 +120,11 @@ def report_rankings(report: Report) -> None:
     times = map(geometric_mean, zip(*seconds.values(), strict=True))
     rows.append(["Time, over review's", *(f"{ratio:.1f}" for ratio in times)])
     title = f"Average precision of the ranked rows, with {SWAPPED_SHARE:.0%} of targets swapped"
-    report.table("ranking", title, markdown_table(["Table", *rankers], rows))
+    report.table(
+        f"ranking{kind}",
+        title + " and rounded" * rounded,
+        markdown_table(["Table", *rankers], rows),
+    )
 
 
 def report_causes(report: Report) -> None:
@@ -120,7 +139,8 @@ def report_causes(report: Report) -> None:
 def main() -> None:
     report = Report.of("review", command_line(__doc__).parse_args())
     with needing_data():
-        report_rankings(report)
+        report_rankings(report, rounded=True)
+        report_rankings(report, rounded=False)
         report_causes(report)
 
 
