@@ -31,11 +31,14 @@ from robustelm._warnings import (
 
 if TYPE_CHECKING:
     from robustelm._api import denoise, fit, fit_chunks, solve
+    from robustelm._fitting.classify import classify
     from robustelm._fitting.review import review
     from robustelm._fitting.search import SearchResult, search
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
+    from robustelm._model.classifier import Classifier
     from robustelm._model.explanation import Explanation
+    from robustelm._model.labels import LabelSolution
     from robustelm._model.loading import load
     from robustelm._model.model import Model
     from robustelm._model.network import Network
@@ -51,12 +54,14 @@ __all__ = [
     "WELM",
     "AssumptionWarning",
     "Auto",
+    "Classifier",
     "ConvergenceWarning",
     "Explanation",
     "Health",
     "Hidden",
     "InputWarning",
     "InterpolationWarning",
+    "LabelSolution",
     "Method",
     "Model",
     "Network",
@@ -67,6 +72,7 @@ __all__ = [
     "Stream",
     "SuBER",
     "build_info",
+    "classify",
     "denoise",
     "fit",
     "fit_chunks",
@@ -82,11 +88,14 @@ _HOMES = {
     "fit": "_api",
     "fit_chunks": "_api",
     "solve": "_api",
+    "classify": "_fitting.classify",
     "review": "_fitting.review",
     "SearchResult": "_fitting.search",
     "search": "_fitting.search",
     "Health": "_fitting.streams.health",
     "Stream": "_fitting.streams.stream",
+    "Classifier": "_model.classifier",
+    "LabelSolution": "_model.labels",
     "Explanation": "_model.explanation",
     "load": "_model.loading",
     "Model": "_model.model",

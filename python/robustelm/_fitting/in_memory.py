@@ -23,11 +23,16 @@ class Task(NamedTuple):
     options: Options
 
     @classmethod
-    def of(cls, data: Data, options: Options, quiet: bool = False) -> Task:
+    def of(cls, data: Data, options: Options, quiet: bool = False, classes: int = 0) -> Task:
         """Learn the encoding of checked rows. A `quiet` call doesn't warn about their columns."""
         options = options.for_inputs(data.X)
         encoded = encode(
-            data, options.missing, cells=options.has_cells, threads=options.threads, quiet=quiet
+            data,
+            options.missing,
+            cells=options.has_cells,
+            classes=classes,
+            threads=options.threads,
+            quiet=quiet,
         )
         seen, folds = encoded.data.positive(), encoded.folds
         if folds is not None:

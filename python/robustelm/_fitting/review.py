@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from robustelm._fitting.arrays import fit_rows
+from robustelm._fitting.classify import review_labels
 from robustelm._input.data import Data
+from robustelm._input.labels import holds_labels
 from robustelm._input.training import Training
 from robustelm._model.judgement import Judgement
 from robustelm._model.model import Model
@@ -69,7 +71,8 @@ def review(
 ) -> Any:
     """List the rows by how doubtful their targets are, with what was expected and the cause.
 
-    Each row is judged by a fit that has seen neither it nor its exact copies.
+    Each row is judged by a fit that has seen neither it nor its exact copies. If y holds text,
+    Booleans or categories, that fit is `classify`'s. Integers are taken as amounts.
 
     Parameters
     ----------
@@ -81,10 +84,12 @@ def review(
     Returns
     -------
     table of X's kind, or a structured array, with a line for each row
-        As from `Model.review`.
+        As from `Model.review` or `Classifier.review`.
     """
     OPEN_SHARE.check("coverage", coverage)
     options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
+    if holds_labels(y):
+        return review_labels(X, y, sample_weight, options)
     data = Data.of(X, y, sample_weight).require_rows()
     if data.require_legal(missing).has_gaps():
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out

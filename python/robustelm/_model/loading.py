@@ -7,10 +7,11 @@ from typing import Any
 
 from robustelm._io.archive import read_archive
 from robustelm._io.state import unpacked
+from robustelm._model.classifier import Classifier
 from robustelm._model.fitted import Fitted
 from robustelm._model.model import Model
 
-_KINDS: dict[str, type[Fitted]] = {kind._kind: kind for kind in (Model,)}
+_KINDS: dict[str, type[Fitted]] = {kind._kind: kind for kind in (Model, Classifier)}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

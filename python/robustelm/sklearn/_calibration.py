@@ -1,25 +1,16 @@
-"""Class probabilities from a regression's scores, learnt from labels of which some are wrong."""
+"""Class probabilities from scores that aren't yet logits, or that a stream keeps moving."""
 
 from __future__ import annotations
 
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
-from threadpoolctl import ThreadpoolController
 
+from robustelm import _native
+from robustelm._model.labels import Doubts, softmax
 from robustelm._types import Array
 
-# One-hot scores differ by about 1, so these span a guess to near certainty.
-_SHARPNESS_RANGE, _FIRST_SHARPNESS = (0.5, 100.0), 8.0
-_NOISE_RANGE, _FIRST_NOISE = (1e-4, 0.9), 0.1
-# The prior variance of a class's bias.
-_BIAS_VARIANCE = 4.0
 _STREAM_ROWS = 1_024
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class Scored(NamedTuple):
@@ -39,49 +30,35 @@ class Scored(NamedTuple):
         return Scored(*map(np.concatenate, zip(self, other, strict=True))).latest()
 
 
+def core_scores(logits: Array) -> Array:
+    """Return logits of shape (rows, classes) as the core takes them: one column for two classes."""
+    return np.diff(logits, axis=1) if logits.shape[1] == 2 else logits
+
+
 class Calibration(NamedTuple):
     """A row's true class follows ``softmax(sharpness * scores + bias)``.
 
-    With probability `noise`, its label is instead drawn at random, in the `shares` of the labels.
+    Format 1 pickles give five fields by position, of which only the first two are still read.
     """
 
     sharpness: float
     bias: Array  # (classes,)
-    noise: float
-    shares: Array  # (classes,)
-    cost: float  # minus the mean log-likelihood of the labels that it was fitted to
+    confusion: Array  # (classes, classes)
+    former_shares: Any = None
+    former_cost: Any = None
 
     @classmethod
-    def of(cls, scored: Scored) -> Calibration:
-        """Find the most likely values."""
-        scores, labels, weights = scored
-        weights = weights / weights[weights > 0].mean()
-        rows, classes = np.arange(len(labels)), scores.shape[1]
-        total = weights.sum()
-        shares = np.bincount(labels, weights, classes) / total
-
-        def cost(values: Array) -> tuple[float, Array]:
-            sharpness, noise, bias = np.exp(values[0]), values[1], values[2:]
-            true = softmax(sharpness * scores + bias, axis=1)
-            own = true[rows, labels]
-            likelihood = (1 - noise) * own + noise * shares[labels] + 1e-300
-            believed = weights * (1 - noise) * own / likelihood
-            by_logit = believed[:, None] * true
-            by_logit[rows, labels] -= believed
-            gradient = np.r_[
-                sharpness * np.vdot(by_logit, scores),
-                weights @ ((own - shares[labels]) / likelihood),
-                by_logit.sum(axis=0) + bias / _BIAS_VARIANCE,
-            ]
-            value = bias @ bias / (2 * _BIAS_VARIANCE) - weights @ np.log(likelihood)
-            return value / total, gradient / total
-
-        start = np.r_[np.log(_FIRST_SHARPNESS), _FIRST_NOISE, np.zeros(classes)]
-        bounds = [np.log(_SHARPNESS_RANGE), _NOISE_RANGE, *[(None, None)] * classes]
-        # BLAS threads would take far longer to wake than these small products take.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B")
-        return cls(float(np.exp(found.x[0])), found.x[2:], float(found.x[1]), shares, found.fun)
+    def of(cls, scored: Scored, usual_sharpness: float, doubting: bool = False) -> Calibration:
+        """Find the most likely values. `doubting` lets even a few labels count as wrong."""
+        scores, labels, weights = (values[scored.weights > 0] for values in scored)
+        weights = weights / weights.max()
+        scale, bias, confusion = _native.core.calibrate(
+            usual_sharpness * core_scores(scores),
+            labels[:, None],
+            weights / weights.mean(),
+            doubting,
+        )
+        return cls(usual_sharpness * scale, np.r_[0, bias][-len(confusion) :], confusion)
 
     def favouring(self, factors: Array) -> Calibration:
         """Return the calibration with each class's probability multiplied by its factor."""
@@ -91,10 +68,7 @@ class Calibration(NamedTuple):
         """Return the log-probabilities of the true class, up to a constant for each row."""
         return self.sharpness * scores + self.bias
 
-    def beliefs(self, scored: Scored) -> Array:
-        """Return the probability that each label is its row's true class."""
-        scores, labels, _ = scored
-        own = softmax(self.logits(scores), axis=1)[np.arange(len(labels)), labels]
-        by_chance = self.noise * self.shares[labels] + 1e-300
-        beliefs: Array = own * (1 - self.noise + by_chance) / ((1 - self.noise) * own + by_chance)
-        return beliefs
+    def outliers(self, scored: Scored) -> Array:
+        """Return which rows of positive weight have a label that is more likely wrong than not."""
+        doubts = Doubts.of(softmax(self.logits(scored.scores)), scored.labels, self.confusion)
+        return doubts.flagged & (scored.weights > 0)

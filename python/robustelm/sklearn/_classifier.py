@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import assert_all_finite, column_or_1d
 
-from robustelm._input.arrays import finite_columns, shaped_targets
+from robustelm._fitting.classify import bytes_to_classify, fit_labels
+from robustelm._fitting.rows import mean_weight
 from robustelm._input.data import Data
+from robustelm._input.labels import Labels
+from robustelm._model.labels import softmax
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Auto, Method, Ridge
-from robustelm._types import Array, Seed, Table
+from robustelm._settings.options import Options, as_threads
+from robustelm._settings.rules import SHARE
+from robustelm._support.text import excerpt
+from robustelm._types import Array, Missing, Seed, Table
 from robustelm.sklearn._base import (
     ELMEstimator,
     all_or_nothing,
@@ -27,55 +31,43 @@ from robustelm.sklearn._base import (
     require_targets,
 )
 from robustelm.sklearn._calibration import Calibration, Scored
+from robustelm.sklearn._logits import continued, logit_model, rescaled
 
-# Standardising stretches inputs that are nearly always 0, and "minmax" squashes long-tailed ones.
-_LAYERS = (
-    Hidden(1_000, "relu", scaling="standard", direct=True),
-    Hidden(1_000, "relu", scale=2, scaling="minmax", direct=True),
-)
-_REWEIGHTINGS = 3
-# A doubted row keeps this much of its weight, so that it still has a leave-one-out score.
-_LEAST_BELIEF = 1e-6
+# For a regression on one-hot labels, whose scores differ by about 1 between a guess and certainty.
+_ONE_HOT_LAYER = Hidden(1_000, "relu", scaling="standard", direct=True)
+_ONE_HOT_SHARPNESS = 8.0
 
 
-class _Round(NamedTuple):
-    """One fit to the one-hot labels, and what it makes of them."""
-
-    model: Model
-    hidden: Hidden | None
-    scored: Scored
-    calibration: Calibration
+def _weights(data: Data) -> Array:
+    return np.ones(data.rows) if data.weights is None else data.weights
 
 
-def _left_out_scores(model: Model, data: Data, weights: Array, threads: int | None) -> Array:
-    """Return what a fit with these weights would predict for each row if it hadn't seen it."""
-    if model.solution.weights is not None:
-        weights = weights * model.solution.weights
+def _unseen_scores(model: Model, rows: Data, threads: int | None) -> Array:
+    """Return what a regression would predict for each of its rows if it hadn't seen that row."""
+    weights = _weights(rows) * (1 if model.solution.weights is None else model.solution.weights)
     if (base := model._posterior.base) > 0:
         weights = weights / (base * weights.sum())  # as the fit counted them
-    scores, leverages = model._predict_with_leverages(data.X, threads)
-    slack = np.maximum(1 - weights * leverages, 1e-3)
-    left_out: Array = data.y - (data.y - scores) / slack[:, None]
-    return left_out
+    scores, leverages = model._predict_with_leverages(rows.X, threads)
+    unseen: Array = rows.y - (rows.y - scores) / np.maximum(1 - weights * leverages, 1e-3)[:, None]
+    return unseen
 
 
 class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
-    """Classification that tolerates wrong labels.
-
-    It regresses on one-hot labels, and learns from the leave-one-out scores how they turn into
-    probabilities and how often a label is wrong.
+    """Classification that tolerates wrong labels: `robustelm.classify` as an estimator.
 
     Parameters
     ----------
     method : Method, optional
-        Default ``Ridge()``, which is refitted with each row weighted by the probability that its
-        label is right. Any other method weighs the rows in its own way.
+        Default ``Auto()``, which calls `robustelm.classify`; so does ``Ridge()``. Any other method
+        regresses on one-hot labels, and its scores are then turned into probabilities.
     hidden : Hidden, optional
-        Default 1,000 ReLU nodes and direct links; for `Auto`, its own choice.
+        Default the choice of `robustelm.classify`. A regression gets 1,000 ReLU nodes.
     class_weight : dict, "balanced" or None
         A factor on each class's probability.
-    intercept, dtype, max_memory, random_state, n_threads
+    intercept, missing, dtype, random_state, n_threads
         As in `robustelm.fit`.
+    max_memory : float, optional
+        Bytes. If `robustelm.classify` would need more, a regression by passes takes its place.
     forget : float
         As in `robustelm.Stream`; for `partial_fit` only.
 
@@ -86,6 +78,9 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         The rows whose label is more likely wrong than right. None after `partial_fit`.
     model_ : robustelm.Model
         Its predictions, one column for each class, are the logits of `predict_proba`.
+    confusion_ : ndarray of shape (n_classes, n_classes)
+        The probability that a row of each true class (down) gets each label (across).
+    feature_importances_ : ndarray of shape (n_features_in_,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Only if X had column names.
@@ -98,6 +93,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         hidden: Hidden | None = None,
         class_weight: dict[Any, float] | str | None = None,
         intercept: bool = True,
+        missing: Missing = "auto",
         dtype: Any = None,
         max_memory: float | None = None,
         forget: float = 1.0,
@@ -108,6 +104,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             method,
             hidden=hidden,
             intercept=intercept,
+            missing=missing,
             dtype=dtype,
             max_memory=max_memory,
             forget=forget,
@@ -120,62 +117,82 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         """Fit X of shape (n_rows, n_features) to labels y of shape (n_rows,)."""
         with all_or_nothing(self):
             X = checked_inputs(self, X, reset=True)
-            y = self._checked_labels(y, X)
-            self._set_classes(y)
-            data, labels, weights = self._encoded(X, y, sample_weight)
-            method = self._method()
-
-            def run(method: Method, hidden: Hidden | None, beliefs: Array | float) -> _Round:
-                believed = weights * np.maximum(beliefs, _LEAST_BELIEF)
-                model = self._fit_model(data.X, data.y, believed, method=method, hidden=hidden)
-                scores = _left_out_scores(model, data, believed, self.n_threads)
-                scored = Scored(scores, labels, weights)
-                return _Round(model, hidden, scored, Calibration.of(scored))
-
-            trials = [run(method, hidden, 1.0) for hidden in self._layers()]
-            last = min(trials, key=lambda trial: trial.calibration.cost)
-            for count in range(_REWEIGHTINGS if isinstance(method, Ridge) else 0):
-                # C is chosen again once, when the wrong labels no longer count as noise.
-                ridge = last.model.solution.method if count else method
-                last = run(ridge, last.hidden, last.calibration.beliefs(last.scored))
-            self._learner, self._recent = last.model, last.scored.latest()
-            self._counts = np.bincount(labels, weights, len(self.classes_))
-            self._calibration = last.calibration.favouring(self._class_factors())
-            doubted = last.calibration.beliefs(last.scored) < 0.5
-            self.outliers_: Array | None = doubted & (weights > 0)
+            labels = self._labels(y)
+            self._set_classes(labels.classes)
+            data = labels.with_inputs(X, y, sample_weight).require_rows()
+            options = Options.of(max_memory=self.max_memory, **self._arguments())
+            self._gives_logits = options.method._traits.self_tuning or options.method == Ridge()
+            if self._gives_logits and self.max_memory is not None:
+                needed = bytes_to_classify(data, len(self.classes_), options)
+                self._gives_logits = needed <= self.max_memory
+            if self._gives_logits:
+                calibration = self._classify(data, labels, options)
+            else:
+                calibration = self._regress(X, self._one_hot(data), labels.codes)
+            self._counts = self._weight_by_class(data)
+            self._calibration = calibration.favouring(self._class_factors())
         return self
+
+    def _classify(self, data: Data, labels: Labels, options: Options) -> Calibration:
+        method = options.method if options.method._traits.self_tuning else Auto()
+        classifier, result = fit_labels(data, labels, options._replace(method=method))
+        solution = classifier.solution
+        assert solution.probabilities is not None
+        self._learner = logit_model(classifier, result, labels.codes, options.method)
+        self._mean_weight = mean_weight(data.weights)
+        logits = np.log(np.maximum(solution.probabilities, 1e-300))
+        self._recent = Scored(logits, labels.codes, _weights(data)).latest()
+        self.outliers_: Array | None = solution.outliers
+        return Calibration(1.0, np.zeros(len(self.classes_)), solution.confusion)
+
+    def _regress(self, X: Table, rows: Data, codes: Array) -> Calibration:
+        model = self._fit_model(X, rows.y, rows.weights, **self._regression())
+        scored = Scored(_unseen_scores(model, rows, self.n_threads), codes, _weights(rows))
+        self._recent = scored.latest()
+        self.outliers_ = Calibration.of(scored, _ONE_HOT_SHARPNESS, doubting=True).outliers(scored)
+        return Calibration.of(scored, _ONE_HOT_SHARPNESS)
 
     @available_if(can_stream)  # type: ignore[untyped-decorator]
     def partial_fit(
         self, X: Table, y: Table, classes: Table = None, sample_weight: Table = None
     ) -> RobustELMClassifier:
-        """Learn from more rows, through a `robustelm.Stream`. After `fit`, it continues from it.
+        """Learn from more rows. After `fit` it continues from it, with the same hidden layer.
 
-        The first call must list all the `classes`, unless it follows `fit`.
+        The first call must list all the `classes`, unless it follows `fit`. It starts a
+        `robustelm.Stream` that regresses on one-hot labels.
         """
         with all_or_nothing(self):
             first = not self.__sklearn_is_fitted__()
             X = checked_inputs(self, X, reset=first)
-            if first and classes is None:
-                raise ValueError("classes must be passed on the first call to partial_fit")
-            if first:
-                self._set_classes(classes)
-            elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-                raise ValueError(f"classes is {classes!r}, but was {self.classes_!r} at first")
-            data, labels, weights = self._encoded(X, self._checked_labels(y, X), sample_weight)
-            counts = np.bincount(labels, weights, len(self.classes_))
-            self._counts = counts if first else self._counts + counts
+            self._check_classes(classes, first)
+            labels = self._labels(y).among(self.classes_)
+            data = labels.with_inputs(X, y, sample_weight)
+            self._counts = self._weight_by_class(data) + (0 if first else self._counts)
             factors = self._class_factors()  # it must fail, if at all, before the stream changes
-            unseen = None if first else self._scores(X)
-            self._update(X, data.y, weights, method=self._method(), hidden=self._layers()[0])
-            if unseen is None:
-                scores = _left_out_scores(self._model(), data, weights, self.n_threads)
-                self._recent = Scored(scores, labels, weights).latest()
+            if first:
+                self._gives_logits = False
+                self._learn(X, data)
+                unseen = _unseen_scores(self._model(), self._one_hot(data), self.n_threads)
+                self._recent = Scored(unseen, labels.codes, _weights(data)).latest()
             else:
-                self._recent = self._recent.followed_by(Scored(unseen, labels, weights))
-            self._calibration = Calibration.of(self._recent).favouring(factors)
+                unseen = self._model().predict(X, n_threads=self.n_threads)
+                self._learn(X, data)
+                self._recent = self._recent.followed_by(
+                    Scored(unseen, labels.codes, _weights(data))
+                )
+            sharpness = 1.0 if self._gives_logits else _ONE_HOT_SHARPNESS
+            self._calibration = Calibration.of(self._recent, sharpness).favouring(factors)
             self.outliers_ = None
         return self
+
+    def _learn(self, X: Table, data: Data) -> None:
+        if not self._gives_logits:
+            self._update(X, self._one_hot(data).y, _weights(data), **self._regression())
+            return
+        SHARE.check("forget", self.forget)
+        rows = data._replace(weights=_weights(data) / self._mean_weight)
+        confusion, threads = self._calibration.confusion, as_threads(self.n_threads)
+        self._learner = continued(self._model(), rows, confusion, self.forget, threads)
 
     def decision_function(self, X: Table) -> Array:
         """Return logits of shape (n_rows, n_classes); for two classes, the second's log-odds."""
@@ -184,8 +201,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Table) -> Array:
         """Return the probability of each true class, of shape (n_rows, n_classes)."""
-        probabilities: Array = softmax(self._logits(X), axis=1)
-        return probabilities
+        return softmax(self._logits(X))
 
     def predict(self, X: Table) -> Array:
         """Return the likeliest class of each row, of shape (n_rows,)."""
@@ -196,43 +212,64 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
     @property
     def model_(self) -> Model:
         """The logits as a `robustelm.Model`, which can be saved and served without scikit-learn."""
-        model = self._model()
-        solution = replace(model.solution, coef=model.coef * self._calibration.sharpness)
-        intercept = self._calibration.logits(np.asarray(model.intercept))
-        return replace(model, intercept=intercept, solution=solution)
+        return rescaled(self._model(), self._calibration.sharpness, self._calibration.bias)
+
+    @property
+    def confusion_(self) -> Array:
+        """How the labels go wrong."""
+        self._model()  # it raises unless fitted
+        return self._calibration.confusion
 
     def _logits(self, X: Table) -> Array:
         scores = self._scores(X)
         return self._calibration.logits(scores)
 
-    def _method(self) -> Method:
-        return Ridge() if self.method is None else self.method
+    def _regression(self) -> dict[str, Any]:
+        """Return the method and the layer of a regression on one-hot labels."""
+        # Auto's model of the errors is of amounts, and a target of 0 or 1 is none.
+        tunes = self.method is None or self.method._traits.self_tuning
+        hidden = _ONE_HOT_LAYER if self.hidden is None else self.hidden._copy(cells="auto")
+        return {"method": Ridge() if tunes else self.method, "hidden": hidden}
 
-    def _layers(self) -> tuple[Hidden | None, ...]:
-        return (
-            _LAYERS if self.hidden is None and not isinstance(self.method, Auto) else (self.hidden,)
-        )
-
-    def _checked_labels(self, y: Table, X: Table) -> Array:
+    def _labels(self, y: Table) -> Labels:
         require_targets(self, y)
-        labels: Array = column_or_1d(y, warn=True)
-        numbers = labels if labels.dtype.kind == "f" else np.zeros(len(labels))
-        finite_columns(shaped_targets(numbers, X.shape[0]), "y")
-        check_classification_targets(labels)
+        labels = Labels.of(column_or_1d(y, warn=True))
+        if labels.classes.dtype.kind == "f":
+            assert_all_finite(labels.classes, input_name="y")
+        check_classification_targets(labels.classes[labels.codes])
         return labels
 
-    def _set_classes(self, labels: Table) -> None:
-        self.classes_ = np.unique(labels)
-        if len(self.classes_) < 2:
-            raise ValueError(f"y has only one class, {self.classes_!r}; at least two are needed")
+    def _set_classes(self, classes: Array) -> None:
+        self.classes_ = classes.copy()
+        if len(classes) < 2:
+            raise ValueError(f"y has only one class, {excerpt(classes)}; at least two are needed")
 
-    def _encoded(self, X: Table, y: Array, sample_weight: Table) -> tuple[Data, Array, Array]:
-        """Return the rows with one-hot targets, each row's place in `classes_`, and its weight."""
-        if not (known := np.isin(y, self.classes_)).all():
-            raise ValueError(f"y has the label {y[~known][0]!r}, which is not in {self.classes_!r}")
-        labels = np.searchsorted(self.classes_, y)
-        data = Data.of(X, labels[:, None] == np.arange(len(self.classes_)), sample_weight)
-        return data, labels, np.ones(data.rows) if data.weights is None else data.weights
+    def _check_classes(self, classes: Table, first: bool) -> None:
+        if classes is None:
+            if first:
+                raise ValueError("classes must be passed on the first call to partial_fit")
+        elif first:
+            self._set_classes(np.unique(classes))
+        elif not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(
+                f"classes is {excerpt(classes)}, but was {excerpt(self.classes_)} at first"
+            )
+
+    def _one_hot(self, data: Data) -> Data:
+        targets = (data.y == np.arange(len(self.classes_))).astype(float)
+        return data._replace(y=targets, weights=_weights(data), flat=False)
+
+    def _weight_by_class(self, data: Data) -> Array:
+        return np.bincount(data.y[:, 0].astype(np.intp), _weights(data), len(self.classes_))
+
+    def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        attributes = super()._from_format_1(attributes)
+        if "_calibration" in attributes:  # a label was drawn at random with the chance `noise`
+            sharpness, bias, noise, shares, _ = attributes["_calibration"]
+            confusion = (1 - noise) * np.eye(len(bias)) + noise * shares
+            attributes.update(_calibration=Calibration(sharpness, bias, confusion))
+            attributes.update(_gives_logits=False)
+        return attributes
 
     def _class_factors(self) -> Array:
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":

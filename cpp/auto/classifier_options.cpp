@@ -1,0 +1,67 @@
+#include "auto/classifier_options.hpp"
+
+#include <cmath>
+
+namespace robustelm {
+namespace {
+
+// With fewer rows, choosing among candidates fits more noise than signal.
+constexpr Index kLeastRowsToSelect = 150;
+// With fewer inputs, chosen nodes always beat random ones.
+constexpr Index kLeastPlainInputs = 16;
+// The cells' values, of which there are blocks x outputs x cells, at an effort of 1.
+constexpr double kMostCellValues = 4e6;
+
+// A number at an effort of 1, as it grows with a power of the effort.
+struct Growth {
+  double effort;
+
+  Index operator()(double usual, double exponent) const {
+    return static_cast<Index>(std::ceil(usual * std::pow(effort, exponent)));
+  }
+};
+
+// A label says less than an amount does, so these cells are larger and more cautious than Auto's.
+CellOptions label_cell_options(Growth grown, Index rows, Index outputs) {
+  CellOptions cells;
+  cells.depth = std::clamp<Index>(std::lround(std::log2(rows) - 5), 2, kMostCellDepth);
+  cells.rate = std::min(0.25 * std::pow(grown.effort, -0.4), 0.5);
+  cells.ridge = 30;
+  cells.caution = 20;
+  cells.most_blocks = grown(std::min(600.0, kMostCellValues / (outputs << cells.depth)), 0.9);
+  cells.round_blocks = 4;  // the likelihood is linearised anew for each round
+  cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), 0.4);
+  cells.patience = grown(16, 0.5);
+  cells.least_gain = 1e-4 / grown.effort;
+  return cells;
+}
+
+}  // namespace
+
+ClassifierOptions ClassifierOptions::of(const FitOptions& request, Index rows, Index inputs,
+                                        Index outputs) {
+  const Growth grown{std::clamp(request.effort, 0.01, 1000.0)};
+  const Hidden& hidden = request.hidden.value();
+  ClassifierOptions options;
+  options.sample_rows = std::min<Index>(grown(4096, 0.5), 32768);
+  const double sampled = static_cast<double>(std::min(rows, options.sample_rows));
+  options.widest = grown(std::clamp(1.5 * std::sqrt(sampled * outputs), 64.0, 800.0), 0.2);
+  options.plain_width = grown(std::min(40 * std::sqrt(1.0 * inputs * outputs), 1000.0), 0.2);
+  if (!hidden.widths.empty()) options.plain_width = options.widest = hidden.widths[0];
+  if (inputs < kLeastPlainInputs) options.plain_width = 0;
+  options.first_width = std::min(options.widest, grown(64 * std::pow(outputs, 0.25), 0.2));
+  options.rounds = std::clamp<int>(grown(3, 0.35), 2, 12);
+  options.candidates_per_place = rows < kLeastRowsToSelect ? 1 : 2;
+
+  options.smooth_rows = std::max(grown(std::max(16384.0, rows / 8.0), 0.7), options.sample_rows);
+  options.judged_rows = grown(std::max(8192.0, 64.0 * outputs), 0.3);
+
+  options.cells = label_cell_options(grown, rows, outputs);
+  if (hidden.cells || !hidden.widths.empty()) {
+    options.cells.most_blocks = hidden.cells.value_or(0);
+    options.cells.patience = 0;
+  }
+  return options;
+}
+
+}  // namespace robustelm

@@ -1,0 +1,84 @@
+#include "auto/classifier.hpp"
+#include "bindings/convert_head.hpp"
+#include "likelihood/labels_fit.hpp"
+
+namespace robustelm::bindings {
+namespace {
+
+void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes) {
+  require(
+      classes >= 2 && codes.cols() == 1 && (codes.array() >= 0 && codes.array() < classes).all(),
+      "the labels' codes are out of range");
+}
+
+py::dict classify_arrays(py::handle X, const Doubles& codes, py::handle weights, Index classes,
+                         const py::dict& settings) {
+  const Data data = to_data(X, codes, weights);
+  const FitOptions options = to_options(settings);
+  require_match(options, data);
+  require_codes(data.targets, classes);
+  require(options.hidden.has_value(), "a classifier needs a hidden layer");
+  Posterior posterior;
+  Classification result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
+    Classification found = classify(runtime, data, classes, options);
+    posterior = found.fit.posterior(runtime);
+    return found;
+  });
+  Fit& fit = result.fit;
+  py::dict fields, trace;
+  for (const auto& [step, seconds] : fit.trace.steps) trace[step] = seconds;
+  fields["trace"] = trace;
+  fields["network"] = to_dict(std::move(fit.network));
+  fields["coef"] = to_array(std::move(fit.coef));
+  fields["head"] = py::none();
+  if (!fit.head->adds_nothing()) fields["head"] = to_dict(std::move(*fit.head));
+  fields["posterior"] = to_dict(std::move(posterior));
+  fields["penalties"] = to_array(std::move(fit.penalties));
+  fields["objective"] = to_array(std::move(fit.objective));
+  fields["confusion"] = to_array(std::move(result.confusion));
+  fields["probabilities"] = to_array(std::move(result.probabilities));
+  return fields;
+}
+
+// Of rows x outputs scores.
+Labels labels_for(const Eigen::Map<const Matrix>& scores, const Doubles& codes, Vector weights) {
+  const Index classes = std::max<Index>(scores.cols(), 2);
+  require_codes(view_matrix(codes), classes);
+  require(scores.cols() > 0 && scores.cols() != 2 && view_matrix(codes).rows() == scores.rows() &&
+              weights.size() == scores.rows(),
+          "the scores, the labels and the weights don't match");
+  return Labels::of(classes, view_matrix(codes), std::move(weights));
+}
+
+py::tuple calibrate_scores(const Doubles& values, const Doubles& codes, py::handle weights,
+                           bool doubting) {
+  const auto scores = view_matrix(values);
+  const Labels labels = labels_for(scores, codes, to_vector(weights));
+  Calibration found = without_gil(1, [&](const Runtime&) {
+    return calibrate(scores.transpose(), labels, Calibration::none(labels).confusion,
+                     doubting ? FewErrors::doubted : FewErrors::taken_as_true);
+  });
+  return py::make_tuple(found.scale, to_array(std::move(found.bias)),
+                        to_array(std::move(found.confusion)));
+}
+
+py::tuple label_slopes(const Doubles& values, const Doubles& codes, py::handle rates) {
+  const auto scores = view_matrix(values);
+  const Labels labels = labels_for(scores, codes, Vector::Ones(scores.rows()));
+  const Matrix confusion = to_matrix(rates);
+  require(confusion.rows() == labels.classes && confusion.cols() == labels.classes,
+          "the confusion doesn't match the scores");
+  LabelSlopes slopes = LabelSlopes::of(scores.transpose(), labels, confusion);
+  return py::make_tuple(to_array(Matrix(slopes.pulls.transpose())),
+                        to_array(std::move(slopes.weights)));
+}
+
+}  // namespace
+
+void bind_classify(py::module_& module) {
+  module.def("classify", classify_arrays);
+  module.def("calibrate", calibrate_scores);
+  module.def("label_slopes", label_slopes);
+}
+
+}  // namespace robustelm::bindings

@@ -1,0 +1,85 @@
+#include "likelihood/labels.hpp"
+
+#include "data/sample.hpp"
+
+namespace robustelm {
+namespace {
+
+// No class is less likely than exp(-this), which keeps every product a normal number.
+constexpr double kWidestLogitGap = 80;
+// No row asks for a longer step than this, and none counts as flatter than that.
+constexpr double kLongestStep = 4, kLeastCurvature = 0.01;
+
+}  // namespace
+
+Labels Labels::of(Index classes, const Eigen::Ref<const Matrix>& codes, Vector weights) {
+  Labels labels{classes, {}, std::move(weights)};
+  for (const double code : codes.col(0)) labels.codes.push_back(static_cast<Index>(code));
+  return labels;
+}
+
+Vector Labels::totals() const {
+  Vector totals = Vector::Zero(classes);
+  for (Index i = 0; i < rows(); ++i) totals[codes[i]] += weights[i];
+  return totals;
+}
+
+std::vector<Index> Labels::some_rows(Index count, Random& random) const {
+  std::vector<Index> present;
+  for (Index i = 0; i < rows(); ++i) {
+    if (weights[i] > 0) present.push_back(i);
+  }
+  std::vector<Index> chosen = spread_rows(static_cast<Index>(present.size()), count, random);
+  for (Index& row : chosen) row = present[row];
+  return chosen;
+}
+
+Labels Labels::take(const std::vector<Index>& rows) const {
+  Labels taken{classes, {}, weights(rows)};
+  for (const Index row : rows) taken.codes.push_back(codes[row]);
+  return taken;
+}
+
+Matrix class_probabilities(const Matrix& scores) {
+  Matrix values(std::max<Index>(scores.rows(), 2), scores.cols());
+  values.row(0).setZero();
+  values.bottomRows(scores.rows()) = scores;
+  Eigen::RowVectorXd highest = values.row(0), total = Eigen::RowVectorXd::Zero(values.cols());
+  for (const auto row : values.rowwise()) highest = highest.cwiseMax(row);
+  for (auto row : values.rowwise()) {
+    row = (row - highest).array().max(-kWidestLogitGap).exp();
+    total += row;
+  }
+  total = total.cwiseInverse();
+  for (auto row : values.rowwise()) row.array() *= total.array();
+  return values;
+}
+
+Vector condition_on_labels(Matrix& probabilities, const std::vector<Index>& codes,
+                           const Matrix& confusion) {
+  const Index rows = probabilities.cols();
+  Vector likelihoods = Vector::Zero(rows);
+  for (Index k = 0; k < probabilities.rows(); ++k) {
+    double* __restrict joint = probabilities.row(k).data();
+    const double* __restrict rates = confusion.row(k).data();
+    for (Index i = 0; i < rows; ++i) joint[i] *= rates[codes[i]];
+    likelihoods += probabilities.row(k);
+  }
+  const Eigen::RowVectorXd reciprocals = likelihoods.cwiseInverse();
+  for (auto row : probabilities.rowwise()) row.array() *= reciprocals.array();
+  return likelihoods;
+}
+
+LabelSlopes LabelSlopes::of(const Matrix& scores, const Labels& labels, const Matrix& confusion) {
+  const Matrix before = class_probabilities(scores);
+  Matrix after = before;
+  condition_on_labels(after, labels.codes, confusion);
+  const Matrix pulls = (after - before).bottomRows(labels.outputs());
+  // That of right labels, which is at least the true curvature.
+  const Vector curvatures = (before.array() * (1 - before.array())).colwise().maxCoeff();
+  const Vector needed = pulls.cwiseAbs().colwise().maxCoeff() / kLongestStep;
+  return {kPerCurvature * pulls,
+          kPerCurvature * curvatures.cwiseMax(needed).cwiseMax(kLeastCurvature)};
+}
+
+}  // namespace robustelm

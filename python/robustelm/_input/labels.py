@@ -1,0 +1,132 @@
+"""Class labels of any type, read as positions in an array of classes."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robustelm._input.arrays import refuse_masked
+from robustelm._input.data import Data
+from robustelm._input.reading import is_frame, require_aligned
+from robustelm._input.values import is_missing, is_real
+from robustelm._support.text import excerpt
+from robustelm._types import Array, Table
+
+# Beyond this many classes, most rows must share their label with others.
+_MANY_CLASSES = 100
+
+
+def _is_categorical(y: Table) -> bool:
+    kind = getattr(y, "dtype", getattr(y, "type", None))  # Arrow's columns have a type
+    return type(kind).__name__ in ("CategoricalDtype", "Categorical", "Enum", "DictionaryType")
+
+
+def holds_labels(y: Table) -> bool:
+    """Return whether y is one column of text, Booleans or categories, which aren't amounts."""
+    if _is_categorical(y):
+        return True
+    values = np.asarray(y)
+    if values.ndim == 0 or values.size != len(values):
+        return False
+    if values.dtype.kind != "O":
+        return values.dtype.kind in "bUST"
+    return isinstance(next((v for v in values.flat if not is_missing(v)), 0), (str, bool, np.bool_))
+
+
+def _column(y: Table) -> Array:
+    refuse_masked(y, "y")
+    # NumPy would turn the NaN or the number in a list of text into text.
+    values = np.array(y, object) if isinstance(y, (list, tuple)) else np.asarray(y)
+    if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
+        found = f"shape {values.shape}" if values.ndim or is_frame(y) else excerpt(y)
+        raise ValueError(f"y must have one label for each row; got {found}")
+    return values.reshape(-1)
+
+
+def _require_present(missing: Array) -> None:
+    if missing.any():
+        raise ValueError(
+            f"y has no label at row {missing.argmax()} (NaN or another missing value); leave out "
+            "such rows, or give them a class of their own"
+        )
+
+
+def _typed(distinct: list[Any]) -> Array:
+    """Return sorted objects as an array: of NumPy's own type for numbers and Booleans."""
+    if all(map(is_real, distinct)):
+        return np.array(distinct)
+    return np.fromiter(distinct, object, len(distinct))
+
+
+def _of_objects(values: list[Any]) -> tuple[Array, Array]:
+    try:
+        distinct = list(dict.fromkeys(values))
+    except TypeError as error:
+        raise TypeError(f"y must have one label for each row, but holds an {error}") from None
+    if any(map(is_missing, distinct)):
+        _require_present(np.array([is_missing(value) for value in values]))
+    try:
+        distinct.sort()
+    except TypeError:
+        examples = {type(value): excerpt(value) for value in distinct}.values()
+        raise TypeError(f"y mixes labels of different types: {', '.join(examples)}") from None
+    positions = {value: at for at, value in enumerate(distinct)}
+    return _typed(distinct), np.fromiter(map(positions.__getitem__, values), np.intp, len(values))
+
+
+class Labels(NamedTuple):
+    """The distinct labels in order, and each row's position among them."""
+
+    classes: Array
+    codes: Array
+
+    @classmethod
+    def of(cls, y: Table) -> Labels:
+        """Read one column of labels, of which none may be missing."""
+        values = _column(y)
+        if values.dtype.kind in "OT":
+            return cls(*_of_objects(values.tolist()))
+        if values.dtype.kind == "c":
+            raise TypeError("y holds complex numbers, which are not labels")
+        _require_present(values != values)
+        classes, codes = np.unique(values, return_inverse=True)
+        return cls(classes.astype(classes.dtype.newbyteorder("=")), codes)
+
+    @classmethod
+    def to_learn(cls, y: Table) -> Labels:
+        """Read labels, and raise if they look like amounts or identifiers."""
+        classes, codes = labels = cls.of(y)
+        advice = "use fit for a target that is an amount"
+        if classes.dtype.kind == "f" and not _is_categorical(y):
+            fractions = classes[np.isinf(classes) | (classes != np.round(classes))]
+            if fractions.size:
+                raise ValueError(
+                    f"y holds continuous values such as {fractions[0]}, not labels; {advice}, or "
+                    "make y text or categorical if these are classes"
+                )
+        if len(classes) > max(_MANY_CLASSES, len(codes) // 2):
+            raise ValueError(
+                f"y has {len(classes):,} different values in {len(codes):,} rows, so they are "
+                f"continuous values or identifiers, not classes; {advice}"
+            )
+        return labels
+
+    def among(self, classes: Array) -> Labels:
+        """Return the same rows as positions in other classes, or raise for a label not in them."""
+        known = {value: at for at, value in enumerate(classes.tolist())}
+        positions = np.array([known.get(value, -1) for value in self.classes.tolist()], np.intp)
+        codes = positions[self.codes]
+        if (codes < 0).any():
+            row = int(codes.argmin())
+            raise ValueError(
+                f"y has the label {excerpt(self.classes.tolist()[self.codes[row]])} at row {row}, "
+                f"which is not in the classes {excerpt(classes.tolist())}"
+            )
+        return Labels(classes, codes)
+
+    def with_inputs(self, X: Table, y: Table, sample_weight: Table = None) -> Data:
+        """Return checked rows whose target is the codes. These labels were read from `y`."""
+        data = Data.of(X, self.codes, sample_weight)
+        require_aligned(X, data.X, y=y)
+        return data
