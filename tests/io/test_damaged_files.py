@@ -166,8 +166,11 @@ def edits_of(content):
 def use(model, rows):
     """Ask a model everything. It may refuse, but may not crash or give NaN."""
     predicted = model.predict(rows)
-    doubts = model.outlier_probability(rows, np.round(predicted))
-    answers = (predicted, *model.predict_interval(rows), doubts, model.transform(rows))
+    if isinstance(model, relm.Classifier):
+        answers = (model.predict_proba(rows), model.outlier_probability(rows, predicted))
+    else:
+        doubts = model.outlier_probability(rows, np.round(predicted))
+        answers = (predicted, *model.predict_interval(rows), doubts, model.transform(rows))
     assert not any(np.isnan(answer).any() for answer in answers)
     str(model)
 
@@ -196,12 +199,15 @@ def test_any_edited_entry_is_refused_or_usable(saved, tmp_path, version):
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize("family", ["real", "positive", "count"])
+@pytest.mark.parametrize("family", ["real", "positive", "count", "labels"])
 def test_so_is_one_with_an_encoding_cells_and_kinds_of_error(tmp_path, family):
     """ROBUSTELM_FUZZ_SHARE=1 tries every edit, which takes minutes."""
     frame, y, _ = sales(400)
     y = np.where(np.arange(400) % 9, y if family == "real" else np.round(np.exp(y / 2)), 0)
-    model = relm.fit(frame, y, relm.Auto(family=family), hidden=relm.Hidden(4, cells=3))
+    if family == "labels":
+        model = relm.classify(frame, np.minimum(y, 2).astype(str), hidden=relm.Hidden(4, cells=3))
+    else:
+        model = relm.fit(frame, y, relm.Auto(family=family), hidden=relm.Hidden(4, cells=3))
     model.save(tmp_path / "model")
     content, share = (tmp_path / "model").read_bytes(), os.getenv("ROBUSTELM_FUZZ_SHARE", "0.04")
     assert outcomes_of_edits(content, frame[:9], tmp_path, float(share)) == {"used", "refused"}

@@ -96,7 +96,6 @@ def test_every_stream_goes_on_learning(folder, name):
     assert np.abs(stream.model.predict(X[NEW]) - TRUTH[NEW]).mean() < 0.25
 
 
-@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @in_every_format
 @pytest.mark.parametrize("name", [name for name in OBJECTS if name.startswith(("regr", "class"))])
 def test_every_estimator_goes_on_learning(folder, name):
