@@ -7,11 +7,13 @@ nav:
   - choosing.md
   - Tutorials:
       - tutorials/prices.md
+      - tutorials/labels.md
       - tutorials/sensor.md
   - Guide:
       - tables.md
       - review.md
       - explain.md
+      - classification.md
       - auto.md
       - methods.md
       - search.md
