@@ -10,7 +10,7 @@ constexpr Index kLeastRowsToSelect = 150;
 // With fewer inputs, chosen nodes always beat random ones.
 constexpr Index kLeastPlainInputs = 16;
 // The cells' values, of which there are blocks x outputs x cells, at an effort of 1.
-constexpr double kMostCellValues = 4e6;
+constexpr double kMostCellValues = 8e6;
 
 // A number at an effort of 1, as it grows with a power of the effort.
 struct Growth {
@@ -26,13 +26,15 @@ CellOptions label_cell_options(Growth grown, Index rows, Index outputs) {
   CellOptions cells;
   cells.depth = std::clamp<Index>(std::lround(std::log2(rows) - 5), 2, kMostCellDepth);
   cells.rate = std::min(0.25 * std::pow(grown.effort, -0.4), 0.5);
-  cells.ridge = 30;
-  cells.caution = 20;
-  cells.most_blocks = grown(std::min(600.0, kMostCellValues / (outputs << cells.depth)), 0.9);
+  cells.ridge = 30 / std::sqrt(outputs);  // with many classes, a row weighs little in each
+  cells.caution = std::max(20 / std::pow(outputs, 0.25), 10.0);
+  // A block's questions are chosen for one output, so each gains less where there are many.
+  const double blocks = 600 * std::cbrt(outputs);
+  cells.most_blocks = grown(std::min(blocks, kMostCellValues / (outputs << cells.depth)), 0.9);
   cells.round_blocks = 4;  // the likelihood is linearised anew for each round
   cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), 0.4);
   cells.patience = grown(16, 0.5);
-  cells.least_gain = 1e-4 / grown.effort;
+  cells.least_gain = 1e-4 / (grown.effort * outputs);
   return cells;
 }
 
