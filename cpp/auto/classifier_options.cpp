@@ -25,15 +25,15 @@ struct Growth {
 CellOptions label_cell_options(Growth grown, Index rows, Index outputs) {
   CellOptions cells;
   cells.depth = std::clamp<Index>(std::lround(std::log2(rows) - 5), 2, kMostCellDepth);
-  cells.rate = std::min(0.25 * std::pow(grown.effort, -0.4), 0.5);
+  cells.rate = std::min(0.2 * std::pow(grown.effort, -0.4), 0.5);
   cells.ridge = 30 / std::sqrt(outputs);  // with many classes, a row weighs little in each
   cells.caution = std::max(20 / std::pow(outputs, 0.25), 10.0);
   // A block's questions are chosen for one output, so each gains less where there are many.
-  const double blocks = 600 * std::cbrt(outputs);
+  const double blocks = 750 * std::cbrt(outputs);
   cells.most_blocks = grown(std::min(blocks, kMostCellValues / (outputs << cells.depth)), 0.9);
   cells.round_blocks = 4;  // the likelihood is linearised anew for each round
   cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), 0.4);
-  cells.patience = grown(16, 0.5);
+  cells.patience = grown(16 * std::sqrt(outputs), 0.5);
   cells.least_gain = 1e-4 / (grown.effort * outputs);
   return cells;
 }

@@ -93,14 +93,17 @@ class FloorSearch {
 
   // From one rate for all errors, to one for each label, to one for each pair of classes.
   ErrorPattern run() {
-    Floor all;
+    Floor all, apart;
     std::vector<Floor> by_label(classes_);
     for (Index at = 0; at < classes_ * classes_; ++at) {
       all = all + floors_[at];
+      if (floors_[at].rise(1) == 0) apart = apart + floors_[at];
       by_label[at % classes_] = by_label[at % classes_] + floors_[at];
     }
     // With one class predicted everywhere, the others' rows would be a floor of any height.
     if (std::count(recognised_.begin(), recognised_.end(), true) < 2) return std::move(pattern_);
+    // Among many classes, the pairs that don't overlap show the common floor best.
+    if (classes_ > 3 && 2 * apart.both().all > all.both().all) all = apart;
     const Index common = add_rate(all, all.is_level(kCommonFloor));
     const bool many =
         pattern_.rates[common].is_level && heights_[common] * (classes_ - 1) > kManyWrongLabels;
