@@ -198,3 +198,15 @@ def test_a_singular_system_still_has_an_answer():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         relm.Stream(**arguments)
+
+
+@pytest.mark.parametrize("outputs", [(), (2,)])
+def test_a_dict_and_its_targets_are_one_row(outputs):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"size": random.random(60), "shop": random.choice(["a", "b"], 60)})
+    y = random.random((60, *outputs))
+    whole, singly = (relm.Stream(relm.Ridge(C=1), warmup=20) for _ in range(2))
+    whole.update(X, y)
+    for row, target in zip(X.to_dict("records"), y.tolist(), strict=True):
+        singly.update(row, target)
+    assert_close(singly.model.predict(X), whole.model.predict(X), 1e-9)

@@ -9,6 +9,7 @@ import numpy as np
 
 from robustelm._input.arrays import (
     Names,
+    as_numbers,
     as_weights,
     column_label,
     finite_columns,
@@ -19,6 +20,7 @@ from robustelm._input.arrays import (
 from robustelm._input.frame import Frame
 from robustelm._input.reading import (
     has_gaps,
+    is_row,
     numbers_of,
     read,
     require_aligned,
@@ -30,6 +32,12 @@ from robustelm._types import Array, CoreInputs, Missing, Table
 
 if TYPE_CHECKING:
     from robustelm._input.encoding import Encoding
+
+
+def _targets_of_row(y: Table) -> Array:
+    """Give the target of one row, or its several targets, an axis of rows if they have none."""
+    array = as_numbers(y, "y")
+    return array[None] if array.ndim < 2 and array.shape != (1,) else array
 
 
 class Data(NamedTuple):
@@ -55,7 +63,7 @@ class Data(NamedTuple):
         rows, columns = matrix.shape
         if columns == 0:
             raise ValueError(f"{name} has no columns: its shape is {matrix.shape}")
-        targets = shaped_targets(y, rows, name)
+        targets = shaped_targets(_targets_of_row(y) if is_row(X) else y, rows, name)
         weights = None if sample_weight is None else as_weights(sample_weight, rows, name)
         require_aligned(X, matrix, y=y, sample_weight=sample_weight)
         flat = targets.ndim == 1

@@ -131,7 +131,7 @@ class Model(Fitted):
 
     def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
-        data = Data.of(X, np.reshape(y, (1, -1)) if is_row(X) else y)
+        data = Data.of(X, y)
         outputs = np.size(self.intercept)
         self._features.encoding.require_columns(data.X.shape[1], data.names)
         if data.y.shape[1] != outputs:

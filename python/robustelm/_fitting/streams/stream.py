@@ -102,8 +102,9 @@ class Stream(Versioned):
 
         Parameters
         ----------
-        X : table, array-like or sparse matrix of shape (n_rows, n_features)
+        X : table, array-like, sparse matrix of shape (n_rows, n_features), or a dict for one row
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+            With a dict, also that row's target, or a list of its targets.
         sample_weight : array-like of shape (n_rows,), optional
         """
         if sample_weight is None and type(X) is type(y) is np.ndarray:
