@@ -176,3 +176,10 @@ def test_an_index_in_another_order_is_refused_or_warned_of(name):
 def test_other_bad_calls(call, message):
     with refused(message):
         call()
+
+
+@pytest.mark.parametrize("X", [np.full((300, 2), np.nan), pd.DataFrame({"shop": [None] * 300})])
+def test_inputs_that_are_all_missing_are_not_fitted_in_silence(X):
+    with pytest.warns(relm.InputWarning, match="every value of X is missing"):
+        model = relm.fit(X, Y, RIDGE)
+    assert model.predict(X) == pytest.approx(np.mean(Y))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm import _native
-from robustelm._input.arrays import column_label, for_core
+from robustelm._input.arrays import column_label, for_core, is_sparse
 from robustelm._input.categories import category_terms
 from robustelm._input.data import Data
 from robustelm._input.encoding import Encoding
@@ -79,6 +79,12 @@ def _outcomes(training: Training, cells: bool) -> list[Outcome]:
     ]
 
 
+def _has_no_values(X: Table, outcomes: list[Outcome]) -> bool:
+    if any(outcome.terms for outcome in outcomes) or is_sparse(X):
+        return False
+    return bool(np.isnan(numbers_of(X)).all())
+
+
 def _with_outcomes(encoding: Encoding, outcomes: list[Outcome]) -> Encoding:
     # With every column left out, one constant input still lets the fit find the targets' centre.
     terms = [term for each in outcomes for term in each.terms] or [_constant(outcomes[0])]
@@ -122,6 +128,8 @@ def encode(
     for at, outcome in enumerate(outcomes):
         if outcome.warning and not quiet:
             warn(f"X's {column_label(at, data.names)} {outcome.warning}", InputWarning)
+    if not quiet and _has_no_values(X, outcomes):
+        warn("every value of X is missing, so the model predicts a constant", InputWarning)
     deleted = data.weights is not None and not data.weights.all()
     gaps = not complete and (not deleted or has_gaps(data.positive("allow").X))
     encoding = _with_outcomes(replace(encoding, takes_missing=gaps or missing == "allow"), outcomes)
