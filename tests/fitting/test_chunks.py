@@ -26,11 +26,15 @@ def test_sorted_rows_are_fitted_as_well_as_in_memory(method):
     X, y = dirty(40_000)
     order = np.argsort(X[:, 0])
     X, y = X[order], y[order]
-    model = relm.fit_chunks(in_chunks(3_000, X, y), method, hidden=LAYER, max_memory=1e6)
-    whole = relm.fit(X, y, method, hidden=LAYER)
-    assert rmse(model.predict(X_TEST), Y_TEST) < 1.05 * rmse(whole.predict(X_TEST), Y_TEST)
-    assert model.solution.converged
-    assert model.solution.n_iter <= 6
+    errors = np.zeros(2)
+    for seed in range(3):  # Auto's error varies by 2 % from one seed to another
+        given = {"hidden": LAYER, "random_state": seed}
+        model = relm.fit_chunks(in_chunks(3_000, X, y), method, max_memory=1e6, **given)
+        whole = relm.fit(X, y, method, **given)
+        errors += [rmse(each.predict(X_TEST), Y_TEST) for each in (model, whole)]
+        assert model.solution.converged
+        assert model.solution.n_iter <= 6
+    assert errors[0] < 1.05 * errors[1]
     assert model.solution.residuals is None
     assert model.solution.scale == pytest.approx(whole.solution.scale, rel=0.1)
 
