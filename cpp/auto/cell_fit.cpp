@@ -9,7 +9,7 @@ namespace {
 constexpr Index kPartRows = 8192, kMostParts = 64;
 constexpr Index kRowsAtOnce = 1024;
 constexpr Index kMostCells = Index{1} << kMostCellDepth;
-constexpr double kQuestionRidge = 5;
+constexpr double kQuestionRidge = 5, kRoundsToWear = 2;
 constexpr float kLevelRidge = 4, kMostLevelRate = 0.5;
 
 // A row's weight in each lane, by its fold.
@@ -223,7 +223,7 @@ void CellFit::add_levels(const CodedColumn& column, Matrix& values) {
 }
 
 void CellFit::end_round() {
-  double error = 0, gain = 0, probe_gain = 0;
+  double error = 0, gain = 0, probe_gain = 0, gain_variance = 0;
   for (Index k = 0; k < outputs_; ++k) {
     const Lanes* lanes = residuals(k);
     const float *row_weights = weights(k), *before = &before_[k * rows_];
@@ -234,13 +234,16 @@ void CellFit::end_round() {
     for (Index i = 0; i < rows_; ++i) {
       error += row_weights[i] * before[i] * before[i];
       gain += gain_of(i);
+      gain_variance += gain_of(i) * gain_of(i);
       left_out_(k, i) += before[i] - lanes[i][folds_[i]];
     }
     for (const Index i : probe_) probe_gain += gain_of(i);
   }
   // The probe's rows overstate the gain, since they chose the questions. The others understate it,
-  // since they have chosen earlier ones. New rows gain about the mean of the two.
-  const double fair_gain = (gain + (gain - probe_gain) * rows_ / (rows_ - probe_.size())) / 2;
+  // once they have chosen earlier ones. New rows then gain about the mean of the two.
+  const double other_gain = (gain - probe_gain) * rows_ / (rows_ - probe_.size());
+  const double worn = rounds() / (rounds() + kRoundsToWear);
+  const double fair_gain = other_gain + worn / 2 * (gain - other_gain);
   const auto change = [&](double fall) {
     return error > 0 ? std::log(std::max(1 - fall / error, 0.1)) : 0;
   };
@@ -248,7 +251,9 @@ void CellFit::end_round() {
   rounds_.push_back({layer_.blocks(), last.log_error + change(fair_gain),
                      last.apparent_log_error + change(gain)});
 
-  const double price = options_.least_gain * (rounds() - best_rounds_);
+  // A layer that is kept by chance adds more noise than any later round, so it must gain clearly.
+  const double entry = best_rounds_ == 0 ? -change(2 * std::sqrt(gain_variance)) : 0;
+  const double price = entry + options_.least_gain * (rounds() - best_rounds_);
   if (options_.patience > 0 && rounds_.back().log_error + price >= best_.log_error) return;
   best_ = rounds_.back();
   best_rounds_ = rounds();

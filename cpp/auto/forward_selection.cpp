@@ -59,7 +59,8 @@ Matrix candidate_products(const Problem& problem, const Matrix& products, Index 
 
 // A Cholesky factorisation that pivots on the gain in fit.
 std::vector<Index> select_forward(const Problem& problem, const Vector& weights,
-                                  const Vector& penalties, Index candidates, Index count) {
+                                  const Vector& penalties, Index candidates, Index count,
+                                  double least_gain) {
   const Index outputs = problem.outputs();
   const Matrix products =
       candidate_products(problem, centred_products(problem, weights, penalties), candidates);
@@ -74,7 +75,12 @@ std::vector<Index> select_forward(const Problem& problem, const Vector& weights,
     pivots = pivots.cwiseMax(least_pivots);
     const Vector gains = pulls.colwise().squaredNorm().transpose().cwiseQuotient(pivots);
     Index& best = chosen[k];
-    (taken.array() > 0).select(-1.0, gains).maxCoeff(&best);
+    if ((taken.array() > 0).select(-1.0, gains).maxCoeff(&best) < least_gain) {
+      for (Index next = 0; k < count; ++next) {
+        if (taken[next] == 0) chosen[k++] = next;
+      }
+      break;
+    }
     taken[best] = 1;
     const Vector earlier = factor.col(best).head(k);
     factor.row(k) =

@@ -17,6 +17,8 @@ constexpr double kLeastGain = 1e-6;
 constexpr Index kMostChosenWidth = 800;
 // Nodes beyond this many for each degree of freedom in use would only cost time.
 constexpr double kNodesPerFreedom = 2.5;
+// A node that gains less than this share of what chance would offer isn't worth choosing.
+constexpr double kLeastShareOfChance = 0.4;
 constexpr Index kLeastCandidates = 100;
 constexpr double kTrialScales[] = {1, 0.4, 2.5};
 // Measured: new rows' errors exceed the leave-one-out ones by this times freedom / rows.
@@ -82,7 +84,17 @@ class LayerSearch {
         draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
     return candidates.take(select_forward(mixture_.problem(design), mixture_.row_weights(),
-                                          mixture_.prior.penalties(), candidates.size(), places));
+                                          mixture_.prior.penalties(), candidates.size(), places,
+                                          kLeastShareOfChance * chance_gain(candidates.size())));
+  }
+
+  // What the best of that many candidates would gain on noise alone.
+  double chance_gain(Index candidates) const {
+    const Vector weights = mixture_.row_weights();
+    const Matrix& errors = mixture_.last.left_out.values;
+    const double noise =
+        weights.cwiseAbs2().dot(errors.rowwise().squaredNorm()) / (weights.sum() * errors.cols());
+    return noise * (2 * std::log(candidates) + errors.cols() - 1);
   }
 
   Design adopt(Nodes nodes) {

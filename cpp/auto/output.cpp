@@ -129,7 +129,9 @@ ErrorModel Output::conclude(const std::vector<Index>& rows, double optimism) {
 // its bias, which `conclude` mends.
 WorkingRows Output::working() const {
   WorkingRows rows = linearise(link, y, scores, beliefs);
-  const double reach = kFurthestPull * quantile(rows.residuals.abs(), {}, kBulkShare);
+  const double signal = quantile(scores, {}, 0.9) - quantile(scores, {}, 0.1);
+  const double reach =
+      std::max(kFurthestPull * quantile(rows.residuals.abs(), {}, kBulkShare), signal / 4);
   if (reach > 0) rows.residuals = rows.residuals.max(-reach).min(reach);
   return rows;
 }

@@ -5,11 +5,23 @@ namespace {
 
 // The spread is fitted as the scale of Student's t with this tail, so one row can't move it far.
 constexpr double kSpreadTail = 4;
+// The cells' caution where the smooth layer has found nothing but noise.
+constexpr double kMostCaution = 10;
 constexpr Index kGuideCutRows = 4096, kMostRoundsUnweighed = 16;
 
 // Whether the rows are weighed anew after this many rounds: often at first, while the fit moves.
 bool is_due(Index rounds) {
   return (rounds & (rounds + 1)) == 0 || rounds % kMostRoundsUnweighed == kMostRoundsUnweighed - 1;
+}
+
+double unexplained_share(const Output& output) {
+  const WorkingRows working = output.working();
+  const Array weights = working.weights / working.weights.sum();
+  const Array signal = output.scores - (weights * output.scores).sum();
+  const double unit =
+      std::max(signal.abs().maxCoeff(), working.residuals.abs().maxCoeff()) + 1e-300;
+  const double noise = (weights * (working.residuals / unit).square()).sum();
+  return noise > 0 ? noise / (noise + (weights * (signal / unit).square()).sum()) : 0;
 }
 
 }  // namespace
@@ -67,7 +79,7 @@ void ResidualLayers::fit_spread(const CellOptions& options) {
   }
 }
 
-double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guides,
+double ResidualLayers::fit_cells(CellOptions options, const Matrix& guides,
                                  const Matrix& fold_changes, Head& head,
                                  Callback<void(double)> after_reweighting) {
   const Index outputs = guides.cols(), count = rows_.count();
@@ -76,6 +88,10 @@ double ResidualLayers::fit_cells(const CellOptions& options, const Matrix& guide
   for (Index k = 0; k < outputs; ++k)
     table_.append(rows_.inputs.columns + k, guides.col(k), cut_rows);
   const std::vector<CodedColumn> coded = rows_.coded_columns();
+  double unexplained = 1;
+  for (const Output& output : outputs_)
+    unexplained = std::min(unexplained, unexplained_share(output));
+  options.caution = kMostCaution * std::pow(unexplained, 4);
   CellFit fit(rows_.runtime, table_, coded, rows_.folds, outputs, options, random_);
 
   Matrix smooth(outputs, count);

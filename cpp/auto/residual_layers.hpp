@@ -21,7 +21,7 @@ class ResidualLayers {
   // Sets the head's cells and units. `guides` are the smooth scores, and `fold_changes` what
   // leaving out each fold would add to them, or empty. Returns the factor by which new rows' errors
   // will exceed those of the rows left out.
-  double fit_cells(const CellOptions& options, const Matrix& guides, const Matrix& fold_changes,
+  double fit_cells(CellOptions options, const Matrix& guides, const Matrix& fold_changes,
                    Head& head, Callback<void(double share)> after_reweighting);
 
  private:

@@ -16,6 +16,7 @@ constexpr double kFamilyErrorPrice = 0.3;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
 constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
+constexpr double kLeastNoiseGrowth = 1.3;
 // Times the greatest target that may be sound.
 constexpr double kFurthestPrediction = 1.1;
 constexpr Index kMostSurveyedLinks = 128, kTiedRowsPerSurveyed = 20;
@@ -214,7 +215,14 @@ void bound_link(Output& output, const std::vector<Index>& rows) {
       share(y > 0) > 0) {
     const Outlook outlook = output.errors.outlook(output.forecast(rows));
     const double zero = -output.errors.origin / output.errors.unit;
-    if (share(outlook.centre - 2 * outlook.below < zero) > kLeastAtomShare) {
+    const Array sizes = outlook.below + outlook.above;
+    const auto upper = outlook.level > quantile(outlook.level, {}, 0.5);
+    const bool grows =
+        upper.select(sizes, 0.0).sum() > kLeastNoiseGrowth * upper.select(0.0, sizes).sum();
+    // Noise that grows with the level, as that of prices does, points to 0 from further away.
+    const bool rests =
+        share(outlook.centre - (grows ? 20 : 2) * outlook.below < zero) > kLeastAtomShare;
+    if (rests) {
       family = std::find(kFamilies, kFamilies + kFamilyCount, &kPositiveFamily) - kFamilies;
     }
   }

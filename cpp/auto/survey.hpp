@@ -20,7 +20,7 @@ std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& netw
                                    const SurveyOptions& options, Random& random);
 
 // A floor or a cap that sound targets rest on bounds the predictions, as 0 does those of amounts.
-// Unless their family was given, real targets that come close to 0 and stop there become positive.
+// Unless their family was given, real targets that seem to start from 0 become positive.
 void bound_link(Output& output, const std::vector<Index>& rows);
 
 }  // namespace robustelm

@@ -9,7 +9,7 @@ namespace {
 // Not a half: a cut must not fall on a value of a grid, where rounding would decide its side.
 constexpr double kPlaceInGap = 0.4871;
 // Values closer than this share of their size differ by rounding alone.
-constexpr double kLeastGap = 1e-14;
+constexpr double kLeastGap = 3e-16;
 constexpr Index kBinningRows = 512;
 
 }  // namespace

@@ -45,12 +45,20 @@ bool repeats_are_chance(const Matrix& inputs, const Matrix& targets,
 
 }  // namespace
 
+// Deville's systematic sampling: a row that straddles two runs gets its share from either.
 std::vector<Index> spread_rows(Index rows, Index count, Random& random) {
   std::vector<Index> chosen(std::min(rows, count));
   std::iota(chosen.begin(), chosen.end(), 0);
+  const double run = static_cast<double>(rows) / count;
   for (Index k = 0; count < rows && k < count; ++k) {
-    const Index begin = k * rows / count, length = (k + 1) * rows / count - begin;
-    chosen[k] = begin + static_cast<Index>(random.uniform() * length);
+    const Index first = k * rows / count;
+    const double before = static_cast<double>(k * rows % count) / count, inside = 1 - before;
+    const double chance = k > 0 && chosen[k - 1] == first ? 0 : inside / (run - before);
+    const double ticket = random.uniform(),
+                 further = (ticket - chance) / (1 - chance) * (run - inside);
+    chosen[k] = ticket < chance ? first
+                                : std::min(first + 1 + static_cast<Index>(further),
+                                           ((k + 1) * rows - 1) / count);
   }
   return chosen;
 }

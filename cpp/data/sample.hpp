@@ -15,7 +15,8 @@ struct Data {
   Vector weights;
 };
 
-// `count` of the rows in ascending order: one at random from each of that many equal runs.
+// `count` of the rows in ascending order: one at random from each of that many equal runs. Every
+// row has the same chance, so no pattern in their order can bias it.
 std::vector<Index> spread_rows(Index rows, Index count, Random& random);
 
 // Copies of a row are merged into one of their total weight, or they would vouch for each other

@@ -167,17 +167,18 @@ std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
   if (!factor || !small || coarse || (!demanded && survey.share(survey.y < 0) > 0.05))
     return proposals;
   // A rate's probability and another law's density can't be compared, so rates always win.
-  const double handicap = *factor > 0 ? -1e3 : -kFavour;
+  const double handicap = *factor > 0 ? -1e3 : -kFavour - favour_of_zeros(survey);
   proposals.push_back(
       {2, std::make_shared<CountLaw>(survey.unit, 1, 0), survey.unit, handicap, *factor});
   return proposals;
 }
 
 void require_counts(const Array& y, const Array& weights) {
-  refuse_if_most(y < 0, y.size(), y,
-                 "family='count' needs targets of at least 0, but most are negative");
+  if (2 * (y < 0).count() > y.size()) {
+    refuse_targets(y < 0, y, "family='count' needs targets of at least 0, but most are negative");
+  }
   if ((weights != weights[0]).any() || are_mostly_counts(y)) return;
-  refuse_if_most(y != 0 && !y.unaryExpr(&is_whole), 0, y,
+  refuse_targets(!y.unaryExpr(&is_whole), y,
                  "family='count' needs whole numbers, or rates with their exposures as "
                  "sample_weight, but most targets are fractions");
 }

@@ -12,7 +12,7 @@ namespace {
 constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
 constexpr double kSuspiciousErrors = 0.25, kLeastBelievedShare = 0.3;
 // Imaginary rows of a kind that hasn't been seen.
-constexpr double kUnseenWild = 0.3, kUnseenKind = 0.2;
+constexpr double kUnseenWild = 0.3, kUnseenKind = 0.2, kSoundPriorRows = 5;
 // In spreads of the noise. Errors that reach less far can't be told from its tail.
 constexpr double kLeastStray = 8, kLeastShift = 5;
 // Nor can those far smaller than the range of the targets be told from a flaw in the fit.
@@ -24,7 +24,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
-constexpr double kLeastLawGain = 2;
+constexpr double kLeastLawGain = 2, kLeastKindRows = 3;
 constexpr double kMostlyOff = 0.9;
 constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
 constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
@@ -171,7 +171,7 @@ Array ErrorFit::doubts(Index kind) const {
 
 void ErrorFit::learn_shares() {
   Array& shares = model_.shares;
-  const double rows = weights_.sum() + 5;
+  const double rows = weights_.sum() + kSoundPriorRows;
   shares *= (densities_.kinds.matrix().transpose() * (weights_ / total_).matrix()).array() / rows;
   shares[kWild] += kUnseenWild / rows;
   shares[kStray] += kUnseenWild / rows;
@@ -344,7 +344,8 @@ void ErrorFit::try_kinds() {
     if (share == 0) continue;
     const Array total = total_ + (share - before) * densities_.kinds.col(kind);
     const Array doubted = weights_ * share * densities_.kinds.col(kind) / total;
-    if (doubted.sum() < 1 || weighted_mean(1 - densities_.sound / total, doubted) < kLeastClarity)
+    if (doubted.sum() < kLeastKindRows ||
+        weighted_mean(1 - densities_.sound / total, doubted) < kLeastClarity)
       share = 0;
     if (share > before) total_ = total;
   }

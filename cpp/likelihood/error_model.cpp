@@ -218,6 +218,7 @@ Array ErrorModel::usual_sound(const Outlook& rows) const {
 }
 
 Array ErrorModel::nearness(const Outlook& rows, const Atom& atom) const {
+  if (atom.value < 0 && !kFamilies[family]->takes_negatives) return Array::Zero(rows.mean.size());
   const Array gaps = scaled(Array::Constant(1, atom.value))[0] - plain_centres(rows);
   const Array spreads = (gaps > 0).select(plain_spreads(rows, true), plain_spreads(rows, false));
   const Array squares = (gaps / (kNearSpreads * spreads)).square().min(1e20);
@@ -260,6 +261,10 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
   }
   result.missed = (1 - error_share()) * missed_share * usual;
   result.sound = (1 - error_share()) * (1 - missed_share) * result.sound + result.missed;
+
+  if (!kFamilies[family]->takes_negatives) {
+    for (Array* term : {&result.sound, &result.missed, &usual}) *term = (y < 0).select(0.0, *term);
+  }
 
   const auto is_wanted = [&](Index kind) { return every_kind || shares[kind] > 0; };
   result.kinds.col(kWild) = 1 / wild_span;

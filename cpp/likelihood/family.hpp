@@ -44,9 +44,15 @@ extern const Family kRealFamily, kPositiveFamily, kCountFamily;
 inline const Family* const kFamilies[] = {&kRealFamily, &kPositiveFamily, &kCountFamily};
 inline constexpr Index kFamilyCount = std::size(kFamilies);
 
-// For `require_fit`: throws if most rows are `unfit`, and names the first.
-void refuse_if_most(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, Index among, const Array& y,
-                    const std::string& problem);
+// Targets that pile up at 0 rest on it, and the few below it are wrong. So a family without
+// negatives is given this much log-likelihood for each row.
+inline double favour_of_zeros(const Survey& survey) {
+  return survey.share(survey.y == 0) > 0.1 ? 0.05 : 0;
+}
+
+// For `require_fit`: throws, and names the first row that is `unfit`.
+[[noreturn]] void refuse_targets(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, const Array& y,
+                                 const std::string& problem);
 
 LawPointer load_count_law(const State& state);
 

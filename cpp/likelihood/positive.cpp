@@ -20,14 +20,15 @@ std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
   if ((negatives && !demanded) || narrow) return proposals;
   for (const int power : {2, 4}) {
     const LawPointer law = student_law(power, survey.step / survey.unit, survey.least_scale);
-    proposals.push_back({power, law, survey.unit, kHandicap * (power / 2) * (power / 2)});
+    proposals.push_back(
+        {power, law, survey.unit, kHandicap * (power / 2) * (power / 2) - favour_of_zeros(survey)});
   }
   return proposals;
 }
 
 void require_positive(const Array& y, const Array&) {
-  refuse_if_most(y < 0, y.size(), y,
-                 "family='positive' needs targets of at least 0, but most are negative");
+  if (2 * (y < 0).count() <= y.size()) return;
+  refuse_targets(y < 0, y, "family='positive' needs targets of at least 0, but most are negative");
 }
 
 }  // namespace

@@ -51,7 +51,9 @@ Ties Ties::of(Array targets) {
     Index rival = 1;
     for (Index j = std::max<Index>(k - kNeighbours, 0); j <= std::min(k + kNeighbours, count - 1);
          ++j) {
-      if (j != k && std::abs(runs[j].value - run.value) <= reach)
+      // A negative code for "unknown" is no neighbour of a common 0.
+      if (j != k && (runs[j].value < 0 || run.value >= 0) &&
+          std::abs(runs[j].value - run.value) <= reach)
         rival = std::max(rival, runs[j].count);
     }
     const Index beyond = std::min(run.first, rows - run.first - run.count);

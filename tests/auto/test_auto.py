@@ -51,9 +51,9 @@ def test_an_automatic_ridge_is_near_the_best(method):
     assert rmse(relm.fit(X, y, method).predict(X_TEST), Y_TEST) < 1.3 * min(errors)
 
 
-def test_the_result_is_a_weighted_ridge_fit():
+def test_the_smooth_layer_is_a_weighted_ridge_fit():
     X, y = dirty(400)
-    model = relm.fit(X, y)
+    model = relm.fit(X, y, hidden=relm.Hidden(cells=0))
     H, roots = model.transform(X), np.sqrt(model._penalties)
     ridge = linear_model.Ridge(1, solver="svd").fit(H / roots, y, model.solution.weights)
     assert_close(model.predict(X), ridge.predict(H / roots), 1e-7)

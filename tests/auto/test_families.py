@@ -1,0 +1,210 @@
+"""Prices, amounts and counts: the family, the totals, the intervals and the kinds of error."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.datasets import stackloss
+
+import robustelm as relm
+from reference.data import generate, rmse
+
+ROWS = 4_000
+
+
+def draw(kind, seed=0, rows=ROWS):
+    """Return inputs, sound targets, and their true means."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (rows, 4))
+    signal = 0.9 * X[:, 0] + 0.5 * np.sin(3 * X[:, 1])
+    mean = np.exp(signal)
+    if kind == "real":
+        return X, 40 + signal + rng.normal(0, 0.3, rows), 40 + signal
+    if kind == "prices":
+        return X, 3e5 * mean * rng.lognormal(-0.02, 0.2, rows), 3e5 * mean
+    if kind == "spending":
+        spends = 1 / (1 + np.exp(-0.5 - X[:, 2]))
+        return (
+            X,
+            (rng.random(rows) < spends) * 80 * mean * rng.gamma(0.8, 1.25, rows),
+            80 * mean * spends,
+        )
+    if kind == "fees":  # narrow, so that only the inputs show its zeros to be sound
+        pays = 1 / (1 + np.exp(-1 - 2.5 * X[:, 2]))
+        return X, (rng.random(rows) < pays) * mean * rng.gamma(60, 1 / 60, rows), mean * pays
+    level = {"claims": 0.1, "visits": 3}[kind]
+    return X, rng.poisson(level * mean * rng.gamma(1.5, 1 / 1.5, rows)).astype(float), level * mean
+
+
+KINDS = {
+    "real": "real",
+    "prices": "positive",
+    "spending": "positive",
+    "fees": "positive",
+    "claims": "count",
+    "visits": "count",
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_clean_targets_get_their_family_and_their_total(kind):
+    X, y, mean = draw(kind)
+    model = relm.fit(X, y)
+    predicted = model.predict(X)
+    assert model.solution.method.family == KINDS[kind]
+    assert predicted.sum() == pytest.approx(y.sum(), rel=0.04)
+    assert rmse(predicted, mean) < 0.45 * mean.std()
+    assert model.solution.outliers.mean() < 0.005
+    assert min(predicted.min(), model.predict_interval(X, 0.99)[0].min()) >= 0
+
+
+@pytest.mark.parametrize("kind", ["prices", "spending", "visits"])
+def test_wrong_signs_and_fractions_do_not_change_the_family(kind):
+    X, y, _ = draw(kind)
+    wrong = y.copy()
+    wrong[::25] = -1 - y[::25]
+    wrong[1::40] = 30 * y.max() * np.linspace(0.3, 1, 100)
+    model = relm.fit(X, wrong)
+    assert model.solution.method.family == KINDS[kind]
+    assert model.solution.outliers[wrong != y].mean() > 0.98
+    assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.06)
+
+
+@pytest.mark.parametrize("kind", ["real", "prices", "spending", "visits"])
+def test_intervals_cover_low_and_high_predictions_alike(kind):
+    model = relm.fit(*draw(kind)[:2])
+    X, y, _ = draw(kind, seed=1)
+    low, high = model.predict_interval(X)
+    inside = ((low <= y) & (y <= high))[np.argsort(model.predict(X))]
+    assert 0.87 <= inside.mean() <= 0.93
+    assert 0.84 <= inside[:800].mean() <= 0.96
+    assert 0.84 <= inside[-800:].mean() <= 0.96
+
+
+def test_intervals_of_counts_are_those_of_the_true_law():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1, (8_000, 1))
+    model = relm.fit(X, rng.poisson(5 + 30 * X[:, 0]))
+    ends = np.array(model.predict_interval([[0.2], [0.8]], 0.8))
+    np.testing.assert_allclose(ends, stats.poisson([11, 29]).interval(0.8), atol=1)
+
+
+def test_each_kind_of_error_gets_its_cause():
+    X, y, _ = draw("prices")
+    kinds = np.random.default_rng(2).choice(5, ROWS, p=[0.84, 0.04, 0.04, 0.04, 0.04])
+    wrong = np.choose(kinds, [y, 0 * y, 100 * y, y / 1_000, -y])
+    table = np.sort(relm.review(X, wrong), order="row")
+    for kind, words in enumerate(["placeholder", "too large", "too small", "sign"], 1):
+        assert np.mean([words in cause for cause in table["cause"][kinds == kind]]) > 0.95
+    assert np.mean(table["probability"][kinds == 0] > 0.5) < 0.003
+
+
+def test_a_cap_is_sound_and_bounds_the_predictions():
+    X, y, _ = draw("prices")
+    cap = np.quantile(y, 0.85)
+    model = relm.fit(X, np.minimum(y, cap))
+    assert model.solution.outliers.mean() < 0.005
+    assert model.predict(2 * X).max() == cap
+
+
+def test_a_zero_is_sound_where_the_inputs_lead_to_it_and_wrong_elsewhere():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1, (6_000, 2))
+    output = 50 * np.maximum(X[:, 0] - 0.2, 0) * rng.normal(1, 0.05, 6_000)
+    stopped = rng.random(6_000) < 0.06
+    flagged = relm.fit(X, np.where(stopped, 0, output)).solution.outliers
+    assert flagged[stopped & (X[:, 0] > 0.3)].mean() > 0.95
+    assert flagged[~stopped].mean() < 0.01
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_rates_are_weighted_by_their_exposure(scale):
+    X, _, mean = draw("claims")
+    rng = np.random.default_rng(3)
+    exposure = rng.uniform(0.05, 6, ROWS)
+    counts = rng.poisson(exposure * mean)
+    model = relm.fit(
+        X, counts / exposure, relm.Auto(family="count"), sample_weight=scale * exposure
+    )
+    assert model.predict(X) @ exposure == pytest.approx(counts.sum(), rel=0.02)
+    assert rmse(model.predict(X), mean) < 0.3 * mean.std()
+    assert model.solution.outliers.mean() < 0.003
+
+
+@pytest.mark.parametrize(
+    ("family", "y", "words"),
+    [
+        ("count", np.arange(200) + 0.5, "0.5 at row 0"),
+        ("positive", 2 - np.arange(200), "-1 at row 3"),
+    ],
+)
+def test_a_family_that_cannot_fit_names_a_row(family, y, words):
+    with pytest.raises(ValueError, match=f"family='{family}'.*{words}"):
+        relm.fit(generate(200)[0], y, relm.Auto(family=family))
+
+
+@pytest.mark.parametrize("family", ["real", "positive", "count"])
+def test_a_given_family_is_kept(family):
+    X, y, mean = draw("visits", rows=1_500)
+    model = relm.fit(X, y, relm.Auto(family=family))
+    assert model.solution.method.family == family
+    assert rmse(model.predict(X), mean) < 0.45 * mean.std()
+
+
+@pytest.mark.parametrize("value", [0, 1, -2.5, 1e300])
+def test_a_constant_is_predicted_and_not_doubted(value):
+    X, _ = generate(300)
+    model = relm.fit(X, np.full(300, value))
+    np.testing.assert_allclose(model.predict(X), value, rtol=1e-12)
+    assert not model.solution.outliers.any()
+
+
+def test_probabilities_are_calibrated_where_wild_errors_lie_beside_mild_ones():
+    rng = np.random.default_rng(4)
+    X, y = generate(30_000, noise=0.1)
+    kinds = rng.choice(3, 30_000, p=[0.7, 0.2, 0.1])
+    y = np.choose(kinds, [y, rng.permutation(y), rng.uniform(-1e4, 1e4, 30_000)])
+    doubts = relm.fit(X[:5_000], y[:5_000]).outlier_probability(X[5_000:], y[5_000:])
+    tenths = np.minimum(10 * doubts, 9).astype(int)
+    for tenth in np.flatnonzero(np.bincount(tenths) > 150):
+        found = np.mean(kinds[5_000:][tenths == tenth] > 0)
+        assert found == pytest.approx(doubts[tenths == tenth].mean(), abs=0.1)
+
+
+def test_the_noise_may_follow_an_input_that_the_mean_does_not():
+    X, y = generate(7_000, noise=0)
+    deviations = np.where(X[:, 3] > 0.5, 0.6, 0.08)
+    y += np.random.default_rng(5).normal(0, deviations)
+    low, high = relm.fit(X[:3_000], y[:3_000]).predict_interval(X[3_000:])
+    inside = (low <= y[3_000:]) & (y[3_000:] <= high)
+    for deviation in (0.6, 0.08):
+        assert 0.84 < inside[deviations[3_000:] == deviation].mean() < 0.96
+
+
+def test_each_output_has_its_own_scale_and_family():
+    X, prices, price_means = draw("prices")
+    small = 1e-4 * (X[:, 3] + np.random.default_rng(6).normal(0, 0.05, ROWS))
+    wrong = np.arange(ROWS) % 10 == 0
+    model = relm.fit(X, np.column_stack([prices, small + 2e-4 * wrong]))
+    assert np.mean(model.solution.outliers == wrong) > 0.99
+    assert rmse(model.predict(X)[:, 0], price_means) < 0.1 * price_means.std()
+    assert rmse(model.predict(X)[:, 1], 1e-4 * X[:, 3]) < 2e-6
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("against", [True, False])
+def test_a_far_cluster_is_doubted_only_if_it_is_against_the_trend(seed, against):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(80, 2))
+    X[:12] = rng.normal([9, -7], 0.4, (12, 2))
+    y = X @ [1, -0.5] + rng.normal(0, 0.2, 80)
+    y[:12] -= 20 * against
+    model = relm.fit(X, y)
+    assert model.solution.outliers[:12].mean() == against
+    assert rmse(model.predict(X[12:]), X[12:] @ [1, -0.5]) < 0.15
+
+
+def test_only_known_outliers_are_flagged_in_the_stack_loss_data():
+    data = stackloss.load()
+    flagged = set(np.flatnonzero(relm.fit(data.exog, data.endog).solution.outliers))
+    # Rousseeuw and Leroy (1987) find rows 1, 3, 4 and 21, with row 2 on the border.
+    assert {3, 20} <= flagged <= {0, 1, 2, 3, 20}
