@@ -15,6 +15,7 @@ nav:
       - explain.md
       - classification.md
       - auto.md
+      - Prices, counts and errors: targets.md
       - methods.md
       - search.md
       - scikit-learn.md

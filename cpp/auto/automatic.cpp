@@ -118,6 +118,7 @@ class AutomaticFit {
     for (Index k = 0; k < outputs(); ++k) {
       runtime_.poll();
       Output& output = outputs_[k];
+      smooth_.coef(k, smooth_.coef.cols() - 1) += output.balance();
       const ErrorModel& model =
           result_.errors->outputs.emplace_back(output.conclude(judged, smooth_.optimism));
       result_.head->links.push_back(output.link);

@@ -12,6 +12,9 @@ constexpr double kLeastOffGrid = 0.02, kLeastDisagreement = 0.05;
 constexpr double kLeastSkew = 0.1, kMostSkew = 0.7, kMostSettledErrors = 0.25, kSureClarity = 0.8;
 constexpr double kPriceOfErrors = 0.05, kLeastStartGain = 2;
 constexpr double kBulkShare = 0.995, kFurthestPull = 2;
+// On fewer rows, the likeliest of several starts is so by chance.
+constexpr std::size_t kLeastRowsToRestart = 50;
+constexpr double kToleratedLack = 0.01;
 constexpr int kFirstErrorSteps = 3;
 
 Array widening_of(const Array& log_spreads, const Array& leverages) {
@@ -70,6 +73,7 @@ void Output::start_errors(const std::vector<Index>& rows, const Array& second_op
   ErrorFit best = fit_from(beliefs(rows));
   const auto share = [&] { return best.model().error_share(); };
   const auto try_start = [&](const Array& first_beliefs) {
+    if (rows.size() < kLeastRowsToRestart) return;
     ErrorFit other = fit_from(first_beliefs);
     const double price = kPriceOfErrors * (other.model().error_share() - share());
     if (other.log_likelihood() - price > best.log_likelihood() + kLeastStartGain / rows.size())
@@ -114,19 +118,31 @@ void Output::believe(const Runtime& runtime) {
   if (beliefs.maxCoeff() < 0.01) beliefs = plausible;  // a fit needs some rows
 }
 
-ErrorModel Output::conclude(const std::vector<Index>& rows, double optimism) {
+double Output::balance() {
+  const Array sound = (beliefs > kLeastBelieved).select(weights * beliefs, 0.0);
+  const auto mean = [&](const Array& values) {
+    return (sound * errors.scaled(values)).sum() / sound.sum();
+  };
+  const double observed = mean(y), predicted = mean(means_of(link, scores));
   if (link.power > 1) {
-    const Array sound = (beliefs > kLeastBelieved).select(weights * beliefs, 0.0);
-    const double ratio =
-        (sound * errors.scaled(y)).sum() / (sound * errors.scaled(means_of(link, scores))).sum();
-    if (ratio > 0) link.unit *= std::clamp(ratio, 0.5, 2.0);
+    if (observed / predicted > 0) link.unit *= std::clamp(observed / predicted, 0.5, 2.0);
+    return 0;
   }
+  const double lack = (observed - predicted) * errors.unit;
+  if (link.low != 0 ||
+      !(std::abs(lack) > kToleratedLack * (errors.origin + errors.unit * observed)))
+    return 0;
+  scores += lack;
+  return lack;
+}
+
+ErrorModel Output::conclude(const std::vector<Index>& rows, double optimism) {
   revise_errors(rows);
   return error_fit(rows).calibrated(optimism);
 }
 
 // A few sound rows far beyond all the others would cost the fit more in noise than they take off
-// its bias, which `conclude` mends.
+// its bias, which `balance` mends.
 WorkingRows Output::working() const {
   WorkingRows rows = linearise(link, y, scores, beliefs);
   const double signal = quantile(scores, {}, 0.9) - quantile(scores, {}, 0.1);

@@ -42,8 +42,10 @@ struct Output : OutputPlan {
   void believe(const Runtime& runtime);
   WorkingRows working() const;
 
-  // Scales a root's link so that the predictions add up to the sound targets, and returns the error
-  // model for new rows, whose errors are `optimism` times those of these.
+  // Makes the predictions of amounts add up to the sound targets. It scales a root's link, and
+  // otherwise returns what it has added to the scores.
+  double balance();
+  // The error model for new rows, whose errors are `optimism` times those of these.
   ErrorModel conclude(const std::vector<Index>& rows, double optimism);
 };
 

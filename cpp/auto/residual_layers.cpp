@@ -36,7 +36,6 @@ ResidualLayers::ResidualLayers(const TrainingRows& rows, BinnedTable table,
       judged_(judged),
       random_(random) {
   spread_.outputs = static_cast<Index>(outputs.size());
-  for (Output& output : outputs_) output.believe(rows_.runtime);
 }
 
 // One step of Fisher's scoring from the spreads so far.

@@ -15,8 +15,8 @@ constexpr double kLineTail = 8;
 constexpr double kSilencingPenalty = 1e30, kTrialPenalty = 1e-6;
 // With more rows than this, a network has enough of them to keep a far cluster to itself.
 constexpr Index kMostRowsToBend = 1000;
-// A far row is this many times as distant as any in the bulk.
-constexpr double kFarGap = 1.3, kMostFarShare = 0.35;
+// A far row is this many times as distant as any in the bulk, which reaches well beyond the median.
+constexpr double kFarGap = 1.3, kLeastBulkReach = 2.5, kMostFarShare = 0.35;
 
 // Of lines through random sets of as few rows as determine one, that of least median residual
 // (Rousseeuw, 1984). Unlike least squares, it isn't tilted by outliers at extreme inputs.
@@ -77,7 +77,9 @@ Vector far_rows(const Matrix& inputs) {
       squares += (gaps / usual).cwiseAbs2();
   }
   const Vector distances = squares.cwiseSqrt();
-  return (distances.array() > bulk_reach(distances, kFarGap)).cast<double>();
+  return (distances.array() >
+          extend_reach(distances, kLeastBulkReach * quantile(distances, {}, 0.5), kFarGap))
+      .cast<double>();
 }
 
 }  // namespace
@@ -99,7 +101,7 @@ void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mix
   };
   const double lost = far.dot((mixture.noise().beliefs() - line.noise().beliefs()).cwiseMax(0.0));
   // The network's own errors are too small by what choosing its nodes has fitted.
-  if (lost >= far.sum() / 2 && error(line) <= 1.2 * error(mixture))
+  if (lost >= far.sum() / 3 && error(line) <= 1.2 * error(mixture))
     mixture = on_network(pilot, network, std::move(line));
 }
 

@@ -13,6 +13,9 @@ constexpr double kLeastFloat32Noise = 1e-3;
 constexpr double kManyErrors = 0.05;
 // An atom that is sound in less than this share of the rows at any level is only a placeholder.
 constexpr double kRarelySound = 0.05;
+// Further steps follow while the mean residual is this share of their size.
+constexpr double kToleratedBias = 0.03;
+constexpr int kMostSmoothSteps = 3;
 // With this many times more rows than the fit has seen, no fold makes a difference to it.
 constexpr Index kMostRowsPerFitted = 4;
 
@@ -123,6 +126,18 @@ Array SmoothLayer::surveyed_beliefs(const Output& output, const Network& surveye
   return output.errors.beliefs(rows_.runtime, forecast, output.y(rows_.sampled));
 }
 
+// A step through a link, or one that changes the beliefs, goes only part of the way.
+bool SmoothLayer::is_biased() const {
+  return std::any_of(outputs_.begin(), outputs_.end(), [&](const Output& output) {
+    const WorkingRows working = output.working();
+    const Array weights = output.weights * working.weights;
+    const Array sizes = working.residuals / (working.residuals.abs().maxCoeff() + 1e-300);
+    const double tolerated = std::max(kToleratedBias, 1 / std::sqrt(weights.sum()));
+    return std::abs((weights * sizes).sum()) >
+           tolerated * std::sqrt((weights * sizes.square()).sum() * weights.sum());
+  });
+}
+
 void SmoothLayer::fit(const std::vector<Index>& judged, Callback<void()> after_step) {
   const std::vector<Index> fitted = spread_rows(rows_.count(), options_.smooth_rows, random_);
   const Index count = static_cast<Index>(fitted.size());
@@ -134,11 +149,11 @@ void SmoothLayer::fit(const std::vector<Index>& judged, Callback<void()> after_s
 
   EvidenceFit last;
   Vector weights;
-  for (int step = 0; step < options_.smooth_steps; ++step) {
+  for (int step = 0; step < options_.smooth_steps || (step < kMostSmoothSteps && is_biased());
+       ++step) {
     Matrix targets(count, outputs());
     trust = Vector::Constant(rows_.count(), kInfinity);
     for (Index k = 0; k < outputs(); ++k) {
-      if (step > 0) outputs_[k].believe(rows_.runtime);
       const WorkingRows working = outputs_[k].working();
       targets.col(k) = ((outputs_[k].scores + working.residuals)(fitted)-centres_[k]) / scales[k];
       trust = trust.cwiseMin(working.weights.matrix());
@@ -160,6 +175,7 @@ void SmoothLayer::fit(const std::vector<Index>& judged, Callback<void()> after_s
         output.leverages[row] = i < 0 ? usual_leverage : last.left_out.leverages[i];
       }
       output.revise_errors(judged, true);
+      output.believe(rows_.runtime);
     }
     after_step();
   }

@@ -35,6 +35,7 @@ class SmoothLayer {
   void adopt(const Pilot& pilot, const MixtureFit& mixture, const Vector& units,
              const Network& surveyed);
   Array surveyed_beliefs(const Output& output, const Network& surveyed) const;
+  bool is_biased() const;
   Matrix apply(const Matrix& coefficients) const;
 
   const TrainingRows& rows_;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "auto/pilot.hpp"
+#include "auto/robust_line.hpp"
 #include "kernels/selection.hpp"
 #include "likelihood/ties.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 // The log-likelihood by which another family must beat the real one, beyond its handicap.
 constexpr double kLeastFamilyGain = 3;
 // Errors can make up for a law that doesn't suit the targets, so each share of them costs this.
-constexpr double kFamilyErrorPrice = 0.3;
+constexpr double kFamilyErrorPrice = 0.3, kLawErrorPrice = 1;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
 constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
@@ -143,7 +143,7 @@ class Surveyor {
 
 OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties,
                          const Network& network, const SurveyOptions& options) {
-  const double least_gain = kLeastFamilyGain / sample.rows();
+  const double least_gain = kLeastFamilyGain / sample.rows() * (sample.rows() < kFewRows ? 3 : 1);
   const double flops = 1e5 * sample.rows();
   const Surveyor surveyor(std::move(sample), network, options);
   const Survey survey = surveyor.survey(ties);
@@ -152,7 +152,11 @@ OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties
     if (options.family.value_or(family) != family) continue;
     for (const Proposal& proposal :
          kFamilies[family]->proposals(survey, options.family.has_value())) {
-      if (proposal.link_power == 1 || options.intercept) proposals.emplace_back(family, proposal);
+      // A root's link needs an intercept, and never gives a constant exactly.
+      const bool bends = options.intercept && (survey.y != survey.y[0]).any();
+      if (proposal.link_power == 1 || bends ||
+          (options.intercept && proposal.exposure_per_weight > 0))
+        proposals.emplace_back(family, proposal);
     }
   }
   if (proposals.empty()) throw std::invalid_argument("this family needs an intercept");
@@ -168,6 +172,19 @@ OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties
   };
   runtime.run(runtime.threads_for(count, flops), count, try_proposal, Schedule::in_order);
   Output& best = *trials[std::max_element(merits.begin(), merits.end()) - merits.begin()];
+  // The handicap is the link's. A long tail needs the higher root for its law all the same, or it
+  // would pass for errors.
+  const auto law_merit = [](const Output& trial) {
+    return trial.log_likelihood - kLawErrorPrice * trial.errors.error_share();
+  };
+  for (const std::optional<Output>& trial : trials) {
+    const bool is_higher =
+        best.link.power > 1 && trial->errors.law->power() > best.errors.law->power();
+    if (!is_higher || best.errors.law->is_discrete() || law_merit(*trial) <= law_merit(best))
+      continue;
+    best.errors = trial->errors;
+    best.log_likelihood = trial->log_likelihood;
+  }
   surveyor.find_predictable_atoms(best);
   return best;
 }

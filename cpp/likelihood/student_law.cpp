@@ -15,6 +15,7 @@ constexpr double kTailReach[] = {1.250, 1.119, 1.074};
 
 // The imaginary rows that pull a knot toward the others, and the skew toward none.
 constexpr double kCentrePrior = 30, kScalePrior = 7.5, kSkewPrior = 50;
+constexpr double kFewLawRows = 60;
 // A longer side than this would pass one-sided errors off as noise.
 constexpr double kMostLogSkew = 1;
 // On a grid, a narrower law would have more than a probability of 1 to hand out.
@@ -24,6 +25,8 @@ constexpr Index kShareCount = 401;
 
 // Each knot's estimate from `rows` rows, pulled toward `common`.
 Array pooled(const Array& estimates, const Array& rows, double common, double prior) {
+  // On a few dozen rows, a knot of their own would let a few outliers pass for noise.
+  prior *= 1 + std::pow(kFewLawRows / (rows.sum() + 1), 2);
   return (rows * estimates + prior * common) / (rows + prior);
 }
 
@@ -111,7 +114,7 @@ class StudentLaw final : public Law {
     const Vector sizes = (gaps.array() - offset).abs() / rows.widening;
     const double scale = std::max(1.3 * robustelm::quantile(sizes, counts, 0.5), least_scale_);
     const Index knots = rows.places.knots();
-    next->tail_ = 0;
+    next->tail_ = y.size() < kFewLawRows;  // so few rows can't show heavy tails, only outliers
     next->offsets_ = Array::Constant(knots, offset);
     next->log_scales_ = Array::Constant(knots, std::log(scale));
     next->log_skews_ = Array::Zero(knots);

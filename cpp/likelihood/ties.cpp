@@ -13,6 +13,8 @@ constexpr double kLeastContrast = 3;
 // Inside the targets' range round numbers recur too, so an atom there must be commoner.
 constexpr double kLeastOuterShare = 0.002, kLeastInnerShare = 0.02, kOuterRows = 0.02;
 constexpr double kLeastEndShare = 0.08, kLeastGridShare = 0.15;
+// In a small table, a value can recur a few times by chance.
+constexpr double kLeastCommonRows = 8;
 // Beyond this many usual gaps, a repeated value is no neighbour.
 constexpr double kNeighbourhood = 5;
 
@@ -60,9 +62,11 @@ Ties Ties::of(Array targets) {
     const double least_share = beyond <= run.count           ? 0
                                : beyond <= kOuterRows * rows ? kLeastOuterShare
                                                              : kLeastInnerShare;
-    const bool stands_out = run.count > kLeastContrast * rival && run.count >= least_share * rows;
+    const bool stands_out = run.count > kLeastContrast * rival && run.count >= least_share * rows &&
+                            (least_share == 0 || run.count >= kLeastCommonRows);
     // Targets pile up at the end of a scale, even where the values beside it are common too.
-    const bool ends_scale = (k == 0 || k + 1 == count) && run.count >= kLeastEndShare * rows;
+    const bool ends_scale = (k == 0 || k + 1 == count) &&
+                            run.count >= std::max(kLeastEndShare * rows, kLeastCommonRows);
     if (stands_out || ends_scale) atoms.push_back(run);
     if (!stands_out) others.push_back(run);
     (stands_out ? in_atoms : on_grid) += run.count;

@@ -77,7 +77,8 @@ def test_cells_do_no_harm_on_noise():
     X, _ = generate(3_000, 6)
     y = np.random.default_rng(1).normal(size=3_000)
     model = relm.fit(X, y)
-    assert np.std(model.predict(generate(3_000, 6, seed=2)[0])) < 0.15
+    excess = np.mean(model.predict(generate(3_000, 6, seed=2)[0]) ** 2)
+    assert np.sqrt(1 + excess) < 1.025  # the test error, where 1 is the least
     assert model.solution.scale == pytest.approx(1, abs=0.07)
 
 

@@ -52,7 +52,7 @@ def test_clean_targets_get_their_family_and_their_total(kind):
     predicted = model.predict(X)
     assert model.solution.method.family == KINDS[kind]
     assert predicted.sum() == pytest.approx(y.sum(), rel=0.04)
-    assert rmse(predicted, mean) < 0.45 * mean.std()
+    assert rmse(predicted, mean) < 0.2 * y.std()
     assert model.solution.outliers.mean() < 0.005
     assert min(predicted.min(), model.predict_interval(X, 0.99)[0].min()) >= 0
 
@@ -126,7 +126,7 @@ def test_rates_are_weighted_by_their_exposure(scale):
         X, counts / exposure, relm.Auto(family="count"), sample_weight=scale * exposure
     )
     assert model.predict(X) @ exposure == pytest.approx(counts.sum(), rel=0.02)
-    assert rmse(model.predict(X), mean) < 0.3 * mean.std()
+    assert rmse(model.predict(X), mean) < 0.12 * np.std(counts / exposure)
     assert model.solution.outliers.mean() < 0.003
 
 
