@@ -24,6 +24,7 @@ constexpr double kLeastKindGain = 6, kLeastKindGainPerRow = 1e-3, kLeastClarity 
 constexpr double kLeastSignal = 2;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
+constexpr double kTailRows = 4;
 constexpr double kLeastLawGain = 2, kLeastKindRows = 3;
 constexpr double kMostlyOff = 0.9;
 constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
@@ -173,6 +174,9 @@ void ErrorFit::learn_shares() {
   Array& shares = model_.shares;
   const double rows = weights_.sum() + kSoundPriorRows;
   shares *= (densities_.kinds.matrix().transpose() * (weights_ / total_).matrix()).array() / rows;
+  // The last few rows of a long tail would make up a kind of their own, and be lost from the total.
+  if (model_.law->power() == 4)
+    shares.head(kRaised) = (shares.head(kRaised) - kTailRows / rows).max(0.0);
   shares[kWild] += kUnseenWild / rows;
   shares[kStray] += kUnseenWild / rows;
   cap_shares();

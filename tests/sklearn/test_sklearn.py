@@ -25,15 +25,6 @@ X_TEST, Y_TEST = generate(1_000, seed=9)
 COLUMNS = list("abcd")
 
 
-def exempt_checks(estimator):
-    if not isinstance(estimator, RobustELMClassifier):
-        return {}
-    reason = "it tunes itself by leaving rows out, and one heavy row isn't the same as its copies"
-    return {
-        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
-    }
-
-
 # The checks' targets are often pure noise, or two populations.
 @pytest.mark.filterwarnings("ignore::robustelm.RobustELMWarning")
 @parametrize_with_checks(
@@ -47,7 +38,6 @@ def exempt_checks(estimator):
         RandomFeatures(missing="refuse"),
         DenoisedRegressor(Ridge()),
     ],
-    expected_failed_checks=exempt_checks,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
