@@ -116,8 +116,9 @@ def error_against_time(results: Results) -> "Figure":
 
 
 def reliability(results: Results) -> "Figure":
-    figure, axes = panels(1, len(WRONG_CASES))
-    for panel, case in zip(axes, WRONG_CASES, strict=True):
+    cases = [case for case in WRONG_CASES if case not in ("swap 20 %", "add 40 %")]
+    figure, axes = panels(1, len(cases))
+    for panel, case in zip(axes, cases, strict=True):
         panel.plot([0, 1], [0, 1], color="grey", linewidth=1)
         for title, group in results.items():
             sums = sum(table[f"reliability/{case}"] for table in group.values())

@@ -19,10 +19,28 @@ CASES = {
     "swap 20 %": (0.2, "swap"),
     "add 40 %": (0.4, "add"),
     "gross 40 %": (0.4, "gross"),
+    "swap 20 %, rounded": (0.2, "swap"),
+    "add 40 %, rounded": (0.4, "add"),
 }
 EFFORTS = (0.2, 1, 3, 10)
 OURS, LIGHTGBM, TUNED, CATBOOST = "robustelm", "LightGBM", "LightGBM, tuned", "CatBoost"
 PROBABILITY_BINS = 10
+
+
+def _on_grid(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Round values to the coarsest decimal step that all of y lies on, if there is one."""
+    for scale in 10.0 ** np.arange(7):
+        whole = np.round(scale * y)
+        if np.allclose(scale * y, whole, rtol=1e-12, atol=1e-6):
+            step = np.gcd.reduce(whole.astype(np.int64))
+            return np.round(scale * values / step) * step / scale
+    return values
+
+
+def spoiled(y: np.ndarray, case: str, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Return targets of which some were made wrong, and which those are."""
+    targets, wrong = corrupt(y, *CASES[case], seed=seed)
+    return np.where(wrong, _on_grid(targets, y), y) if "rounded" in case else targets, wrong
 
 
 class Split(NamedTuple):
@@ -40,7 +58,7 @@ class Split(NamedTuple):
 
     def targets(self, case: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the training targets, and which of them were made wrong."""
-        return corrupt(self.y, *CASES[case])
+        return spoiled(self.y, case)
 
     def run(self, fit: Callable[..., Any], case: str = CLEAN) -> tuple[Any, np.ndarray]:
         """Return the model; and its test RMSE, and the seconds to fit and to predict."""
@@ -74,7 +92,7 @@ def _honesty(model: relm.Model, table: Split) -> np.ndarray:
 def _reliability(model: relm.Model, table: Split, case: str) -> np.ndarray:
     """Return, by bin of probability: the test rows, their summed probability, the wrong ones."""
     # New rows are made wrong as the training rows were, from the same range.
-    targets, wrong = corrupt(np.append(table.y_test, table.y), *CASES[case], seed=1)
+    targets, wrong = spoiled(np.append(table.y_test, table.y), case, seed=1)
     targets, wrong = targets[: len(table.y_test)], wrong[: len(table.y_test)]
     doubts = model.outlier_probability(table.X_test, targets)
     bins = np.minimum(doubts * PROBABILITY_BINS, PROBABILITY_BINS - 1).astype(int)

@@ -88,6 +88,12 @@ bool has_automatic_settings(const Method& method) {
          (method.algorithm == Algorithm::suber && !method.keep);
 }
 
+double weight_of_a_row(const Method& method, const Vector& weights) {
+  if (!has_automatic_settings(method)) return 1;
+  const double heaviest = weights.maxCoeff();  // their plain sum could overflow
+  return (weights / heaviest).mean() * heaviest;
+}
+
 std::vector<Tuned> tune(const Problem& problem, const std::vector<Method>& methods) {
   std::vector<Tuned> tuned;
   for (const Method& method : methods) tuned.push_back({method, {}});

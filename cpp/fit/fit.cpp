@@ -40,10 +40,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   }
   Random random(options.seed);
 
-  // With automatic settings only the weights' ratios may matter, but solvers count in whole rows.
-  const double heaviest = data.weights.maxCoeff();
-  const double mean_weight =
-      has_automatic_settings(options.method) ? (data.weights / heaviest).mean() * heaviest : 1;
+  const double mean_weight = weight_of_a_row(options.method, data.weights);
   const Vector normalised = mean_weight == 1 ? Vector() : data.weights / mean_weight;
   const Vector& weights = mean_weight == 1 ? data.weights : normalised;
   Method method = options.method;

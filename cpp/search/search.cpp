@@ -47,8 +47,7 @@ void solve_all(const Problem& problem, const std::vector<Candidate>& candidates,
 GridScores search(const Runtime& runtime, const Data& data, const std::optional<Data>& validation,
                   const FitOptions& options, const std::vector<Method>& grid,
                   const std::vector<Fold>& folds, Scoring scoring, Callback<void()> progress) {
-  // As in `fit`, only the weights' ratios may matter where a setting is automatic.
-  const double mean_weight = has_automatic_settings(grid[0]) ? data.weights.mean() : 1;
+  const double mean_weight = weight_of_a_row(grid[0], data.weights);
   const Vector weights = data.weights / mean_weight;
   std::vector<Method> methods = grid;
   for (Method& method : methods) {

@@ -159,11 +159,15 @@ def test_a_given_layer_is_kept(hidden):
 @pytest.mark.parametrize(
     ("y", "error", "message"),
     [
-        (["a", "b", None, "a"], ValueError, "no label at row 2"),
-        (["a", np.nan, "b", "a"], ValueError, "no label at row 1"),
-        (np.array([0, 1, 1, np.nan]), ValueError, "no label at row 3"),
-        (pd.Series([1, None, 2, 1], dtype="Int64"), ValueError, "no label at row 1"),
-        (pd.Categorical(["a", None, "b", "a"]), ValueError, "no label at row 1"),
+        (["a", "b", None, "a"], ValueError, "at row 2, or another missing label"),
+        (["a", np.nan, "b", "a"], ValueError, "at row 1, or another missing label"),
+        (np.array([0, 1, 1, np.nan]), ValueError, "at row 3, or another missing label"),
+        (
+            pd.Series([1, None, 2, 1], dtype="Int64"),
+            ValueError,
+            "at row 1, or another missing label",
+        ),
+        (pd.Categorical(["a", None, "b", "a"]), ValueError, "at row 1, or another missing label"),
         (["a"] * 4, ValueError, "only one class, 'a'"),
         ([0.0, 1.0, 0.25, 1.0], ValueError, "continuous values such as 0.25.*use fit"),
         (["a", 1, "a", 1], TypeError, "mixes labels of different types"),

@@ -134,3 +134,12 @@ def test_one_warning_for_unconverged_fits():
 def test_refusals(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         relm.search(*dirty(30), relm.Ridge(), **{"grid": {"C": [1]}, **arguments})
+
+
+def test_only_the_ratios_of_weights_matter_to_an_automatic_search():
+    X, y = dirty(200)
+    scores = [
+        relm.search(X, y, relm.SuBER(), {"keep": [0.7, 0.9]}, cv=2, sample_weight=weight).scores
+        for weight in (1.0, 2.0**1020)
+    ]
+    np.testing.assert_allclose(*scores, rtol=1e-6)

@@ -47,8 +47,8 @@ def _column(y: Table) -> Array:
 def _require_present(missing: Array) -> None:
     if missing.any():
         raise ValueError(
-            f"y has no label at row {missing.argmax()} (NaN or another missing value); leave out "
-            "such rows, or give them a class of their own"
+            f"y contains NaN at row {missing.argmax()}, or another missing label; leave out such "
+            "rows, or give them a class of their own"
         )
 
 
