@@ -5,6 +5,13 @@
 
 namespace robustelm {
 
+// The cap keeps rows that are only fitted badly from being written off too.
+constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
+
+inline double weighted_mean(const Array& values, const Array& weights) {
+  return (weights * values).sum() / (weights.sum() + 1e-300);
+}
+
 class ErrorFit {
  public:
   // `weights` have a mean of about 1. A row that isn't `plausible` is wrong whatever the model
