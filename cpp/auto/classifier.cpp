@@ -68,7 +68,8 @@ class ClassifierFit {
   // On some of the rows.
   Calibration calibrated(const Matrix& scores, Index rows, FewErrors few) {
     const std::vector<Index> judged = labels_.some_rows(rows, random_);
-    return calibrate(scores(Eigen::all, judged), labels_.take(judged), result_.confusion, few);
+    return calibrate(scores(Eigen::indexing::all, judged), labels_.take(judged), result_.confusion,
+                     few);
   }
 
   CellClassifier::Result grow_cells(const SmoothScores& smooth) {
@@ -89,8 +90,8 @@ class ClassifierFit {
   double best_share(const Matrix& smooth, const CellClassifier::Result& cells) {
     const std::vector<Index> judged = labels_.some_rows(options_.judged_rows, random_);
     const Labels labels = labels_.take(judged);
-    const Matrix start = smooth(Eigen::all, judged),
-                 way = cells.left_out(Eigen::all, judged) - start;
+    const Matrix start = smooth(Eigen::indexing::all, judged),
+                 way = cells.left_out(Eigen::indexing::all, judged) - start;
     double best = 0, least = kInfinity;
     for (const double share : kCellShares) {
       rows_.runtime.poll();

@@ -71,8 +71,9 @@ void SmoothClassifier::step(const Design& design) {
   last_ = fit_by_evidence(problem(design), weights_, prior_);
   const Matrix left_out = (targets_ - last_.left_out.values).transpose();
   const std::vector<Index> judged = labels_.some_rows(options_.judged_rows, random_);
-  const Calibration calibration = calibrate(left_out(Eigen::all, judged), labels_.take(judged),
-                                            confusion_, FewErrors::taken_as_true);
+  const Calibration calibration =
+      calibrate(left_out(Eigen::indexing::all, judged), labels_.take(judged), confusion_,
+                FewErrors::taken_as_true);
   confusion_ = calibration.confusion;
   last_.fit.coef *= calibration.scale;
   last_.fit.coef.rightCols(1) += calibration.bias;
@@ -181,11 +182,11 @@ SmoothScores SmoothClassifier::finish(Fit& fit) {
   const Index count = rows_.count();
   Matrix scores =
       rows_.sample.complete() ? scores_ : scores_of_all_rows(last_.fit.coef).transpose();
-  scores(Eigen::all, rows_.sampled) = scores_;
+  scores(Eigen::indexing::all, rows_.sampled) = scores_;
 
   const std::vector<Index> chosen = all_labels_.some_rows(options_.smooth_rows, random_);
   labels_ = all_labels_.take(chosen);
-  scores_ = scores(Eigen::all, chosen);
+  scores_ = scores(Eigen::indexing::all, chosen);
   linearise();
   const Design design = rows_.design(network_, chosen, precision_);
   for (int taken = 0; taken < kSettlingSteps; ++taken) step(design);

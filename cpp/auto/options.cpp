@@ -11,11 +11,6 @@ constexpr Index kLeastRowsToChoose = 150;
 constexpr double kLargeSample = 2000;
 constexpr Index kMostSampleRows = 32768;
 
-// `usual` at an effort of 1. The exponent is the part of any further effort that it gets.
-Index grown(double usual, double effort, double exponent) {
-  return static_cast<Index>(std::ceil(usual * std::pow(effort, exponent)));
-}
-
 // A table of more than `usual` rows earns effort in proportion, for the steps that sample it.
 double earned(double effort, Index rows, double usual) {
   return effort * std::max(rows / usual, 1.0);

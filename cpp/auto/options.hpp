@@ -1,11 +1,17 @@
 // How Auto spends its time. Each number buys accuracy with time; `effort` moves them all.
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "auto/cell_fit.hpp"
 
 namespace robustelm {
+
+// `usual` at an effort of 1. The exponent is the part of any further effort that it gets.
+inline Index grown(double usual, double effort, double exponent) {
+  return static_cast<Index>(std::ceil(usual * std::pow(effort, exponent)));
+}
 
 struct AutoOptions {
   // The family is chosen on a small random layer.

@@ -72,7 +72,7 @@ py::array centres_of_levels(const LevelCodes& codes, Index levels, const SmallCo
                        folds.data(), places.data(), weights.data()};
   require(levels > 0 && folds.size() == rows.rows && places.size() == rows.rows &&
               weights.size() == rows.rows && all_within(codes, 0, levels - 1) &&
-              all_within(folds, 0, kEncodingFolds - 1) && all_within(places, 0, kTargetBins - 1) &&
+              all_within(folds, 0, kFolds - 1) && all_within(places, 0, kTargetBins - 1) &&
               all_within(weights, 0, kInfinity),
           "the levels, folds, targets and weights don't match");
   return to_array(without_gil(
@@ -83,7 +83,7 @@ py::array centres_of_levels(const LevelCodes& codes, Index levels, const SmallCo
 }  // namespace
 
 void bind_encoding(py::module_& module) {
-  module.attr("encoding_folds") = kEncodingFolds;
+  module.attr("encoding_folds") = kFolds;
   module.attr("target_bins") = kTargetBins;
   module.def("encode", encode);
   module.def("fingerprints", fingerprints);

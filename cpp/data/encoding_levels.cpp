@@ -9,7 +9,7 @@ namespace robustelm {
 namespace {
 
 using TargetBins = Eigen::Array<double, kTargetBins, 1>;
-using FoldBins = Eigen::Array<double, kTargetBins, kEncodingFolds>;
+using FoldBins = Eigen::Array<double, kTargetBins, kFolds>;
 
 constexpr int kLevelMixtureRounds = 12;
 constexpr Index kLevelsForMixture = 128;
@@ -166,16 +166,15 @@ std::vector<TargetBins> some_histograms(const RowsByLevel& rows, Index levels) {
 Matrix level_centres(const Runtime& runtime, const LevelRows& rows) {
   const RowsByLevel grouped(rows);
   const LevelMixture mixture(some_histograms(grouped, rows.levels));
-  Matrix centres(rows.levels, kEncodingFolds + 1);
+  Matrix centres(rows.levels, kFolds + 1);
   const int threads = runtime.threads_for(rows.levels, 3e4 * rows.levels + 30.0 * rows.rows);
   runtime.run(threads, rows.levels, [&](Index level, int) {
     const FoldBins counts = grouped.histograms(level);
     FoldBins evidence;
-    for (int k = 0; k < kEncodingFolds; ++k)
-      evidence.col(k) = mixture.log_likelihood(counts.col(k));
+    for (int k = 0; k < kFolds; ++k) evidence.col(k) = mixture.log_likelihood(counts.col(k));
     const TargetBins whole = mixture.log_prior() + evidence.rowwise().sum();
     centres.row(level).setConstant(posterior_centre(whole));
-    for (int k = 0; k < kEncodingFolds; ++k) {
+    for (int k = 0; k < kFolds; ++k) {
       if (counts.col(k).sum() > 0) centres(level, k) = posterior_centre(whole - evidence.col(k));
     }
   });

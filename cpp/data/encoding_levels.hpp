@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-#include "data/encoding_folds.hpp"
+#include "data/folds.hpp"
 
 namespace robustelm {
 

@@ -1,7 +1,6 @@
 #include "data/sample.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace robustelm {
@@ -107,8 +106,8 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
 
 Sample subsample(const Sample& sample, const std::vector<Index>& rows) {
   const Vector weights = sample.weights(rows);
-  Sample part{sample.inputs(rows, Eigen::all),
-              sample.targets(rows, Eigen::all),
+  Sample part{sample.inputs(rows, Eigen::indexing::all),
+              sample.targets(rows, Eigen::indexing::all),
               weights / weights.mean(),
               sample.weight_factor / weights.mean(),
               {},
@@ -118,57 +117,10 @@ Sample subsample(const Sample& sample, const std::vector<Index>& rows) {
   return part;
 }
 
-// By a hash of 64 bits. Two rows that collide would only share a fold.
 std::vector<Index> first_copies(const Data& data) {
-  const Inputs& inputs = data.inputs;
-  const auto mix = [](std::uint64_t hash, double value) {
-    std::uint64_t bits;
-    value += 0.0;  // -0 is 0
-    std::memcpy(&bits, &value, sizeof bits);
-    hash = (hash ^ bits ^ (bits >> 32)) * 0x9e3779b97f4a7c15;
-    return hash ^ (hash >> 29);
-  };
-  std::size_t slots = 2;
-  while (slots < 2 * static_cast<std::size_t>(inputs.rows)) slots *= 2;
-  std::vector<Index> table(slots, -1), firsts(inputs.rows);
-  std::vector<std::uint64_t> hashes(inputs.rows);
-  Vector scratch(inputs.columns);
-  for (Index i = 0; i < inputs.rows; ++i) {
-    std::uint64_t& hash = hashes[i] = 1;
-    if (inputs.row_starts) {
-      with_scalar(inputs.precision, [&](auto zero) {
-        const auto* values = static_cast<const decltype(zero)*>(inputs.values);
-        for (auto at = inputs.row_starts[i]; at < inputs.row_starts[i + 1]; ++at) {
-          if (values[at] != 0) hash += mix(mix(1, inputs.column_ids[at]), values[at]);
-        }
-      });
-    } else {
-      const double* row = inputs.read(i, scratch.data());
-      for (Index j = 0; j < inputs.columns; ++j) hash = mix(hash, row[j]);
-    }
-    for (const double target : data.targets.row(i)) hash = mix(hash, target);
-    std::size_t slot = hash & (slots - 1);
-    while (table[slot] >= 0 && hashes[table[slot]] != hash) slot = (slot + 1) & (slots - 1);
-    if (table[slot] < 0) table[slot] = i;
-    firsts[i] = table[slot];
-  }
-  return firsts;
-}
-
-Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
-  Folds folds(rows);
-  std::uint8_t deck[kFolds];
-  std::iota(deck, deck + kFolds, 0);
-  for (Index i = 0, dealt = 0; i < rows; ++i) {
-    if (!firsts.empty() && firsts[i] < i) {
-      folds[i] = folds[firsts[i]];
-      continue;
-    }
-    const Index left = kFolds - dealt++ % kFolds;
-    std::swap(deck[random.below(left)], deck[left - 1]);
-    folds[i] = deck[left - 1];
-  }
-  return folds;
+  const auto& y = data.targets;
+  return first_copies(Runtime(), data.inputs,
+                      {y.data(), Precision::float64, y.rows(), y.cols(), y.outerStride()});
 }
 
 }  // namespace robustelm

@@ -1,8 +1,9 @@
-// Choosing rows: the sample on which settings are searched, and the folds of a cross-validation.
+// The training rows, and the sample of them on which settings are searched.
 #pragma once
 
 #include <vector>
 
+#include "data/folds.hpp"
 #include "data/inputs.hpp"
 #include "runtime/random.hpp"
 
@@ -45,11 +46,5 @@ Sample subsample(const Sample& sample, const std::vector<Index>& rows);
 
 // For each row, the first that has the same inputs and targets.
 std::vector<Index> first_copies(const Data& data);
-
-inline constexpr Index kFolds = 8;
-using Folds = std::vector<std::uint8_t>;
-
-// Folds of equal size. A row shares that of its first copy, unless `firsts` is empty.
-Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random);
 
 }  // namespace robustelm

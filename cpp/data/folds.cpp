@@ -1,9 +1,8 @@
-#include "data/encoding_folds.hpp"
+#include "data/folds.hpp"
 
 #include <cmath>
 #include <cstring>
-
-#include "runtime/random.hpp"
+#include <numeric>
 
 namespace robustelm {
 namespace {
@@ -34,20 +33,21 @@ void hash_rows(const Inputs& inputs, std::uint64_t salt, std::uint64_t* out) {
 }
 
 struct FirstCopies {
-  std::vector<Index> of_row;  // a row of weight 0 is its own
+  std::vector<Index> of_row;  // -1 for a row of weight 0
   Index distinct = 0;
 };
 
-FirstCopies first_copies(const std::vector<std::uint64_t>& keys, Eigen::Ref<const Vector> weights) {
+// Two rows whose keys collide would only share a fold.
+FirstCopies copies_by_key(const std::vector<std::uint64_t>& keys,
+                          Eigen::Ref<const Vector> weights) {
   constexpr Index kAhead = 16;
   const Index rows = weights.size();
   std::size_t mask = 15;
   while (mask < 1.5 * rows) mask = 2 * mask + 1;
   std::vector<Index> slots(mask + 1, -1);
-  FirstCopies copies{std::vector<Index>(rows)};
+  FirstCopies copies{std::vector<Index>(rows, -1)};
   for (Index i = 0; i < rows; ++i) {
     if (i + kAhead < rows) __builtin_prefetch(&slots[keys[i + kAhead] & mask]);
-    copies.of_row[i] = i;
     if (weights[i] == 0) continue;
     std::size_t slot = keys[i] & mask;
     while (slots[slot] >= 0 && keys[slots[slot]] != keys[i]) slot = (slot + 1) & mask;
@@ -55,6 +55,14 @@ FirstCopies first_copies(const std::vector<std::uint64_t>& keys, Eigen::Ref<cons
     copies.of_row[i] = slots[slot];
   }
   return copies;
+}
+
+std::vector<std::uint64_t> with_targets(const Runtime& runtime,
+                                        const std::vector<std::uint64_t>& input_keys, Index columns,
+                                        const Inputs& targets) {
+  auto keys = row_fingerprints(runtime, targets, 2 * columns);
+  for (Index i = 0; i < targets.rows; ++i) keys[i] += input_keys[i];
+  return keys;
 }
 
 // Equal inputs often have different targets, or the rows are little more than a column's levels.
@@ -79,33 +87,48 @@ std::vector<std::uint64_t> row_fingerprints(const Runtime& runtime, const Inputs
   return keys;
 }
 
+std::vector<Index> first_copies(const Runtime& runtime, const Inputs& inputs,
+                                const Inputs& targets) {
+  const auto keys =
+      with_targets(runtime, row_fingerprints(runtime, inputs, 0), inputs.columns, targets);
+  return copies_by_key(keys, Vector::Ones(inputs.rows)).of_row;
+}
+
+Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
+  Folds folds(rows);
+  std::uint8_t deck[kFolds];
+  std::iota(deck, deck + kFolds, 0);
+  for (Index i = 0, dealt = 0; i < rows; ++i) {
+    const Index first = firsts.empty() ? i : firsts[i];
+    if (first == i) {
+      const Index left = kFolds - dealt++ % kFolds;
+      std::swap(deck[random.below(left)], deck[left - 1]);
+      folds[i] = deck[left - 1];
+    } else if (first >= 0) {
+      folds[i] = folds[first];
+    }
+  }
+  return folds;
+}
+
 RowFolds deal_folds(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
                     Eigen::Ref<const Vector> weights, Index most_levels) {
   const Index rows = inputs.rows, present = (weights.array() > 0).count();
   const auto input_keys = row_fingerprints(runtime, inputs, 0);
-  auto keys = row_fingerprints(runtime, targets, 2 * inputs.columns);
-  for (Index i = 0; i < rows; ++i) keys[i] += input_keys[i];
-  const FirstCopies copies = first_copies(keys, weights);
-  const bool together = copies.distinct < present &&
-                        !agree_by_chance(present, copies.distinct,
-                                         first_copies(input_keys, weights).distinct, most_levels);
+  auto [firsts, distinct] =
+      copies_by_key(with_targets(runtime, input_keys, inputs.columns, targets), weights);
+  const bool together =
+      distinct < present &&
+      !agree_by_chance(present, distinct, copies_by_key(input_keys, weights).distinct, most_levels);
 
-  RowFolds dealt{std::vector<std::uint8_t>(rows), Vector::Zero(rows)};
-  Random random(0);
-  std::uint8_t hand[kEncodingFolds] = {0, 1, 2, 3, 4, 5, 6, 7};
-  Index left = 0;
+  Vector merged = Vector::Zero(rows);
   for (Index i = 0; i < rows; ++i) {
-    const Index first = together ? copies.of_row[i] : i;
-    dealt.weights[first] += weights[i];
-    if (first != i) {
-      dealt.folds[i] = dealt.folds[first];
-    } else if (weights[i] > 0) {  // each run of eight rows gets every fold, in a random order
-      if (left == 0) left = kEncodingFolds;
-      std::swap(hand[random.below(left)], hand[left - 1]);
-      dealt.folds[i] = hand[--left];
-    }
+    if (firsts[i] < 0) continue;
+    if (!together) firsts[i] = i;
+    merged[firsts[i]] += weights[i];
   }
-  return dealt;
+  Random random(0);
+  return {draw_folds(rows, firsts, random), std::move(merged)};
 }
 
 }  // namespace robustelm
