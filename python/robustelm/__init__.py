@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from robustelm._fitting.search import SearchResult, search
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
+    from robustelm._input.encoding import Column
     from robustelm._model.classifier import Classifier
     from robustelm._model.explanation import Explanation
     from robustelm._model.labels import LabelSolution
@@ -55,6 +56,7 @@ __all__ = [
     "AssumptionWarning",
     "Auto",
     "Classifier",
+    "Column",
     "ConvergenceWarning",
     "Explanation",
     "Health",
@@ -94,6 +96,7 @@ _HOMES = {
     "search": "_fitting.search",
     "Health": "_fitting.streams.health",
     "Stream": "_fitting.streams.stream",
+    "Column": "_input.encoding",
     "Classifier": "_model.classifier",
     "LabelSolution": "_model.labels",
     "Explanation": "_model.explanation",

@@ -12,9 +12,10 @@ import numpy as np
 from robustelm._extras import needs_extra
 from robustelm._fitting.chunks import blaming
 from robustelm._fitting.estimate import require_pass_method
-from robustelm._fitting.passes import Pass, fit_by_passes, sample_of
+from robustelm._fitting.passes import Pass, fit_by_passes, sample_chunk
 from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
+from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
@@ -25,7 +26,7 @@ with needs_extra("dask"):
     import dask.array
     from dask.delayed import delayed
 
-    from robustelm._fitting.partitions import by_rows, is_frame, paired
+    from robustelm._fitting.partitions import by_rows, is_dask_frame, paired
 
 __all__ = ["fit", "predict", "review"]
 
@@ -59,7 +60,7 @@ def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
 
 def _sample(options: Options, number: int, *parts: Any) -> Sample:
     data = Data.of(*parts).require_legal(options.missing).positive(options.missing)
-    return sample_of(data, np.random.default_rng([options.seed, number]), options)
+    return sample_chunk(data, np.random.default_rng([options.seed, number]), options)
 
 
 def _sums(step: Pass, missing: Missing, _number: int, *parts: Any) -> Array | float:
@@ -125,14 +126,22 @@ def fit(
     return fit_by_passes(sample, sums_of, options).model
 
 
-def _checked_inputs(model: Model, X: Any, n_threads: int | None) -> Any:
-    if not isinstance(model, Model):
-        raise TypeError(f"model must be a robustelm.Model; got {type(model).__name__}")
+def _checked_inputs(model: Model | Classifier, X: Any, n_threads: int | None) -> Any:
+    if not isinstance(model, (Model, Classifier)):
+        raise TypeError(
+            f"model must be a robustelm.Model or Classifier; got {type(model).__name__}"
+        )
     as_threads(n_threads)
     X = by_rows(X, "X", (2,))
-    names = tuple(X.columns) if is_frame(X) else None
+    names = tuple(X.columns) if is_dask_frame(X) else None
     model._features.encoding.require_columns(len(names) if names else X.shape[1], names)
     return X
+
+
+def _no_predictions(model: Model | Classifier) -> Array:
+    if isinstance(model, Classifier):
+        return model.classes[:0]
+    return np.empty((0, *model.coef.shape[1:]), model.dtype)
 
 
 def _with_index(values: Array, index: Any) -> Any:
@@ -141,17 +150,17 @@ def _with_index(values: Array, index: Any) -> Any:
     return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=index)
 
 
-def _predict(model: Model, n_threads: int | None, part: Any) -> Any:
+def _predict(model: Model | Classifier, n_threads: int | None, part: Any) -> Any:
     values = model.predict(part, n_threads=n_threads)
     return _with_index(values, part.index) if hasattr(part, "iloc") else values
 
 
-def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
+def predict(model: Model | Classifier, X: Any, *, n_threads: int | None = None) -> Any:
     """Predict lazily, one partition at a time.
 
     Parameters
     ----------
-    model : robustelm.Model
+    model : robustelm.Model or robustelm.Classifier
     X : Dask array or DataFrame of shape (n_rows, n_features)
     n_threads : int, optional
         For each task.
@@ -162,9 +171,9 @@ def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
         An array for an array; for a DataFrame, a Series or DataFrame with the same index.
     """
     X = _checked_inputs(model, X, n_threads)
-    step, outputs = _Step(_predict, model, n_threads), model.coef.shape[1:]
-    empty = np.empty((0, *outputs), model.dtype)
-    if is_frame(X):
+    step, empty = _Step(_predict, model, n_threads), _no_predictions(model)
+    outputs = empty.shape[1:]
+    if is_dask_frame(X):
         return X.map_partitions(step, meta=_with_index(empty, X._meta.index))
     return dask.array.map_blocks(  # type: ignore[no-untyped-call]
         step,
@@ -175,27 +184,31 @@ def predict(model: Model, X: Any, *, n_threads: int | None = None) -> Any:
     )
 
 
-def _review(
-    model: Model, coverage: float, n_threads: int | None, _number: int, X: Any, y: Any, first: int
-) -> Any:
+def _review(judge: Callable[..., Any], _number: int, X: Any, y: Any, first: int) -> Any:
     import pandas as pd
 
-    table = pd.DataFrame(model.review(X, y, coverage=coverage, n_threads=n_threads))
+    table = pd.DataFrame(judge(X, y))
     return table.assign(row=table["row"] + first, cause=table["cause"].astype("string"))
 
 
 def review(
-    model: Model, X: Any, y: Any, *, coverage: float = 0.9, n_threads: int | None = None
+    model: Model | Classifier,
+    X: Any,
+    y: Any,
+    *,
+    coverage: float = 0.9,
+    n_threads: int | None = None,
 ) -> Any:
-    """Judge rows lazily, as `robustelm.Model.review` does.
+    """Judge rows lazily, as the model's own ``review`` does.
 
     Parameters
     ----------
-    model : robustelm.Model
+    model : robustelm.Model or robustelm.Classifier
     X, y
         As in `fit`.
     coverage : float
-        The share of sound targets that should lie between ``low`` and ``high``.
+        The share of sound targets that should lie between ``low`` and ``high``. A classifier
+        has no such range.
     n_threads : int, optional
         For each task.
 
@@ -210,9 +223,11 @@ def review(
         from dask.dataframe import from_delayed
 
     X = _checked_inputs(model, X, n_threads)
-    step, partitions = _Step(_review, model, coverage, n_threads), paired(X, y)
+    interval = {"coverage": coverage} if isinstance(model, Model) else {}
+    judge = partial(model.review, n_threads=n_threads, **interval)
+    step, partitions = _Step(_review, judge), paired(X, y)
     firsts = delayed(np.cumsum)([0, *(delayed(len)(targets) for _, targets, _ in partitions)])
     tables = step.on_each([(*parts[:2], firsts[at]) for at, parts in enumerate(partitions)])
-    no_inputs = X._meta if is_frame(X) else np.empty((0, X.shape[1]))
-    meta = step(0, no_inputs, np.empty((0, *model.coef.shape[1:])), 0)
+    no_inputs = X._meta if is_dask_frame(X) else np.empty((0, X.shape[1]))
+    meta = step(0, no_inputs, _no_predictions(model), 0)
     return from_delayed(tables, meta, verify_meta=False)

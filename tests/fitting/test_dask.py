@@ -205,3 +205,15 @@ def test_refusals():
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             robustelm.dask.fit(*arguments)
+
+
+def test_a_classifier_predicts_and_reviews_lazily():
+    frame, y, _ = orders(3_000)
+    labels = pd.Series(np.where(y > 0, "up", "down"))
+    classifier = relm.classify(frame, labels, relm.Auto(effort=0.1))
+    predicted = robustelm.dask.predict(classifier, lazily(frame)).compute()
+    assert predicted.tolist() == classifier.predict(frame).tolist()
+    table = robustelm.dask.review(classifier, lazily(frame), lazily(labels)).compute()
+    assert_close(
+        table.sort_values("row").probability, classifier.outlier_probability(frame, labels), 1e-9
+    )

@@ -126,7 +126,7 @@ GAPS = {
 @pytest.mark.parametrize("entry", ["solve", *READS][:-1])
 @pytest.mark.parametrize("gap", GAPS)
 def test_gaps_are_refused_where_none_were_fitted(entry, gap):
-    with pytest.raises(ValueError, match="NaN at row 7, column 2"):
+    with pytest.raises(ValueError, match=r"(NaN|masked entry) at row 7, column 2"):
         ALL[entry](GAPS[gap], Y, None)
 
 

@@ -32,6 +32,15 @@ def test_the_scale_of_the_weights_changes_nothing(way, method, power):
     assert_close(answers(way, method, 2.0**power), answers(way, method, 2.0**-power), 1e-6)
 
 
+@pytest.mark.parametrize("way", ["chunks", "stream"])
+@pytest.mark.parametrize("method", [None, relm.RESELM()], ids=["Auto", "RESELM"])
+def test_nor_do_weights_at_the_ends_of_the_range(way, method):
+    rows = X[:2_000], Y[:2_000]
+    models = [WAYS[way](*rows, np.full(2_000, w), method, **SMALL) for w in (1, 1e307, 1e-310)]
+    for model in models[1:]:
+        assert_close(model.predict(X[:50]), models[0].predict(X[:50]), 1e-6)
+
+
 @pytest.mark.parametrize("method", METHODS, ids=method_id)
 def test_a_fit_by_passes_reports_what_one_in_memory_does(method):
     models = [WAYS[way](X, Y, WEIGHTS, method, **SMALL) for way in ("memory", "passes")]

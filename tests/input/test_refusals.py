@@ -169,6 +169,15 @@ def test_an_index_in_another_order_is_refused_or_warned_of(name):
         (lambda: fit(FRAME, pd.Series(Y).convert_dtypes().shift()), "y contains NaN at row 0"),
         (lambda: fit(FRAME, pl.Series([None, *Y[1:]])), "y contains NaN at row 0"),
         (lambda: fit(FRAME, FRAME.shop), "y must hold real numbers, but has 'shop"),
+        (lambda: fit(FRAME, pd.DataFrame({"a": Y, "b": pd.Series(Y).shift()})), "0, column 'b'"),
+        (lambda: fit(FRAME, Y, sample_weight=pl.Series("w", [np.inf] * 300)), "row 0, column 'w'"),
+        (lambda: fit(FRAME, pl.from_pandas(FRAME[["area", "sold"]])), "y must.*'sold' holds dates"),
+        (lambda: fit(FRAME, dict(enumerate(Y))), "y must hold real numbers, but is {0: "),
+        (lambda: fit(FRAME.to_dict("list"), Y), "a dict is one row, but X's column 'area'"),
+        (lambda: fit(FRAME.to_records(), Y), "not records.*in a DataFrame"),
+        (lambda: fit(FRAME.area, Y), r"use X.to_frame\(\)"),
+        (lambda: relm.fit_chunks(lambda: [(FRAME, Y, 0 * Y)]), "sample_weight is zero"),
+        (lambda: relm.fit_chunks(lambda: None), "must return an iterator; got NoneType"),
         (lambda: relm.solve(FRAME, Y, RIDGE), "H must hold real numbers.*'shop' holds text"),
         (lambda: fit(np.eye(300), Y).predict({"a": 1}), "dict only if the fitted columns had"),
     ],
@@ -183,3 +192,28 @@ def test_inputs_that_are_all_missing_are_not_fitted_in_silence(X):
     with pytest.warns(relm.InputWarning, match="every value of X is missing"):
         model = relm.fit(X, Y, RIDGE)
     assert model.predict(X) == pytest.approx(np.mean(Y))
+
+
+def test_a_masked_entry_is_named_as_such():
+    X = np.ma.masked_equal(np.arange(600.0).reshape(300, 2), 7)
+    model = fit(X.data, Y)
+    for call in (lambda: model.predict(X), lambda: relm.solve(X, Y, RIDGE)):
+        with refused("masked entry at row 3, column 1"):
+            call()
+
+
+def test_levels_that_floats_cannot_tell_apart_are_never_confused():
+    codes = FRAME.rooms + 2**60
+    model = fit(FRAME.assign(rooms=codes.astype("category")), Y)
+    with refused("'rooms' was categories before"):
+        model.predict(FRAME.assign(rooms=codes))
+    with refused("cannot export column 'rooms'"):
+        model.to_onnx()
+
+
+def test_the_warning_quotes_what_kept_a_column_from_being_numbers():
+    amounts = [f"{7 * row:,}" for row in range(299)] + ["n/a"]
+    with pytest.warns(relm.InputWarning, match="beside values such as 'n/a'"):
+        fit(FRAME.assign(area=amounts), Y)
+    with pytest.warns(relm.InputWarning, match="such as '1,250'"):
+        fit(FRAME.assign(area=["900", "950", "1,250"] * 100), Y)

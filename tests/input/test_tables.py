@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import robustelm as relm
@@ -315,3 +316,19 @@ def test_serving_a_dict_imports_numpy_alone(model, tmp_path):
         print({{"narwhals", "pandas", "polars", "pyarrow", "scipy"}} & sys.modules.keys())
     """)
     assert printed == "(1,)\nset()"
+
+
+def test_text_in_rarer_types_of_column_is_read_as_text():
+    polars, arrow = pl.from_pandas(FRAME), LIBRARIES["arrow"](FRAME)
+    objects = polars.with_columns(pl.Series("shop", FRAME.shop.tolist(), dtype=pl.Object))
+    runs = arrow.set_column(2, "shop", pc.run_end_encode(arrow["shop"]))
+    for rare, usual in ((objects, polars), (runs, arrow)):
+        np.testing.assert_array_equal(fit(rare).predict(usual), fit(usual).predict(usual))
+
+
+def test_a_stream_takes_a_dicts_keys_in_any_order():
+    streams = [relm.Stream(RIDGE, hidden=SMALL).update(FRAME, Y) for _ in range(2)]
+    row = NEW.iloc[0].to_dict()
+    streams[0].update(row, 1.0)
+    streams[1].update(dict(reversed(row.items())), 1.0)
+    np.testing.assert_array_equal(*(stream.model.predict(NEW) for stream in streams))

@@ -83,7 +83,7 @@ def claim_a_huge_shape(entries):
         (with_array("solution/coef", np.zeros(4)), r"coef' has shape \(4,\), not \(3,\)"),
         (with_array("solution/coef", np.full(3, np.nan)), "not finite"),
         (with_array("solution/coef", np.ones(3, int)), "wrong type"),
-        (with_array("solution/coef", np.array([print] * 3)), "holds 'object'"),
+        (with_array("solution/coef", np.array([print] * 3)), "holds object"),
         (claim_a_huge_shape, r"claims the shape \(3000000000000,\)"),
         (lambda entries: entries.pop("model.json"), "without model.json"),
         (lambda entries: entries.update({"model.json": "[" * 100_000}), "damaged"),

@@ -144,3 +144,9 @@ def test_the_summary_shows_the_errors_and_escapes_the_labels(classifier):
     assert f"{classifier.solution.outliers.sum()} (" in str(classifier)
     assert "&lt;b&gt;" in classifier._repr_html_()
     assert "<b>" not in classifier._repr_html_()
+
+
+def test_one_row_is_judged_from_a_dict_and_its_label(classifier):
+    row = dict(reversed(TABLE.iloc[0].to_dict().items()))
+    expected = classifier.outlier_probability(TABLE[:1], ["café"])
+    assert classifier.outlier_probability(row, "café") == pytest.approx(expected)

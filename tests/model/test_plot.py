@@ -5,6 +5,7 @@ from matplotlib import pyplot
 
 import robustelm as relm
 from robustelm import plot
+from robustelm.sklearn import RobustELMRegressor
 from tests.helpers import GIVEN, dirty
 from tests.input.tables import sales
 
@@ -100,3 +101,13 @@ def test_the_doubtful_rows_are_those_of_the_review(raw):
     ax, table = plot.doubtful(*raw, top=5), raw[0].review(*raw[1:])[:5]
     assert ax.lines[1].get_xdata().tolist() == table.observed.tolist()
     assert ax.get_yticklabels()[0].get_text() == f"row 7: {table.cause.iloc[0]}"
+
+
+def test_a_plot_names_the_kind_of_object_that_it_needs():
+    classifier = relm.classify(X, Y > 0, relm.Auto(effort=0.1))
+    for draw in (plot.doubtful, plot.residuals, lambda *rows: plot.effect(*rows, 0)):
+        with pytest.raises(TypeError, match="must be a robustelm Model; got Classifier"):
+            draw(classifier, X, Y > 0)
+    for draw in (plot.importances, plot.convergence, plot.search_grid):
+        with pytest.raises(TypeError, match="got RobustELMRegressor; pass its model_"):
+            draw(RobustELMRegressor())

@@ -93,3 +93,28 @@ def test_bad_arguments_are_refused(model):
         model.review(FRAME, pd.Series(Y)[::-1])
     with pytest.raises(ValueError, match="at least two different rows"):
         relm.review(np.ones((5, 2)), np.ones(5), relm.Ridge())
+
+
+def test_any_frame_that_can_be_fitted_can_be_reviewed(model):
+    expected = model.review(FRAME, Y).row.tolist()
+    batch = LIBRARIES["arrow"](FRAME).to_batches()[0]
+    assert model.review(batch, Y)["row"].to_pylist() == expected
+    assert relm.review(FRAME.set_axis(list("aabbccdd"), axis=1), Y).equals(relm.review(FRAME, Y))
+
+
+def test_the_function_takes_the_memory_limit_and_the_bar_of_fit(capsys):
+    X, y = dirty(6_000)
+    table = relm.review(X, y, hidden=relm.Hidden(12), max_memory=1, progress=True)
+    assert sorted(table["row"]) == list(range(6_000))
+    assert "sampling" in capsys.readouterr().err
+
+
+def test_numbered_categories_are_labels_in_any_container():
+    in_arrow = pd.arrays.ArrowExtensionArray(pa.array(FRAME.rooms).dictionary_encode())
+    for labels in (FRAME[["rooms"]].astype("category"), pd.Series(in_arrow)):
+        assert "low" not in relm.review(FRAME[["area"]], labels, relm.Auto(effort=0.1))
+
+
+def test_amounts_stored_as_text_are_not_classified_in_silence():
+    with pytest.warns(relm.InputWarning, match="y is text that looks like numbers"):
+        relm.review(FRAME, np.round(2 * SOUND).astype(str), relm.Auto(effort=0.1))

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 from sklearn.datasets import load_digits, make_blobs, make_moons
@@ -97,3 +98,17 @@ def test_partial_fit(after_fit):
     with pytest.raises(ValueError, match=r"the label .*7.*, which is not in"):
         classifier.partial_fit(X[:1], [7])
     assert classifier.score(X[2_000:], y[2_000:]) > 0.98
+
+
+@pytest.mark.parametrize(("given", "kind"), [("Int64", "i"), ("boolean", "b")])
+def test_nullable_labels_come_back_in_their_own_kind(given, kind):
+    X, labels = make_moons(100, random_state=0)
+    estimator = RobustELMClassifier(hidden=SMALL).fit(X, pd.Series(labels).astype(given))
+    assert estimator.predict(X).dtype.kind == kind
+
+
+def test_balanced_classes_depend_only_on_the_ratios_of_the_weights():
+    X, labels = make_moons((80, 20), noise=0.3, random_state=0)
+    estimator = RobustELMClassifier(hidden=SMALL, class_weight="balanced")
+    one, huge = (estimator.fit(X, labels, np.full(100, w)).predict_proba(X) for w in (1, 1e307))
+    np.testing.assert_allclose(huge, one)

@@ -124,3 +124,13 @@ def test_a_pickle_of_a_newer_format_is_refused():
     state = RandomFeatures().__getstate__()
     with pytest.raises(ValueError, match="newer robustelm"):
         RandomFeatures().__setstate__({**state, "_format": state["_format"] + 1})
+
+
+def test_random_features_read_their_targets_as_fit_does():
+    features = RandomFeatures(SMALL)
+    expected = features.fit_transform(FRAME, Y)
+    np.testing.assert_array_equal(features.fit_transform(FRAME, Y.astype(object)), expected)
+    with pytest.raises(ValueError, match="another order"):
+        features.fit(FRAME, pd.Series(Y)[::-1])
+    with pytest.raises(ValueError, match="missing label"):
+        features.fit(FRAME, FRAME.colour)

@@ -56,7 +56,7 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     noise, parts = model.solution._verdict.noise, []
     source.read("judging", lambda chunk: parts.append(_judged(chunk, last, noise)))
     residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
-    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
+    present = data.present
     if options.method._traits.self_tuning:  # it has seen the sampled rows, but judged them unseen
         sampled = np.flatnonzero(present)[numbers]
         weights[sampled], outliers[sampled] = pilot.solution.weights, pilot.solution.outliers

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from robustelm._fitting.estimate import require_pass_method
-from robustelm._fitting.passes import Pass, fit_by_passes, sample_of
+from robustelm._fitting.passes import Pass, fit_by_passes, sample_chunk
 from robustelm._fitting.progress import progress_bar
 from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
@@ -60,7 +60,9 @@ class Source:
         """Hand each chunk to a function."""
         rows = 0
         with progress_bar(self.progress, title, "row", self.rows) as advance:
-            for number, chunk in enumerate(self.chunks()):
+            if not isinstance(chunks := self.chunks(), Iterable):
+                raise TypeError(f"chunks() must return an iterator; got {type(chunks).__name__}")
+            for number, chunk in enumerate(chunks):
                 with blaming(f"in chunk {number}, " if self.labelled else "", rows):
                     data = _as_data(chunk)
                     self.first = self.first or data.take(slice(0)).copy()
@@ -84,7 +86,7 @@ class Source:
         def add(data: Data) -> None:
             nonlocal seen
             rows = data.require_legal(missing).positive(missing)
-            samples.append(sample_of(rows, random, self.options, seen))
+            samples.append(sample_chunk(rows, random, self.options, seen))
             seen += rows.rows
             waiting = sum(sample.data.rows for sample in samples[1:])
             if len(samples) > _MOST_WAITING or waiting >= samples[0].capacity:

@@ -40,7 +40,7 @@ def bytes_to_classify(data: Data, classes: int, options: Options) -> float:
 
 
 def _require_two_classes(data: Data, labels: Labels) -> None:
-    counted = labels.codes if data.weights is None else labels.codes[data.weights > 0]
+    counted = labels.codes[data.present]
     if counted.min() == counted.max():
         among = "" if len(labels.classes) == 1 else " among the rows of positive weight"
         only = excerpt(labels.classes.tolist()[counted[0]])
@@ -65,7 +65,7 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
     head = None if result["head"] is None else Head(**result["head"])
     features = Features(encoded.encoding, Network(**result["network"]), head, sample_of(seen.X))
 
-    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
+    present = data.present
     probabilities = result["probabilities"]
     if seen.rows < data.rows:  # the fit hasn't seen a row of weight 0 either
         deleted = encoded.data.take(~present).for_core()[0]
@@ -78,10 +78,21 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
     return Classifier(features, result["coef"], labels.classes, solution, options.dtype), result
 
 
-def review_labels(X: Table, y: Table, sample_weight: Table, options: Options) -> Any:
-    """Carry out `review` for labels."""
+def _classifier_of(
+    X: Table, y: Table, sample_weight: Table, options: Options, progress: bool
+) -> tuple[Classifier, Labels]:
     labels = Labels.to_learn(y)
-    solution = fit_labels(labels.with_inputs(X, y, sample_weight), labels, options)[0].solution
+    data = labels.with_inputs(X, y, sample_weight)
+    with share_bar(progress, "classify") as report:
+        return fit_labels(data, labels, options._replace(progress=report))[0], labels
+
+
+def review_labels(
+    X: Table, y: Table, sample_weight: Table, options: Options, progress: bool
+) -> Any:
+    """Carry out `review` for labels."""
+    classifier, labels = _classifier_of(X, y, sample_weight, options, progress)
+    solution = classifier.solution
     assert solution.probabilities is not None
     return Doubts.of(solution.probabilities, labels.codes, solution.confusion).table(X, labels)
 
@@ -123,7 +134,4 @@ def classify(
         Its ``solution.outliers`` marks the training rows whose labels are likely wrong.
     """
     options = Options.of(method, hidden, True, dtype, None, random_state, n_threads, missing)
-    labels = Labels.to_learn(y)
-    data = labels.with_inputs(X, y, sample_weight)
-    with share_bar(progress, "classify") as report:
-        return fit_labels(data, labels, options._replace(progress=report if progress else None))[0]
+    return _classifier_of(X, y, sample_weight, options, progress)[0]

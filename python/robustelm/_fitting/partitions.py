@@ -16,7 +16,7 @@ from robustelm._warnings import InputWarning, warn
 _UNORDERED_STEPS = {"diskshuffle", "p2pshuffle", "hashjoinp2p"}
 
 
-def is_frame(table: Any) -> bool:
+def is_dask_frame(table: Any) -> bool:
     """Return whether a Dask collection is a DataFrame or a Series, and not an array."""
     return hasattr(type(table), "divisions")
 
@@ -31,7 +31,7 @@ def by_rows(table: Any, name: str, dimensions: tuple[int, ...]) -> Any:
             if table.ndim > dimensions[-1]
             else f"{name} must be 2-D, rows by columns"
         )
-    if is_frame(table) or table.ndim == 1 or table.numblocks[1] == 1:
+    if is_dask_frame(table) or table.ndim == 1 or table.numblocks[1] == 1:
         return table
     return table.rechunk({1: -1})
 
@@ -40,11 +40,11 @@ def _parts(table: Any) -> list[Any]:
     # The optimiser gives each collection a copy of its own of the steps that they share. Two copies
     # of a shuffle order the rows differently, and two of a Parquet reader cut them differently.
     parts = table.to_delayed(optimize_graph=False)
-    return list(parts if is_frame(table) else parts.ravel())
+    return list(parts if is_dask_frame(table) else parts.ravel())
 
 
 def _lengths(table: Any, parts: list[Any]) -> tuple[int, ...]:
-    if is_frame(table) or np.isnan(table.shape[0]):
+    if is_dask_frame(table) or np.isnan(table.shape[0]):
         return tuple(delayed(list)(list(map(delayed(len), parts))).compute())
     return tuple(table.chunks[0])
 
@@ -84,7 +84,7 @@ def _matching(X: Any, inputs: list[Any], table: Any, name: str) -> list[Any]:
             "pass columns of one DataFrame, or persist it before turning them into arrays",
             InputWarning,
         )
-    if is_frame(X) and is_frame(table) and X.divisions == table.divisions:
+    if is_dask_frame(X) and is_dask_frame(table) and X.divisions == table.divisions:
         return parts
     wanted, lengths = _lengths(X, inputs), _lengths(table, parts)
     if sum(lengths) != sum(wanted):

@@ -13,7 +13,7 @@ from robustelm._fitting.estimate import Estimate
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.residuals import Residuals
-from robustelm._fitting.rows import Sample, mean_weight
+from robustelm._fitting.rows import Sample, mean_weight, weight_divisor
 from robustelm._input.data import Data
 from robustelm._input.learning import Replay
 from robustelm._model.model import Model
@@ -33,7 +33,9 @@ _SUMS_HELD = 5  # the total, a chunk's, the last pass's, and their copies in the
 _UNSEEN_ROWS = 4_096
 
 
-def sample_of(data: Data, random: np.random.Generator, options: Options, first: int = 0) -> Sample:
+def sample_chunk(
+    data: Data, random: np.random.Generator, options: Options, first: int = 0
+) -> Sample:
     """Sample a chunk of positive weights, once it is clear that there is room for the passes."""
     needs = Needs.of_rows(options.for_inputs(data.X).for_core(), _MOST_SAMPLE_ROWS, data)
     needs.require_sums(_SUMS_HELD, "fitting by passes")
@@ -52,12 +54,14 @@ class Pass(NamedTuple):
     encode: Replay
     estimate: Estimate
     threads: int
+    weight_divisor: float = 1.0
 
     def sums(self, data: Data) -> Array | float:
         """Return the sums of rows whose weights are positive."""
         if not data.rows:
             return 0.0
-        return self.estimate.accumulate(self.encode(data, self.threads), self.threads)[0]
+        rows = self.encode(data.with_weights_over(self.weight_divisor), self.threads)
+        return self.estimate.accumulate(rows, self.threads)[0]
 
 
 class Passed(NamedTuple):
@@ -70,11 +74,11 @@ class Passed(NamedTuple):
 
 
 def _tuning_task(sample: Sample, options: Options) -> Task:
-    data = sample.data.require_rows()
+    data = sample.data
     # A given C is meant for all the rows, so each sampled row counts for those that it stands for.
     # A chosen C is a belief about the coefficients, which more rows don't change.
     if sample.rows_seen > data.rows and options.method._has_given_ridge:
-        weights = np.ones(data.rows) if data.weights is None else data.weights
+        weights = data.weights_or_ones
         factor = sample.rows_seen / data.rows * (sample.mean_weight / mean_weight(weights))
         data = data._replace(weights=weights * factor)
     return Task.of(data, options._replace(missing="allow") if sample.has_gaps else options)
@@ -100,6 +104,14 @@ def _recalibrated(estimate: Estimate, rows: Data, threads: int) -> Estimate:
 def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Options) -> Passed:
     """Fit the rows that `sample` was drawn from, and that `sums_of` makes one pass over."""
     threads, method = options.threads, options.method
+    if not sample.rows_seen:
+        raise ValueError("there are no rows, or sample_weight is zero for every row")
+    divisor = weight_divisor(sample.mean_weight, method)
+    sample = replace(
+        sample,
+        data=sample.data.with_weights_over(divisor),
+        mean_weight=sample.mean_weight / divisor,
+    )
     unseen = None
     if method._traits.self_tuning and sample.rows_seen > sample.data.rows:
         unseen, sample = (
@@ -117,7 +129,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
     estimate = estimate.summarised(residuals)
     history: list[float] = []
     while True:
-        sums = sums_of(Pass(encode, estimate, threads))
+        sums = sums_of(Pass(encode, estimate, threads, divisor))
         following, objective = estimate.solved(sums, threads)
         before, residuals = residuals, following.residuals(rows, threads)
         settled = not method._traits.robust or (

@@ -1,25 +1,31 @@
-"""Choosing rows: a sample of those that arrive in pieces, and the folds of a cross-validation."""
+"""A sample of rows that arrive in pieces, and the size of their weights."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from robustelm._input.data import Data
-from robustelm._support.text import excerpt
+from robustelm._settings.methods import Method
 from robustelm._types import Array
 
 
 def mean_weight(weights: Array | None) -> float:
-    """Return the mean of positive weights, whose sum may overflow."""
-    if weights is None or not len(weights):
+    """Return the mean of the weights that aren't 0, whose sum may overflow."""
+    if weights is None or not weights.any():
         return 1.0
-    return float(weights.max() * np.mean(weights / weights.max()))
+    return float(weights.max() * (np.sum(weights / weights.max()) / np.count_nonzero(weights)))
+
+
+def weight_divisor(mean: float, method: Method) -> float:
+    """Return what brings weights of an extreme mean near 1, if only their ratios matter; else 1.
+
+    A chosen ridge is kept in the units of the weights, where it could otherwise overflow.
+    """
+    only_ratios = method._is_automatic() and not method._has_given_ridge
+    return mean if only_ratios and not 1e-100 < mean < 1e100 else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,54 +104,3 @@ class Sample:
         if self.is_full:
             logs = np.maximum(logs, (now - 1) * math.log(forget) - self.keys[-1])
         return np.asarray(np.exp(np.minimum(logs, 0)))
-
-
-def _as_rows(indices: Any, rows: int, what: str) -> Array:
-    array = np.asarray(indices)
-    if array.dtype == bool and array.shape == (rows,):
-        return np.flatnonzero(array)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise TypeError(f"{what} must be row numbers; got {array.dtype} of shape {array.shape}")
-    outside = array[(array < 0) | (array >= rows)]
-    if outside.size:
-        raise ValueError(f"{what} include {outside[0]}, but X has {rows} rows")
-    return array.astype(np.intp)
-
-
-def make_folds(
-    cv: Any, data: Data, seed: int, require_room: Callable[[int], None]
-) -> list[tuple[Array, Array]]:
-    """Return (train, test) pairs, numbered among the rows whose weight isn't 0.
-
-    `require_room` is told their number before they are made.
-    """
-    present = np.ones(data.rows, bool) if data.weights is None else data.weights > 0
-    if isinstance(cv, Integral):
-        rows = int(present.sum())
-        if not 2 <= int(cv) <= rows:
-            raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {excerpt(cv)}")
-        require_room(int(cv))
-        labels = np.random.default_rng(seed).permutation(rows) % int(cv)
-        return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in range(cv)]
-
-    try:
-        pairs = [(train, test) for train, test in cv]
-    except (TypeError, ValueError):
-        raise TypeError(
-            f"cv must be a count or (train, test) index pairs; got {excerpt(cv)}"
-        ) from None
-    if not pairs:
-        raise ValueError("cv has no (train, test) pairs")
-    require_room(len(pairs))
-    renumbered = np.cumsum(present) - 1
-
-    def renumber(indices: Any, what: str) -> Array:
-        rows = _as_rows(indices, data.rows, what)
-        if not present[rows].any():
-            raise ValueError(f"{what} are empty, or all of weight 0")
-        return renumbered[rows[present[rows]]]
-
-    return [
-        (renumber(train, f"cv's training rows {k}"), renumber(test, f"cv's test rows {k}"))
-        for k, (train, test) in enumerate(pairs)
-    ]

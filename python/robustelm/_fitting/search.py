@@ -11,10 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from robustelm import _native
+from robustelm._fitting.folds import make_folds
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
-from robustelm._fitting.rows import make_folds
 from robustelm._input.data import Data
 from robustelm._io.state import Versioned
 from robustelm._model.model import Model

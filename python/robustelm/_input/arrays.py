@@ -1,4 +1,4 @@
-"""Turns what users pass as X, y and weights into arrays that the core can read."""
+"""Turns anything like an array into one of real numbers that the core can read."""
 
 from __future__ import annotations
 
@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from robustelm import _native
 from robustelm._input.values import is_missing
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, float_type
 
 # A table's column labels, which may be of any type.
 Names = tuple[Any, ...] | None
+
+
+_ADVICE_ON_OTHER_VALUES = {
+    "X": "; pass text and dates in a DataFrame, or in a dict for one row",
+    "y": "; convert numbers that are stored as text, or use classify for labels",
+}
 
 
 def is_sparse(table: Table) -> bool:
@@ -56,6 +61,12 @@ def pandas_numbers(table: Table, dtypes: list[Any]) -> Array:
     return np.asarray(table.to_numpy(dtype=FLOAT32 if single else FLOAT64, na_value=np.nan))
 
 
+def _not_numbers(name: str, found: str) -> TypeError:
+    return TypeError(
+        f"{name} must hold real numbers, {found}{_ADVICE_ON_OTHER_VALUES.get(name, '')}"
+    )
+
+
 def _from_objects(array: Array, name: str) -> Array:
     result = np.empty(array.shape)
     for index, value in np.ndenumerate(array):
@@ -64,9 +75,8 @@ def _from_objects(array: Array, name: str) -> Array:
                 raise TypeError
             result[index] = np.nan if is_missing(value) else float(value)
         except (TypeError, ValueError, OverflowError):
-            raise TypeError(
-                f"{name} must hold real numbers, but has {excerpt(value)} at {_place(index)}"
-            ) from None
+            found = f"but has {excerpt(value)} at {_place(index)}"
+            raise _not_numbers(name, found if index else f"but is {excerpt(value)}") from None
     return result
 
 
@@ -95,11 +105,12 @@ def as_numbers(table: Table, name: str) -> Array:
         return array
     if array.dtype.kind == "O":
         return _from_objects(array, name)
-    kind = {"U": "text", "S": "text", "T": "text"}.get(array.dtype.kind, array.dtype.name)
-    example = (
-        f", such as {excerpt(array.flat[0].tolist())}" if array.size and kind != "text" else ""
-    )
-    raise TypeError(f"{name} must hold real numbers, not {kind} values{example}")
+    if array.dtype.kind in "UST":  # no example: NumPy may have made text of a number beside it
+        raise _not_numbers(name, "not text values")
+    example = f", such as {excerpt(array.flat[0].tolist())}" if array.size else ""
+    if array.dtype.names:
+        raise _not_numbers(name, f"not records{example}")
+    raise TypeError(f"{name} must hold real numbers, not {array.dtype.name} values{example}")
 
 
 def as_matrix(table: Table, name: str = "X") -> Table:
@@ -109,6 +120,8 @@ def as_matrix(table: Table, name: str = "X") -> Table:
     matrix: Table = table if is_sparse(table) else as_numbers(table, name)
     if matrix.ndim != 2:
         hint = f"; use {name}.reshape(-1, 1) for one column or {name}.reshape(1, -1) for one row"
+        if hasattr(table, "to_frame"):
+            hint = f"; use {name}.to_frame() for one column, or a frame or a dict for one row"
         raise ValueError(
             f"{name} must be 2-D, rows by columns, but has shape {matrix.shape}"
             + (hint if matrix.ndim == 1 else "")
@@ -142,47 +155,3 @@ def for_core(matrix: Table, name: str = "X") -> CoreInputs:
         np.require(matrix.indices, np.int64, ("C", "A")),
         matrix.shape[1],
     )
-
-
-def _require_rows(array: Array, name: str, rows: int, inputs_name: str) -> None:
-    if len(array) != rows:
-        raise ValueError(f"{name} has {len(array)} rows, but {inputs_name} has {rows}")
-
-
-def shaped_targets(y: Table, rows: int, inputs_name: str = "X") -> Array:
-    """Return y as real numbers of shape (rows,) or (rows, outputs), without reading its values."""
-    array = as_numbers(y, "y")
-    if array.ndim not in (1, 2) or array.shape[1:] == (0,):
-        raise ValueError(f"y must have shape (rows,) or (rows, outputs), not {array.shape}")
-    _require_rows(array, "y", rows, inputs_name)
-    return array
-
-
-def finite_columns(array: Array, name: str) -> Array:
-    """Return a vector or matrix as a contiguous float64 matrix that is known to be finite."""
-    matrix = for_core_dense(
-        np.ascontiguousarray(array[:, None] if array.ndim == 1 else array, FLOAT64)
-    )
-    _native.core.require_finite(matrix, name)
-    return matrix
-
-
-def shaped_weights(sample_weight: Table, rows: int, inputs_name: str = "X") -> Array:
-    """Return the weights as real numbers of shape (rows,), without reading their values."""
-    array = as_numbers(sample_weight, "sample_weight")
-    if array.ndim == 0:
-        return np.broadcast_to(array, rows)
-    if array.ndim != 1:
-        raise ValueError(f"sample_weight must have shape (rows,), not {array.shape}")
-    _require_rows(array, "sample_weight", rows, inputs_name)
-    return array
-
-
-def as_weights(sample_weight: Table, rows: int, inputs_name: str = "X") -> Array:
-    """Return finite weights that aren't negative, in float64."""
-    array = shaped_weights(sample_weight, rows, inputs_name)
-    weights = finite_columns(array, "sample_weight")[:, 0]
-    if (weights < 0).any():
-        row = int(np.argmax(weights < 0))
-        raise ValueError(f"sample_weight must not be negative, but is {weights[row]} at row {row}")
-    return weights

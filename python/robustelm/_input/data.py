@@ -7,16 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import (
-    Names,
-    as_numbers,
-    as_weights,
-    column_label,
-    finite_columns,
-    for_core,
-    is_sparse,
-    shaped_targets,
-)
+from robustelm._input.arrays import Names, for_core, is_sparse
 from robustelm._input.frame import Frame
 from robustelm._input.reading import (
     has_gaps,
@@ -25,19 +16,14 @@ from robustelm._input.reading import (
     read,
     require_aligned,
     require_columns,
+    require_numbers,
     require_values,
 )
-from robustelm._input.values import NUMBERS
+from robustelm._input.targets import as_targets, as_weights
 from robustelm._types import Array, CoreInputs, Missing, Table
 
 if TYPE_CHECKING:
     from robustelm._input.encoding import Encoding
-
-
-def _targets_of_row(y: Table) -> Array:
-    """Give the target of one row, or its several targets, an axis of rows if they have none."""
-    array = as_numbers(y, "y")
-    return array[None] if array.ndim < 2 and array.shape != (1,) else array
 
 
 class Data(NamedTuple):
@@ -63,16 +49,29 @@ class Data(NamedTuple):
         rows, columns = matrix.shape
         if columns == 0:
             raise ValueError(f"{name} has no columns: its shape is {matrix.shape}")
-        targets = shaped_targets(_targets_of_row(y) if is_row(X) else y, rows, name)
+        targets, flat = as_targets(y, rows, name, is_row(X))
         weights = None if sample_weight is None else as_weights(sample_weight, rows, name)
         require_aligned(X, matrix, y=y, sample_weight=sample_weight)
-        flat = targets.ndim == 1
-        return cls(matrix, finite_columns(targets, "y"), weights, flat, labels or names, name)
+        return cls(matrix, targets, weights, flat, labels or names, name)
 
     @property
     def rows(self) -> int:
         """The number of rows."""
         return len(self.y)
+
+    @property
+    def present(self) -> Array:
+        """Whether each row's weight is above 0."""
+        return np.ones(self.rows, bool) if self.weights is None else self.weights > 0
+
+    @property
+    def weights_or_ones(self) -> Array:
+        """The weights, which are all 1 if none were given."""
+        return np.ones(self.rows) if self.weights is None else self.weights
+
+    def with_weights_over(self, divisor: float) -> Data:
+        """Return the same rows, with every weight divided by a number."""
+        return self if divisor == 1 else self._replace(weights=self.weights_or_ones / divisor)
 
     def require_rows(self) -> Data:
         """Raise unless there is something to fit."""
@@ -96,10 +95,6 @@ class Data(NamedTuple):
         require_values(self.X, self.names, missing != "refuse", self.name)
         return self
 
-    def require_finite(self) -> Data:
-        """Check X now. The core does so as it reads, but numbers the rows of what it is given."""
-        return self.require_legal("refuse")
-
     def has_gaps(self) -> bool:
         """Return whether some input is missing."""
         return has_gaps(self.X)
@@ -120,9 +115,7 @@ class Data(NamedTuple):
         y = np.concatenate([part.y for part in parts])
         if all(part.weights is None for part in parts):
             return y, None
-        return y, np.concatenate(
-            [np.ones(p.rows) if p.weights is None else p.weights for p in parts]
-        )
+        return y, np.concatenate([part.weights_or_ones for part in parts])
 
     @staticmethod
     def join(parts: Sequence[Data]) -> Data:
@@ -155,8 +148,8 @@ class Data(NamedTuple):
 
     def for_core(self) -> tuple[CoreInputs, Array, Array | None]:
         """Return X, y and the weights as the core's functions take them."""
-        if isinstance(self.X, Frame):  # rows that are taken as they are, without an encoding
-            at = next(at for at, kind in enumerate(self.X.kinds) if kind != NUMBERS)
-            found = f"{column_label(at, self.names)} holds {self.X.kinds[at]}"
-            raise TypeError(f"{self.name} must hold real numbers, but {found}")
-        return for_core(self.X, self.name), self.y, self.weights
+        return (
+            for_core(require_numbers(self.X, self.names, self.name), self.name),
+            self.y,
+            self.weights,
+        )

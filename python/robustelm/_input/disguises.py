@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
-_MOST_INSPECTED = 64
+_MOST_INSPECTED, _MOST_SEARCHED = 64, 100_000
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # For each kind that is often stored as text: what it looks like, and how to convert it.
 _DISGUISES = {
@@ -26,16 +27,23 @@ _DISGUISES = {
 }
 
 
-def disguise_warning(levels: tuple[str, ...], counts: Array) -> str:
+def _looks_like(pattern: str, value: str) -> bool:
+    return bool(re.fullmatch(pattern, value[:64].strip(), re.I))
+
+
+def disguise_warning(levels: Sequence[str], counts: Array) -> str:
     """Return a warning if most of a text column's values look like numbers or dates."""
-    common = np.argsort(-counts, kind="stable")[:_MOST_INSPECTED]
-    values = [levels[code] for code in common if counts[code]]
+    by_count = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    common = [levels[code] for code in by_count[:_MOST_INSPECTED]]
     for kind, (pattern, remedy) in _DISGUISES.items():
-        like = [value for value in values if re.fullmatch(pattern, value[:64].strip(), re.I)]
-        if 2 * len(like) > len(values):
-            odd = next((value for value in values if value not in like), None)
+        like = [value for value in common if _looks_like(pattern, value)]
+        if 2 * len(like) > len(common):
+            # Quote what most likely kept the column from being read: a separator, or a placeholder.
+            example = max(like, key=lambda value: len(re.findall(r"[^\d.+-]", value)))
+            others = (levels[code] for code in by_count[:_MOST_SEARCHED])
+            odd = next((value for value in others if not _looks_like(pattern, value)), None)
             return (
-                f"is text that looks like {kind}, such as {excerpt(like[0])}"
+                f"is text that looks like {kind}, such as {excerpt(example)}"
                 + ("" if odd is None else f", beside values such as {excerpt(odd)}")
                 + f". No format is guessed: convert it with {remedy}, or make it categorical if "
                 "these are labels"

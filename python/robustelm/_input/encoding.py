@@ -5,11 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import Names, as_matrix, column_label, for_core, text_names
+from robustelm._input.arrays import (
+    Names,
+    as_matrix,
+    column_label,
+    for_core,
+    refuse_masked,
+    text_names,
+)
 from robustelm._input.frame import Frame, as_frame, wrong_kind
 from robustelm._input.reading import (
     gap_error,
@@ -24,15 +31,20 @@ from robustelm._input.terms import Terms
 from robustelm._input.treatment import LEFT_OUT, NUMBER, Treatment
 from robustelm._input.values import NUMBERED, NUMBERS, TEXT, Unreadable, level_text, read_value
 from robustelm._support.lazy import lazy
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
 
+if TYPE_CHECKING:
+    from robustelm._input.data import Data
+
 _AS_IT_IS = Treatment(NUMBERS, NUMBER)
 
 
+@public
 class Column(NamedTuple):
-    """How a model uses one of its input columns.
+    """How a model uses one of its input columns: an item of ``model.columns``.
 
     Attributes
     ----------
@@ -126,7 +138,20 @@ class Encoding:
         if is_row(X):
             row = self._raw_row(X)
             return row if self.terms is None else self.terms.apply(row, threads)
-        return for_core(self.apply_rows(*read(X), threads))
+        return self._apply_table(X, *read(X), threads)
+
+    def apply_data(self, X: Table, data: Data, threads: int = 0) -> CoreInputs:
+        """Do the same without reading X again, when `data` has been made from it."""
+        return (
+            self.apply(X, threads)
+            if is_row(X)
+            else self._apply_table(X, data.X, data.names, threads)
+        )
+
+    def _apply_table(self, X: Table, matrix: Table, names: Names, threads: int) -> CoreInputs:
+        if not self.takes_missing:
+            refuse_masked(X, "X")
+        return for_core(self.apply_rows(matrix, names, threads))
 
     def apply_rows(self, matrix: Table, names: Names, threads: int = 0) -> Table:
         """Check and encode what `read` gave, as an array or a sparse matrix."""

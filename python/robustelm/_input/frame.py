@@ -11,6 +11,7 @@ import numpy as np
 from robustelm._input.arrays import Names, column_label, is_sparse
 from robustelm._input.values import (
     CATEGORIES,
+    EXACT_INTEGERS,
     NUMBERED,
     NUMBERS,
     TEXT,
@@ -99,6 +100,11 @@ class Frame:
             return RawColumn(kind, pick(list(map(float, levels)), self.codes(at)))
         if (own, kind) == (NUMBERS, NUMBERED):
             distinct = np.unique(values[present])
+            if np.abs(distinct).max() >= EXACT_INTEGERS:
+                raise ValueError(
+                    f"X's {column_label(at, names)} was categories before, and its numbers are too "
+                    "long to be matched as floats; make it categorical again"
+                )
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
             return RawColumn(kind, codes, tuple(map(level_text, distinct.tolist())))
         first = float(values[np.argmax(present)])

@@ -8,25 +8,33 @@ import numpy as np
 
 from robustelm._input.arrays import refuse_masked
 from robustelm._input.data import Data
-from robustelm._input.reading import is_frame, require_aligned
-from robustelm._input.values import is_missing, is_real
+from robustelm._input.disguises import disguise_warning
+from robustelm._input.frame import Frame
+from robustelm._input.reading import MOST_INDICATORS, is_frame, read, require_aligned
+from robustelm._input.values import CATEGORIES, NUMBERED, is_missing, is_real
 from robustelm._support.text import excerpt
 from robustelm._types import Array, Table
+from robustelm._warnings import InputWarning, warn
 
 # Beyond this many classes, most rows must share their label with others.
 _MANY_CLASSES = 100
 
 
-def _is_categorical(y: Table) -> bool:
+def is_categorical(y: Table) -> bool:
+    """Return whether y is a column of categories of any library, or a frame of only that."""
+    if is_frame(y):
+        matrix = read(y, "y")[0]
+        return isinstance(matrix, Frame) and matrix.kinds in ((CATEGORIES,), (NUMBERED,))
     kind = getattr(y, "dtype", getattr(y, "type", None))  # Arrow's columns have a type
+    kind = getattr(kind, "pyarrow_dtype", kind)
     return type(kind).__name__ in ("CategoricalDtype", "Categorical", "Enum", "DictionaryType")
 
 
 def holds_labels(y: Table) -> bool:
     """Return whether y is one column of text, Booleans or categories, which aren't amounts."""
-    if _is_categorical(y):
+    if is_categorical(y):
         return True
-    values = np.asarray(y)
+    values = _as_array(y)
     if values.ndim == 0 or values.size != len(values):
         return False
     if values.dtype.kind != "O":
@@ -34,10 +42,24 @@ def holds_labels(y: Table) -> bool:
     return isinstance(next((v for v in values.flat if not is_missing(v)), 0), (str, bool, np.bool_))
 
 
+def warn_of_disguised_amounts(y: Table) -> None:
+    """Warn if a column that would be taken for labels is many numbers or dates, stored as text."""
+    classes, codes = Labels.of(y)
+    is_text = (
+        len(classes) > MOST_INDICATORS and isinstance(classes[0], str) and not is_categorical(y)
+    )
+    if is_text and (warning := disguise_warning(classes.tolist(), np.bincount(codes))):
+        warn(f"y {warning}", InputWarning)
+
+
+def _as_array(y: Table) -> Array:
+    # NumPy would turn the NaN or the number in a list of text into text.
+    return np.array(y, object) if isinstance(y, (list, tuple)) else np.asarray(y)
+
+
 def _column(y: Table) -> Array:
     refuse_masked(y, "y")
-    # NumPy would turn the NaN or the number in a list of text into text.
-    values = np.array(y, object) if isinstance(y, (list, tuple)) else np.asarray(y)
+    values = _as_array(y)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
         found = f"shape {values.shape}" if values.ndim or is_frame(y) else excerpt(y)
         raise ValueError(f"y must have one label for each row; got {found}")
@@ -98,7 +120,7 @@ class Labels(NamedTuple):
         """Read labels, and raise if they look like amounts or identifiers."""
         classes, codes = labels = cls.of(y)
         advice = "use fit for a target that is an amount"
-        if classes.dtype.kind == "f" and not _is_categorical(y):
+        if classes.dtype.kind == "f" and not is_categorical(y):
             fractions = classes[np.isinf(classes) | (classes != np.round(classes))]
             if fractions.size:
                 raise ValueError(

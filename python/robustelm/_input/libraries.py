@@ -111,7 +111,20 @@ def _gathered(
 def read_row(row: Any, name: str) -> tuple[Table, Names]:
     """Return a dict as a table of one row, and its keys."""
     names = tuple(row)
-    return _gathered(([value] for value in row.values()), _of_values, names, name), names
+    try:
+        return _gathered(([value] for value in row.values()), _of_values, names, name), names
+    except TypeError as error:
+        raise TypeError(f"a dict is one row, but {error}") from None
+
+
+def as_narwhals(frame: Table) -> Any:
+    """Return an eager frame as narwhals sees it, or None if it is of an unknown library."""
+    import narwhals as nw
+
+    if hasattr(frame, "num_rows"):  # Arrow's RecordBatch is no narwhals frame
+        return nw.from_arrow(frame, backend="pyarrow")
+    frame = nw.from_native(frame, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, nw.DataFrame) else None
 
 
 def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
@@ -126,14 +139,8 @@ def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
             return pandas_numbers(frame, dtypes), names
         return _gathered((series for _, series in frame.items()), _of_pandas, names, name), names
 
-    import narwhals as nw
-
-    if hasattr(frame, "num_rows"):  # Arrow's RecordBatch is no narwhals frame
-        frame = nw.from_arrow(frame, backend="pyarrow")
-    frame = nw.from_native(frame, eager_only=True, pass_through=True)
-    names = tuple(frame.columns)
-    if not isinstance(frame, nw.DataFrame):
-        return as_matrix(frame, name), text_names(names)
-    if not names:
-        return np.empty(frame.shape), names
-    return _gathered(frame.iter_columns(), _of_narwhals, names, name), names
+    if (known := as_narwhals(frame)) is None:
+        return as_matrix(frame, name), text_names(tuple(frame.columns))
+    if not (names := tuple(known.columns)):
+        return np.empty(known.shape), names
+    return _gathered(known.iter_columns(), _of_narwhals, names, name), names

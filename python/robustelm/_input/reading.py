@@ -8,10 +8,17 @@ from typing import Any
 import numpy as np
 
 from robustelm import _native
-from robustelm._input.arrays import Names, as_matrix, column_label, for_core, is_sparse
+from robustelm._input.arrays import (
+    Names,
+    as_matrix,
+    column_label,
+    for_core,
+    is_sparse,
+    refuse_masked,
+)
 from robustelm._input.frame import Frame
 from robustelm._input.libraries import read_frame, read_row
-from robustelm._input.values import DATES, WITH_LEVELS, ZONED_DATES
+from robustelm._input.values import DATES, NUMBERS, WITH_LEVELS, ZONED_DATES
 from robustelm._support.text import excerpt
 from robustelm._types import Array, Table
 from robustelm._warnings import InputWarning, warn
@@ -41,6 +48,8 @@ def read(X: Table, name: str = "X") -> tuple[Table, Names]:
         return read_frame(X, name)
     if is_row(X):
         return read_row(X, name)
+    if name != "X":  # only X may have gaps
+        refuse_masked(X, name)
     return as_matrix(X, name), None
 
 
@@ -56,7 +65,17 @@ def numbers_of(matrix: Table) -> Table:
     return matrix.values if isinstance(matrix, Frame) else matrix
 
 
-def _is_finite(numbers: Table, name: str) -> bool:
+def require_numbers(matrix: Table, names: Names, name: str) -> Table:
+    """Return what `read` gave, unless some column holds anything but numbers."""
+    if isinstance(matrix, Frame):
+        at = next(at for at, kind in enumerate(matrix.kinds) if kind != NUMBERS)
+        found = f"{column_label(at, names)} holds {matrix.kinds[at]}"
+        raise TypeError(f"{name} must hold real numbers, but {found}")
+    return matrix
+
+
+def is_finite(numbers: Table, name: str = "X") -> bool:
+    """Return whether an array or a sparse matrix holds neither NaN nor infinity."""
     if type(numbers) is not np.ndarray:
         numbers = for_core(numbers, name)[0][:, None]
     elif numbers.dtype.kind != "f":
@@ -85,7 +104,7 @@ def has_gaps(matrix: Table) -> bool:
     """Return whether some value is missing."""
     numbers = numbers_of(matrix)
     stored = numbers.data if is_sparse(numbers) else numbers
-    return not _is_finite(numbers, "X") and bool(np.isnan(stored).any())
+    return not is_finite(numbers) and bool(np.isnan(stored).any())
 
 
 def infinity_error(row: int, column: int, names: Names, name: str = "X") -> ValueError:
@@ -95,9 +114,9 @@ def infinity_error(row: int, column: int, names: Names, name: str = "X") -> Valu
 
 def gap_error(row: int, column: int, names: Names, name: str = "X") -> ValueError:
     """Return the error for a missing input that isn't taken."""
-    advice = ": the value is missing; fit with missing='allow' to take such rows"
+    remedy = "fit with missing='allow' to take" if name == "X" else "leave out"
     place = f"row {row}, {column_label(column, names)}"
-    return ValueError(f"{name} contains NaN at {place}{advice if name == 'X' else ''}")
+    return ValueError(f"{name} contains NaN at {place}: the value is missing; {remedy} such rows")
 
 
 def require_values(
@@ -108,7 +127,7 @@ def require_values(
     Returns whether all values are finite.
     """
     numbers = numbers_of(matrix)
-    if _is_finite(numbers, name):
+    if is_finite(numbers, name):
         return True
     infinity = _first(numbers, np.isinf)
     gap = None if gaps else _first(numbers, np.isnan, ignored)

@@ -19,6 +19,8 @@ TEXT, CATEGORIES, NUMBERED = "text", "categories", "numbered categories"
 WITH_LEVELS = (TEXT, CATEGORIES, NUMBERED)
 KINDS = (NUMBERS, DATES, ZONED_DATES, DURATIONS, *WITH_LEVELS)
 
+EXACT_INTEGERS = 2**53  # from here on, two integers may be the same float64
+
 _EPOCH, _ZONED_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=timezone.utc)
 _SECOND = timedelta(seconds=1)
 
@@ -100,8 +102,8 @@ def pick(values: Array | Sequence[float], codes: Array) -> Array:
 
 
 def of_levels(codes: Array, distinct: list[Any], kind: str = CATEGORIES) -> RawColumn:
-    """Return a column of categories from its distinct values and each row's position in them."""
-    if set(map(type, distinct)) <= {str}:
+    """Return a column of categories from some values and each row's position in them."""
+    if set(map(type, distinct)) <= {str} and len(set(distinct)) == len(distinct):
         return RawColumn(kind, pick(np.arange(len(distinct)), codes), tuple(distinct))
     present = [value for value in distinct if not is_missing(value)]
     positions: dict[str, int] = {}

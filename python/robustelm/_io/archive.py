@@ -47,7 +47,7 @@ def write_archive(
     path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Array]
 ) -> None:
     """Write beside the target and then rename, so that a reader never sees half a file."""
-    target = os.path.realpath(path)
+    target = os.path.realpath(os.fsdecode(path))
     draft = os.path.join(os.path.dirname(target), f".robustelm-{os.urandom(8).hex()}.tmp")
     try:
         _require_replaceable(path)
@@ -74,7 +74,7 @@ def _parse_array(name: str, content: bytes) -> Array:
         raise ValueError(f"{name} is not in version 1.0 of the .npy format")
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
     if dtype.str not in _TYPES:
-        raise ValueError(f"{name} holds {excerpt(str(dtype))}, not plain numbers")
+        raise ValueError(f"{name} holds {str(dtype)[:60]}, not plain numbers")
     size = len(content) - stream.tell()
     if math.prod(shape) * dtype.itemsize != size or min(shape, default=0) < 0:
         raise ValueError(f"{name} claims the shape {excerpt(shape)}, but holds {size} bytes")
@@ -104,7 +104,7 @@ def _read_entries(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return the header and the arrays, or raise ValueError with what is wrong."""
-    if stat.S_ISFIFO(os.stat(path).st_mode):  # opening it would wait for a writer
+    if stat.S_ISFIFO(os.stat(os.fspath(path)).st_mode):  # opening it would wait for a writer
         raise ValueError("it is a pipe, not a regular file")
     with open(os.fspath(path), "rb") as file:
         try:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robustelm._input.arrays import column_label
 from robustelm._input.encoding import Encoding
 from robustelm._input.terms import Step, Terms
 from robustelm._input.values import CATEGORIES, NUMBERED, TEXT
@@ -78,6 +79,11 @@ def _lookups(
     unseen, missing = len(levels), len(levels) + 1
     if kind == NUMBERED:
         keys = np.array(list(map(float, levels)))
+        if len(np.unique(keys)) < len(keys):
+            raise ValueError(
+                f"cannot export {column_label(at, encoding.names)}: its levels are numbers too "
+                "long for a float64 input to tell apart, so fit it as text"
+            )
     else:
         gaps = [text for text in _MISSING_TEXTS if text not in levels]
         keys = np.array([*levels, *gaps], object)

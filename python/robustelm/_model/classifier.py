@@ -109,10 +109,11 @@ class Classifier(Fitted):
         return softmax(self._logits(X, n_threads))
 
     def _doubts(self, X: Table, y: Table, n_threads: int | None) -> tuple[Labels, Doubts]:
-        labels = Labels.of(y).among(self.classes)
-        data = labels.with_inputs(X, y)
-        self._features.encoding.require_columns(data.X.shape[1], data.names)
-        probabilities = self.predict_proba(X if is_row(X) else data.X, n_threads=n_threads)
+        labels = Labels.of([y] if is_row(X) and np.ndim(y) == 0 else y).among(self.classes)
+        threads, data = as_threads(n_threads), labels.with_inputs(X, y)
+        probabilities = self._explained(
+            self._features.encoding.apply_data(X, data, threads), threads
+        )
         return labels, Doubts.of(probabilities, labels.codes, self.solution.confusion)
 
     def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
@@ -125,7 +126,7 @@ class Classifier(Fitted):
         ----------
         X : table of shape (n_rows, n_features), or a dict for one row
         y : array-like of shape (n_rows,)
-            Each label must be one of ``classes``.
+            Each label must be one of ``classes``. With a dict, it may be that row's label.
         n_threads : int, optional
             As in `fit`.
 

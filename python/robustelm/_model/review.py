@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from robustelm._input.libraries import as_narwhals
 from robustelm._input.reading import is_frame
 from robustelm._model.judgement import Judgement
 from robustelm._types import Array, Table
@@ -14,16 +15,16 @@ from robustelm._types import Array, Table
 def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
     """Return the columns' rows in that order, after their positions, in a table of X's kind."""
     columns = {"row": order, **{name: values[order] for name, values in columns.items()}}
-    if not is_frame(X):
+    indexed = hasattr(X, "iloc")
+    # pandas may repeat a column's name, which narwhals refuses.
+    known = as_narwhals(X.iloc[:0, :0] if indexed else X) if is_frame(X) else None
+    if known is None:
         table = np.empty(len(order), [(name, values.dtype) for name, values in columns.items()])
         for name, values in columns.items():
             table[name] = values
         return table
-    import narwhals
-
-    backend = narwhals.get_native_namespace(narwhals.from_native(X))
-    frame = narwhals.from_dict(columns, backend=backend).to_native()
-    return frame.set_axis(X.index[order]) if hasattr(X, "iloc") else frame
+    frame = known.from_dict(columns, backend=known.implementation).to_native()
+    return frame.set_axis(X.index[order]) if indexed else frame
 
 
 def review_table(X: Table, observed: Array, judged: Judgement) -> Any:

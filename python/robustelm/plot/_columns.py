@@ -11,18 +11,18 @@ from matplotlib.ticker import PercentFormatter
 from robustelm._input.frame import Frame, as_frame
 from robustelm._input.reading import read
 from robustelm._input.values import DATES, ZONED_DATES
-from robustelm._model.fitted import Fitted
+from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.rules import COUNT
 from robustelm._support.text import excerpt, label
 from robustelm._types import Array, Table
-from robustelm.plot._drawing import VERBATIM, Rows, axes_or_new, scatter
+from robustelm.plot._drawing import VERBATIM, Rows, axes_or_new, require_kind, scatter
 
 _CURVE_POINTS, _MOST_LEVELS = 100, 20
 _AVERAGED_ROWS = 200
 
 
-def importances(model: Fitted, *, top: int = 20, ax: Axes | None = None) -> Axes:
+def importances(model: Model | Classifier, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """Plot the most important columns as bars.
 
     Parameters
@@ -32,6 +32,7 @@ def importances(model: Fitted, *, top: int = 20, ax: Axes | None = None) -> Axes
         The most columns to show.
     ax : matplotlib.axes.Axes, optional
     """
+    require_kind("model", model, Model, Classifier)
     COUNT.check("top", top)
     ax, order, columns = axes_or_new(ax), np.argsort(-model.importances)[:top], model.columns
     lines = np.arange(len(order))
@@ -103,7 +104,7 @@ def effect(
     coverage : float
         Of the interval.
     """
-    at, rows = _position(model, column), Rows.of(model, X, y, output, coverage)
+    rows, at = Rows.of(model, X, y, output, coverage), _position(model, column)
     frame, title = as_frame(read(X)[0]), _title(model.columns[at].name)
     kind, values, levels = frame.column(at)
     grid, counts = np.unique(values[~np.isnan(values)], return_counts=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,14 @@ from robustelm._types import Array, Table
 
 # For users' text, in which a $ is a dollar.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def require_kind(name: str, value: object, *kinds: type) -> None:
+    """Raise unless an argument is of one of the library's classes."""
+    if not isinstance(value, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        hint = "; pass its model_" if hasattr(type(value), "model_") else ""
+        raise TypeError(f"{name} must be a robustelm {wanted}; got {type(value).__name__}{hint}")
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -35,12 +44,13 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, model: Model, X: Table, y: Table, output: int, coverage: float = 0.9) -> Rows:
         """Judge the caller's rows."""
+        require_kind("model", model, Model)
         OPEN_SHARE.check("coverage", coverage)
         observed, forecast = model._observed(X, y, 0)
         judged = forecast.judge(observed, coverage)
         if not len(observed):
             raise ValueError("X has no rows")
-        if not 0 <= output < observed.shape[1]:
+        if not isinstance(output, Integral) or not 0 <= output < observed.shape[1]:
             raise ValueError(f"output must be from 0 to {observed.shape[1] - 1}; got {output}")
         tables = (observed, judged.expected, judged.low, judged.high)
         own, expected, low, high = (table[:, output] for table in tables)

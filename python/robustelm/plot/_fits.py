@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from robustelm._fitting.search import SearchResult
 from robustelm._model.model import Model
 from robustelm._model.solution import Solution
-from robustelm.plot._drawing import axes_or_new
+from robustelm.plot._drawing import axes_or_new, require_kind
 
 _MOST_TICKS = 8
 
@@ -24,6 +24,7 @@ def convergence(fit: Model | Solution, *, ax: Axes | None = None) -> Axes:
     fit : Model or Solution
     ax : matplotlib.axes.Axes, optional
     """
+    require_kind("fit", fit, Model, Solution)
     solution = fit.solution if isinstance(fit, Model) else fit
     ax = axes_or_new(ax)
     ax.plot(
@@ -52,6 +53,7 @@ def search_grid(result: SearchResult, *, ax: Axes | None = None) -> Axes:
     result : SearchResult
     ax : matplotlib.axes.Axes, optional
     """
+    require_kind("result", result, SearchResult)
     ax, settings = axes_or_new(ax), list(result.grid.items())
     best = np.unravel_index(np.argmin(result.scores), result.scores.shape)
     scores = result.scores[(slice(None),) * min(len(settings), 2) + tuple(best[2:])]

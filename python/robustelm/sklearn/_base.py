@@ -11,10 +11,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robustelm._api import fit
+from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.streams.stream import Stream
-from robustelm._input.arrays import as_matrix, as_weights, refuse_masked
+from robustelm._input.arrays import as_matrix, refuse_masked
 from robustelm._input.data import Data
 from robustelm._input.reading import is_frame, is_row
+from robustelm._input.targets import as_weights
 from robustelm._io.state import FORMAT
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
@@ -150,8 +152,9 @@ class ELMEstimator(TableEstimator):
     def _fit_model(self, X: Table, y: Table, weights: Table, **overrides: Any) -> Model:
         arguments = {**self._arguments(), **overrides}
         self._learner = fit(X, y, sample_weight=weights, max_memory=self.max_memory, **arguments)
-        given = np.ones(1) if weights is None else as_weights(weights, X.shape[0])
-        self._mean_weight = float(np.sum(given / np.count_nonzero(given)))  # it can't overflow
+        self._mean_weight = mean_weight(
+            None if weights is None else as_weights(weights, X.shape[0])
+        )
         return self._learner
 
     def _update(self, X: Table, y: Table, weights: Table, **overrides: Any) -> None:

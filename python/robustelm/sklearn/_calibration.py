@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
 
 from robustelm import _native
 from robustelm._model.labels import Doubts, softmax
+from robustelm._support.text import excerpt
 from robustelm._types import Array
 
 _STREAM_ROWS = 1_024
@@ -72,3 +74,15 @@ class Calibration(NamedTuple):
         """Return which rows of positive weight have a label that is more likely wrong than not."""
         doubts = Doubts.of(softmax(self.logits(scored.scores)), scored.labels, self.confusion)
         return doubts.flagged & (scored.weights > 0)
+
+
+def class_factors(class_weight: Any, classes: Array, counts: Array) -> Array:
+    """Return the factor on each class's probability, given the total weight of its rows."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.where(counts > 0, counts.max() / np.maximum(counts, 1e-300), 1)
+    factors: Array = compute_class_weight(class_weight, classes=classes, y=classes)
+    if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.max() > 0):
+        raise ValueError(
+            f"class_weight must be finite, not negative and not all 0; got {excerpt(class_weight)}"
+        )
+    return factors

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
@@ -23,6 +22,7 @@ from robustelm._settings.options import Options, as_threads
 from robustelm._settings.rules import SHARE
 from robustelm._support.text import excerpt
 from robustelm._types import Array, Missing, Seed, Table
+from robustelm.sklearn import _one_hot as one_hot
 from robustelm.sklearn._base import (
     ELMEstimator,
     all_or_nothing,
@@ -30,26 +30,8 @@ from robustelm.sklearn._base import (
     checked_inputs,
     require_targets,
 )
-from robustelm.sklearn._calibration import Calibration, Scored
+from robustelm.sklearn._calibration import Calibration, Scored, class_factors
 from robustelm.sklearn._logits import continued, logit_model, rescaled
-
-# For a regression on one-hot labels, whose scores differ by about 1 between a guess and certainty.
-_ONE_HOT_LAYER = Hidden(1_000, "relu", scaling="standard", direct=True)
-_ONE_HOT_SHARPNESS = 8.0
-
-
-def _weights(data: Data) -> Array:
-    return np.ones(data.rows) if data.weights is None else data.weights
-
-
-def _unseen_scores(model: Model, rows: Data, threads: int | None) -> Array:
-    """Return what a regression would predict for each of its rows if it hadn't seen that row."""
-    weights = _weights(rows) * (1 if model.solution.weights is None else model.solution.weights)
-    if (base := model._posterior.base) > 0:
-        weights = weights / (base * weights.sum())  # as the fit counted them
-    scores, leverages = model._predict_with_leverages(rows.X, threads)
-    unseen: Array = rows.y - (rows.y - scores) / np.maximum(1 - weights * leverages, 1e-3)[:, None]
-    return unseen
 
 
 class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
@@ -129,8 +111,10 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
                 calibration = self._classify(data, labels, options)
             else:
                 calibration = self._regress(X, self._one_hot(data), labels.codes)
+            self._count_unit = mean_weight(data.weights)
             self._counts = self._weight_by_class(data)
-            self._calibration = calibration.favouring(self._class_factors())
+            factors = class_factors(self.class_weight, self.classes_, self._counts)
+            self._calibration = calibration.favouring(factors)
         return self
 
     def _classify(self, data: Data, labels: Labels, options: Options) -> Calibration:
@@ -141,16 +125,20 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         self._learner = logit_model(classifier, result, labels.codes, options.method)
         self._mean_weight = mean_weight(data.weights)
         logits = np.log(np.maximum(solution.probabilities, 1e-300))
-        self._recent = Scored(logits, labels.codes, _weights(data)).latest()
+        self._recent = Scored(logits, labels.codes, data.weights_or_ones).latest()
         self.outliers_: Array | None = solution.outliers
         return Calibration(1.0, np.zeros(len(self.classes_)), solution.confusion)
 
     def _regress(self, X: Table, rows: Data, codes: Array) -> Calibration:
-        model = self._fit_model(X, rows.y, rows.weights, **self._regression())
-        scored = Scored(_unseen_scores(model, rows, self.n_threads), codes, _weights(rows))
+        model = self._fit_model(
+            X, rows.y, rows.weights, **one_hot.settings(self.method, self.hidden)
+        )
+        scored = Scored(
+            one_hot.unseen_scores(model, rows, self.n_threads), codes, rows.weights_or_ones
+        )
         self._recent = scored.latest()
-        self.outliers_ = Calibration.of(scored, _ONE_HOT_SHARPNESS, doubting=True).outliers(scored)
-        return Calibration.of(scored, _ONE_HOT_SHARPNESS)
+        self.outliers_ = Calibration.of(scored, one_hot.SHARPNESS, doubting=True).outliers(scored)
+        return Calibration.of(scored, one_hot.SHARPNESS)
 
     @available_if(can_stream)  # type: ignore[untyped-decorator]
     def partial_fit(
@@ -163,34 +151,43 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         """
         with all_or_nothing(self):
             first = not self.__sklearn_is_fitted__()
+            Options.of(**self._arguments())  # it checks them
             X = checked_inputs(self, X, reset=first)
             self._check_classes(classes, first)
             labels = self._labels(y).among(self.classes_)
             data = labels.with_inputs(X, y, sample_weight)
-            self._counts = self._weight_by_class(data) + (0 if first else self._counts)
-            factors = self._class_factors()  # it must fail, if at all, before the stream changes
+            if first:
+                self._count_unit, self._counts = mean_weight(data.weights), np.zeros(1)
+            self._counts = self._counts + self._weight_by_class(data)
+            # This must fail, if at all, before the stream changes.
+            factors = class_factors(self.class_weight, self.classes_, self._counts)
             if first:
                 self._gives_logits = False
                 self._learn(X, data)
-                unseen = _unseen_scores(self._model(), self._one_hot(data), self.n_threads)
-                self._recent = Scored(unseen, labels.codes, _weights(data)).latest()
+                unseen = one_hot.unseen_scores(self._model(), self._one_hot(data), self.n_threads)
+                self._recent = Scored(unseen, labels.codes, data.weights_or_ones).latest()
             else:
                 unseen = self._model().predict(X, n_threads=self.n_threads)
                 self._learn(X, data)
                 self._recent = self._recent.followed_by(
-                    Scored(unseen, labels.codes, _weights(data))
+                    Scored(unseen, labels.codes, data.weights_or_ones)
                 )
-            sharpness = 1.0 if self._gives_logits else _ONE_HOT_SHARPNESS
+            sharpness = 1.0 if self._gives_logits else one_hot.SHARPNESS
             self._calibration = Calibration.of(self._recent, sharpness).favouring(factors)
             self.outliers_ = None
         return self
 
     def _learn(self, X: Table, data: Data) -> None:
         if not self._gives_logits:
-            self._update(X, self._one_hot(data).y, _weights(data), **self._regression())
+            self._update(
+                X,
+                self._one_hot(data).y,
+                data.weights_or_ones,
+                **one_hot.settings(self.method, self.hidden),
+            )
             return
         SHARE.check("forget", self.forget)
-        rows = data._replace(weights=_weights(data) / self._mean_weight)
+        rows = data._replace(weights=data.weights_or_ones / self._mean_weight)
         confusion, threads = self._calibration.confusion, as_threads(self.n_threads)
         self._learner = continued(self._model(), rows, confusion, self.forget, threads)
 
@@ -224,16 +221,10 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         scores = self._scores(X)
         return self._calibration.logits(scores)
 
-    def _regression(self) -> dict[str, Any]:
-        """Return the method and the layer of a regression on one-hot labels."""
-        # Auto's model of the errors is of amounts, and a target of 0 or 1 is none.
-        tunes = self.method is None or self.method._traits.self_tuning
-        hidden = _ONE_HOT_LAYER if self.hidden is None else self.hidden._copy(cells="auto")
-        return {"method": Ridge() if tunes else self.method, "hidden": hidden}
-
     def _labels(self, y: Table) -> Labels:
         require_targets(self, y)
-        labels = Labels.of(column_or_1d(y, warn=True))
+        column = column_or_1d(y, warn=True)
+        labels = Labels.of(y if hasattr(y, "iloc") else column)  # that has floats for Int64
         if labels.classes.dtype.kind == "f":
             assert_all_finite(labels.classes, input_name="y")
         check_classification_targets(labels.classes[labels.codes])
@@ -256,11 +247,12 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             )
 
     def _one_hot(self, data: Data) -> Data:
-        targets = (data.y == np.arange(len(self.classes_))).astype(float)
-        return data._replace(y=targets, weights=_weights(data), flat=False)
+        return one_hot.rows_of(data, len(self.classes_))
 
     def _weight_by_class(self, data: Data) -> Array:
-        return np.bincount(data.y[:, 0].astype(np.intp), _weights(data), len(self.classes_))
+        """Return each class's total weight, in units that keep the sum from overflowing."""
+        codes, weights = data.y[:, 0].astype(np.intp), data.weights_or_ones / self._count_unit
+        return np.bincount(codes, weights, len(self.classes_))
 
     def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
         attributes = super()._from_format_1(attributes)
@@ -268,18 +260,5 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             sharpness, bias, noise, shares, _ = attributes["_calibration"]
             confusion = (1 - noise) * np.eye(len(bias)) + noise * shares
             attributes.update(_calibration=Calibration(sharpness, bias, confusion))
-            attributes.update(_gives_logits=False)
+            attributes.update(_gives_logits=False, _count_unit=1.0)
         return attributes
-
-    def _class_factors(self) -> Array:
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            counts = self._counts
-            return np.where(counts > 0, counts.max() / np.maximum(counts, 1e-300), 1)
-        factors: Array = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=self.classes_
-        )
-        if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.max() > 0):
-            raise ValueError(
-                f"class_weight must be finite, not negative and not all 0; got {self.class_weight}"
-            )
-        return factors

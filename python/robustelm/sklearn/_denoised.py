@@ -9,8 +9,9 @@ from sklearn.base import MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.utils import _safe_indexing, get_tags
 
 from robustelm._api import denoise
-from robustelm._input.arrays import Names, as_numbers, as_weights
+from robustelm._input.arrays import Names, as_numbers
 from robustelm._input.reading import is_frame, require_columns
+from robustelm._input.targets import as_weights
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._types import Missing, Seed, Table

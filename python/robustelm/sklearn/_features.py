@@ -13,8 +13,9 @@ from robustelm._fitting.memory import Needs
 from robustelm._input.arrays import column_label, for_core
 from robustelm._input.data import Data
 from robustelm._input.frame import Frame
+from robustelm._input.labels import Labels, holds_labels
 from robustelm._input.learning import encode
-from robustelm._input.reading import MOST_INDICATORS, is_row, read
+from robustelm._input.reading import MOST_INDICATORS, is_row, read, require_aligned
 from robustelm._model.features import Features
 from robustelm._model.network import Network
 from robustelm._settings.hidden import Hidden
@@ -36,9 +37,10 @@ def _with_targets(X: Table, y: Table) -> tuple[Data, int]:
         warn(f"X's {label} has many levels, and is left out unless y is given", InputWarning)
     if not many or y is None:
         return Data.of(matrix, np.zeros(matrix.shape[0]), names=names), 0
-    if np.asarray(y).dtype.kind in "biuf":
+    require_aligned(X, matrix, y=y)
+    if not holds_labels(y):
         return Data.of(matrix, y, names=names), 0
-    classes, codes = np.unique(y, return_inverse=True)
+    classes, codes = Labels.of(y)
     return Data.of(matrix, codes, names=names), len(classes)
 
 

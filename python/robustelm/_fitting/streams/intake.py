@@ -8,6 +8,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.memory import Needs
+from robustelm._fitting.rows import mean_weight, weight_divisor
 from robustelm._fitting.streams.guards import (
     HARMLESS_SIZE,
     examples_of,
@@ -43,20 +44,21 @@ class Intake:
     hides_gaps: bool = False  # it takes missing inputs, but its model refuses them until one comes
     complaint: str | None = None  # the first and only warning about a rejected region
     earlier_rows: int = 0  # that a stream of the first release forgot when it started afresh
+    weight_divisor: float = 1.0  # of every weight that comes in
     # Rows after the held ones that came one at a time: X's values and then y's, in float64.
     plain: bytearray = field(default_factory=bytearray, init=False)
     # Learners of the warm-up's first rows: the latest for each use, so that none evicts another.
     provisional: dict[str, Learner] = field(default_factory=dict)
 
     @classmethod
-    def resuming(cls, plan: Plan, model: Model, mean_weight: float) -> Intake:
-        """Continue from a model that was fitted with the plan's options."""
+    def resuming(cls, plan: Plan, model: Model, weight: float) -> Intake:
+        """Continue from a model of the plan's options, whose rows had that mean weight."""
         encoding = model._features.encoding
         missing: Missing = "allow" if encoding.takes_missing else "refuse"
         plan = plan._replace(options=plan.options._replace(dtype=model.dtype, missing=missing))
         X, y = np.empty((0, encoding.n_columns), model.dtype), np.empty((0, *model.coef.shape[1:]))
         examples = Data.of(X, y, names=encoding.feature_names)
-        return cls(plan, examples, Learner.resuming(model, mean_weight, plan))
+        return cls(plan, examples, Learner.resuming(model, weight, plan))
 
     @property
     def rows(self) -> int:
@@ -95,6 +97,7 @@ class Intake:
             type(X) is not np.ndarray
             or X.dtype not in (FLOAT32, FLOAT64)
             or not self._reads_numbers
+            or self.weight_divisor != 1
         ):
             return 0, 0, 0, False, 0
         room = (self._block_rows - self.held_rows - 1) * self._row_bytes
@@ -131,14 +134,16 @@ class Intake:
             raw = isinstance(data.X, Frame) or data.has_gaps()
             options = options._replace(missing="allow" if raw else "refuse")
         hides_gaps = automatic and options.missing == "allow"
-        return Intake(self.plan._replace(options=options), examples_of(data), hides_gaps=hides_gaps)
+        divisor = weight_divisor(mean_weight(data.weights), options.method)
+        plan = self.plan._replace(options=options)
+        return Intake(plan, examples_of(data), hides_gaps=hides_gaps, weight_divisor=divisor)
 
     def received(self, data: Data) -> Intake:
         """Return the state after a chunk, or raise if the chunk is bad."""
         intake = self.gathered() if self.examples is not None else self._begun(data)
         plan, examples, learner = intake.plan, intake.examples, intake.learner
         assert examples is not None
-        data.require_like(examples)
+        data = data.require_like(examples).with_weights_over(intake.weight_divisor)
         quick = has_size_below(data, *intake._limits)
         data = data if quick else data.require_legal(plan.options.missing)
         data = data.positive(plan.options.missing)._replace(

@@ -32,7 +32,7 @@ _SAMPLE = ("keys", "numbers", "capacity", "rows_seen", "mean_weight", "has_gaps"
 _CONTEST = ("rows_left", "outvoted", "wins_ties", "sizes")
 _LEARNER = ("rows", "inherited", "unsampled", "challenged_at", "tuned_at", "tunings")
 _SCHEDULE = ("due_at", "patience")
-_INTAKE = ("held_rows", "hides_gaps", "complaint", "earlier_rows")
+_INTAKE = ("held_rows", "hides_gaps", "complaint", "earlier_rows", "weight_divisor")
 _PLAIN = (np.ndarray, bool, int, float, str, type(None))
 
 

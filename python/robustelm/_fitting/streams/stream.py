@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from robustelm._fitting.streams.health import Health, health_of
 from robustelm._fitting.streams.intake import Intake
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
+from robustelm._input.reading import is_row
 from robustelm._io.state import Packed, Versioned
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
-from robustelm._settings.options import Options
+from robustelm._settings.options import Options, as_threads
 from robustelm._settings.rules import COUNT, SHARE
 from robustelm._support.public import public
 from robustelm._support.state import Reader, State
@@ -111,7 +113,13 @@ class Stream(Versioned):
             with self._lock:
                 if self._intake.kept_plain_row(X, y):
                     return self
-        return self._update(Data.of(X, y, sample_weight))
+        return self._update(Data.of(self._in_order(X) if is_row(X) else X, y, sample_weight))
+
+    def _in_order(self, row: Mapping[Any, Any]) -> Mapping[Any, Any]:
+        """Return a dict with its keys in the order of the columns, if it has just those."""
+        examples, keys = self._intake.examples, {str(key): key for key in row}
+        names = list(map(str, examples.names or ())) if examples else []
+        return {keys[name]: row[keys[name]] for name in names} if keys.keys() == set(names) else row
 
     def _update(self, data: Data) -> Stream:
         with self._lock:
@@ -121,7 +129,7 @@ class Stream(Versioned):
             warn(after.complaint, AssumptionWarning)
         return self
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: Table, *, n_threads: int | None = None) -> Array:
         """Predict quickly, for use between updates.
 
         ``model.predict`` first solves for the rows that don't fill a block yet. This leaves them
@@ -130,6 +138,8 @@ class Stream(Versioned):
         Parameters
         ----------
         X : table, array-like, sparse matrix of shape (n_rows, n_features), or a dict for one row
+        n_threads : int, optional
+            Default the stream's own.
 
         Returns
         -------
@@ -139,7 +149,8 @@ class Stream(Versioned):
         if learner is None:
             with self._lock:
                 learner = self._intake.early_learner()
-        estimate, threads = learner.champion.estimate, learner.plan.options.threads
+        estimate = learner.champion.estimate
+        threads = learner.plan.options.threads if n_threads is None else as_threads(n_threads)
         return estimate.predictor.predict(estimate.features.encoding.apply(X, threads), threads)
 
     def _resume(self, model: Model, mean_weight: float) -> Stream:

@@ -1,0 +1,48 @@
+"""Classes by a regression on a column of 0 and 1 for each, for what `classify` can't do.
+
+That is a published method, a stream, or more rows than fit in memory.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robustelm._input.data import Data
+from robustelm._model.model import Model
+from robustelm._settings.hidden import Hidden
+from robustelm._settings.methods import Method, Ridge
+from robustelm._types import Array
+
+# The scores differ by about 1 between a guess and certainty, and logits by about this much.
+SHARPNESS = 8.0
+_LAYER = Hidden(1_000, "relu", scaling="standard", direct=True)
+
+
+def settings(method: Method | None, hidden: Hidden | None) -> dict[str, Any]:
+    """Return the regression's method and layer."""
+    # Auto's model of the errors is of amounts, and a target of 0 or 1 is none.
+    tunes = method is None or method._traits.self_tuning
+    layer = _LAYER if hidden is None else hidden._copy(cells="auto")
+    return {"method": Ridge() if tunes else method, "hidden": layer}
+
+
+def rows_of(data: Data, classes: int) -> Data:
+    """Return rows whose target is a class's code as rows with a target for each class."""
+    targets = (data.y == np.arange(classes)).astype(float)
+    return data._replace(y=targets, weights=data.weights_or_ones, flat=False)
+
+
+def unseen_scores(model: Model, rows: Data, n_threads: int | None) -> Array:
+    """Return what the model would predict for each of its rows if it hadn't seen that row.
+
+    Leaving a row out of a ridge fit divides its residual by 1 - weight * leverage.
+    """
+    weights = rows.weights_or_ones / rows.weights_or_ones.max()
+    weights = weights * (1 if model.solution.weights is None else model.solution.weights)
+    base = model._posterior.base  # 1 over the total weight, as the fit counted it
+    weights = weights / (base * weights.sum()) if base > 0 else weights * rows.weights_or_ones.max()
+    scores, leverages = model._predict_with_leverages(rows.X, n_threads)
+    unseen: Array = rows.y - (rows.y - scores) / np.maximum(1 - weights * leverages, 1e-3)[:, None]
+    return unseen
