@@ -9,9 +9,13 @@ namespace {
 // Few enough that their encoded rows stay in the cache while each term is written in turn.
 constexpr Index kEncodedBlockRows = 128;
 
-double angle_in_cycle(double seconds, double period) {
-  const double cycles = seconds / period;
-  return 2 * static_cast<double>(EIGEN_PI) * (cycles - std::floor(cycles));
+// `lead` is in cycles. The result is rounded, so that the same hour of any day gives the same bits,
+// here and in ONNX: a cell's threshold could otherwise fall between two values that should be
+// equal.
+double wave(double seconds, double period, double lead) {
+  constexpr double kSteps = 0x1p20;
+  const double turns = (seconds - period * std::floor(seconds / period)) / period + lead;
+  return std::nearbyint(kSteps * std::sin(2 * static_cast<double>(EIGEN_PI) * turns)) / kSteps;
 }
 
 double day_of_week(double seconds) {
@@ -41,9 +45,9 @@ void encode_term(const Inputs& raw, const EncodingTerm& term, Eigen::Ref<const V
         return table[static_cast<Index>(p + x)];
       });
     case EncodingStep::sine:
-      return write([p](double x) { return std::sin(angle_in_cycle(x, p)); });
+      return write([p](double x) { return wave(x, p, 0); });
     case EncodingStep::cosine:
-      return write([p](double x) { return std::cos(angle_in_cycle(x, p)); });
+      return write([p](double x) { return wave(x, p, 0.25); });
     case EncodingStep::weekday:
       return write([p](double x) { return day_of_week(x) == p ? 1.0 : 0.0; });
   }

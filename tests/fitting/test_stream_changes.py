@@ -163,3 +163,11 @@ def test_health_and_predict_work_from_the_first_row_on():
         assert rmse(stream.predict(X), surface(X)) < 0.5
     assert rmse(stream.update(X[590:], y[590:]).predict(X), stream.model.predict(X)) < 0.03
     assert (stream.health.tuned_at, stream.health.n_tunings) == (600, 1)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=method_id)
+def test_a_clean_warm_up_lets_no_later_spike_in(method):
+    X, y = inputs(400), np.full(400, 5.0)
+    y[300] = 100
+    model = relm.Stream(method, warmup=200).update(X, y).model
+    np.testing.assert_allclose(model.predict(X), 5)

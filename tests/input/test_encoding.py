@@ -205,4 +205,4 @@ def test_weekdays_and_hours_are_the_calendars():
     Z = encoded(times.to_frame(), np.arange(500)).data.X
     np.testing.assert_array_equal(Z[:, 1:8], np.eye(7)[times.dt.day_of_week])
     angles = times.dt.hour * np.pi / 12
-    np.testing.assert_allclose(Z[:, 8:].T, [np.sin(angles), np.cos(angles)], atol=1e-9)
+    np.testing.assert_allclose(Z[:, 8:].T, [np.sin(angles), np.cos(angles)], atol=2**-21 + 1e-9)

@@ -99,3 +99,11 @@ def test_a_row_that_predict_refuses_gives_nan(fault):
     model = relm.fit(X, y)
     X[1, 2] = fault
     assert np.isnan(run(model, X[:3])).tolist() == [False, True, False]
+
+
+def test_cells_that_ask_about_the_hour_give_the_same_answers():
+    hours = np.random.default_rng(0).integers(20_000, size=3_000)
+    frame = pd.DataFrame({"when": pd.Timestamp("2021-01-01") + pd.to_timedelta(hours, "h")})
+    model = relm.fit(frame, 1.0 * (hours % 24 % 5 == 0), hidden=relm.Hidden(8, cells=40))
+    session = onnxruntime.InferenceSession(model.to_onnx().SerializeToString())
+    assert_close(session.run(None, onnx_feed(frame, session))[0], model.predict(frame), 1e-5)

@@ -20,8 +20,8 @@ class Step(IntEnum):
     VALUE = 0  # x
     CONSTANT = 1  # p
     LOOKUP = 2  # table[p + x]; a column's levels are followed by the entry for an unseen one
-    SINE = 3  # sin(2 pi x / p)
-    COSINE = 4  # cos(2 pi x / p)
+    SINE = 3  # sin(2 pi x / p), to six digits
+    COSINE = 4  # cos(2 pi x / p), likewise
     WEEKDAY = 5  # 1 on day p of the week, counted from Monday
 
 

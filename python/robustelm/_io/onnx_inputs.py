@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # ONNX has no missing text. These are the empty string, and what str() makes of the usual gaps.
 _MISSING_TEXTS = ("", "None", "nan", "<NA>", "NaT", "<missing>")
+_WAVE_STEPS = np.array(2.0**20)  # as in cpp/data/encoding.cpp
 _SECOND_AXIS = np.array([1], np.int64)
 
 
@@ -37,8 +38,8 @@ def _input_names(encoding: Encoding) -> list[str]:
 
 def _cycles(graph: Graph, seconds: str, periods: Array) -> str:
     """Return the share of its cycle that each time has gone through."""
-    cycles = graph.add("Div", seconds, periods)
-    return graph.add("Sub", cycles, graph.add("Floor", cycles))
+    whole = graph.add("Mul", graph.add("Floor", graph.add("Div", seconds, periods)), periods)
+    return graph.add("Div", graph.add("Sub", seconds, whole), periods)
 
 
 def _stepped(graph: Graph, step: Step, values: str, parameters: Array) -> str:
@@ -55,7 +56,8 @@ def _stepped(graph: Graph, step: Step, values: str, parameters: Array) -> str:
     turns = graph.add(
         "Add", _cycles(graph, values, parameters), np.array((step == Step.COSINE) / 4)
     )
-    return graph.add("Sin", graph.add("Mul", turns, np.array(2 * np.pi)))
+    wave = graph.add("Sin", graph.add("Mul", turns, np.array(2 * np.pi)))
+    return graph.add("Div", graph.add("Round", graph.add("Mul", wave, _WAVE_STEPS)), _WAVE_STEPS)
 
 
 def _quantities(

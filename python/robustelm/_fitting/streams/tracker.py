@@ -21,6 +21,8 @@ _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 32, 1_024
 _FAR, _BURST_SHARE = 2.5, 0.7
 # A row is rejected if the method gives it less than this factor.
 _LEAST_FACTOR = 0.25
+# SuBER with keep=1 drops nothing, but clean first rows don't promise clean later ones.
+_MOST_CHOSEN_KEEP = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,10 @@ class Tracker:
         task = Task.of(rows, plan.tuning(routine), quiet)
         estimate = Estimate.of(task.fit(False, quiet), options, mean_weight(rows.weights))
         # The method as it was asked for, with the tuning's values in place of "auto".
-        chosen = {**estimate.method.get_params(), **options.method._given()}
+        chosen = estimate.method.get_params()
+        if "keep" in chosen:
+            chosen["keep"] = min(chosen["keep"], _MOST_CHOSEN_KEEP)
+        chosen.update(options.method._given())
         estimate = replace(estimate, method=options.method._with_choices(chosen))
         recent: tuple[Residuals, ...] = ()
         if estimate.errors is None:  # Auto's were learned out of fold, which is better
