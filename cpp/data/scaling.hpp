@@ -17,21 +17,9 @@ struct Scaling {
     return std::min(std::max((x - offset[j]) * factor[j], low[j]), high[j]);
   }
 
-  // A whole row. False if it holds NaN or infinity.
+  // A whole row, to another place. False if it holds NaN or infinity.
   template <class Source, class T>
-  bool apply(const Source* row, T* out) const {
-    const double *offsets = offset.data(), *factors = factor.data();
-    const double *lows = low.data(), *highs = high.data();
-    const Index columns = offset.size();
-    double zero = 0;
-    _Pragma("omp simd reduction(+ : zero)") for (Index j = 0; j < columns; ++j) {
-      zero += row[j] * 0.0;
-      const double scaled = (row[j] - offsets[j]) * factors[j], least = lows[j], most = highs[j];
-      const double raised = scaled < least ? least : scaled;
-      out[j] = static_cast<T>(most < raised ? most : raised);
-    }
-    return zero == 0;
-  }
+  bool apply(const Source* row, T* out) const;
 };
 
 // A column that is constant, to rounding, gets the factor 0: the fit knows nothing about it.

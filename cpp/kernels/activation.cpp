@@ -31,7 +31,7 @@ void activate(Activation activation, T* values, Index count, Index fetch_ahead) 
     case Activation::tanh:
       return map([](const auto& x) { return hyperbolic_tangent(x); });
     case Activation::relu:
-      return map([](const auto& x) { return at_least(x, T(0)); });
+      return map([](const auto& x) { return at_least(x, opaque<T>(0)); });
     case Activation::leaky_relu:
       return map([](const auto& x) { return at_least(x, x * T(kLeakySlope)); });
   }

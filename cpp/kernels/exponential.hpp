@@ -5,7 +5,7 @@
 
 namespace robustelm {
 
-// With x = k ln 2 + r and a Pade approximant of exp(r),
+// With x = k ln 2 + r and a rational approximation of exp(r),
 //   exp(x) = power (even + odd) / (even - odd),   power = 2^k.
 // A function that is a ratio of exponentials shares that division. 2^k must be a normal number.
 template <class B>
@@ -26,12 +26,12 @@ struct Exponential {
     const B r = (x - k * T(kLn2High)) - k * T(kLn2Low);
     const B r2 = r * r;
     power = rounded.bits_shifted_left(kDouble ? 52 : 23);
-    if constexpr (kDouble) {  // order [6/6]
-      even = ((r2 * (1.0 / 665280) + 1.0 / 792) * r2 + 5.0 / 44) * r2 + 1.0;
-      odd = ((r2 * (1.0 / 15840) + 1.0 / 66) * r2 + 0.5) * r;
-    } else {  // order [3/3]
-      even = r2 * 0.1f + 1.0f;
-      odd = (r2 * (1.0f / 120) + 0.5f) * r;
+    if constexpr (kDouble) {  // order [5/5], exact at Chebyshev's nodes and within 2e-18 between
+      even = (r2 * 30.014579739013648 + 3362.6254627394355) * r2 + 30264.50505933973;
+      odd = ((r2 + 420.29168723060474) * r2 + 30264.50505933973 / 2) * r;
+    } else {  // Pade's of order [3/3]
+      even = r2 * 12 + 120;
+      odd = (r2 + 60) * r;
     }
   }
 
@@ -42,8 +42,8 @@ struct Exponential {
 // Beyond this a sigmoid is 0 or 1 to rounding, and stopping here keeps its square a normal number.
 template <class B>
 ROBUSTELM_INLINE B saturate(const B& x) {
-  constexpr typename B::Scalar kLimit = sizeof(typename B::Scalar) == 8 ? 300 : 40;
-  return at_most(at_least(x, -kLimit), kLimit);
+  const auto limit = opaque<typename B::Scalar>(sizeof(typename B::Scalar) == 8 ? 300 : 40);
+  return at_most(at_least(x, -limit), limit);
 }
 
 template <class B>
@@ -67,7 +67,7 @@ struct Decay {
 
   ROBUSTELM_INLINE explicit Decay(const B& x) {
     constexpr double kLimit = 600;
-    const Exponential<B> e(0 - at_most(x, kLimit));
+    const Exponential<B> e(0 - at_most(x, opaque(kLimit)));
     const B reciprocal = 1 / (e.even - e.odd);
     left = exceeds(B(kLimit), x) * e.power * (e.even + e.odd) * reciprocal;
     lost = 0 - e.minus_one() * reciprocal;

@@ -119,6 +119,14 @@ struct Batch {
   }
 };
 
+// Hides a constant from the compiler. GCC makes `at_least` and `at_most` one instruction only if it
+// doesn't know the bound, and otherwise two slower ones.
+template <class T>
+ROBUSTELM_INLINE T opaque(T constant) {
+  asm("" : "+r"(constant));
+  return constant;
+}
+
 // Calls `body` with `count`, from 1 to Most, as a compile-time constant.
 template <int Most, class Body>
 ROBUSTELM_INLINE void with_constant(Index count, Body&& body) {

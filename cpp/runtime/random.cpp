@@ -12,10 +12,19 @@ void Random::fill_pairs(double* out, Index pairs) {
     const double squared = radius(at);
     at += 2 * ((squared < 1) & (squared > 0));
   }
-  for (double* at = out; at < end; at += 2) {
-    const double factor = std::sqrt(-2 * std::log(radius(at)) / radius(at));
-    at[0] *= factor;
-    at[1] *= factor;
+  // Always in whole registers, so that a pair's value doesn't depend on its place.
+  using Group = Eigen::Array<double, 8, 1>;
+  for (Index first = 0; first < pairs; first += Group::SizeAtCompileTime) {
+    const Index count = std::min<Index>(Group::SizeAtCompileTime, pairs - first);
+    double* group = out + 2 * first;
+    Group squares = Group::Constant(0.5);
+    for (Index i = 0; i < count; ++i) squares[i] = radius(group + 2 * i);
+    const Group factors = -2 * squares.log() / squares;
+    for (Index i = 0; i < count; ++i) {
+      const double factor = std::sqrt(factors[i]);
+      group[2 * i] *= factor;
+      group[2 * i + 1] *= factor;
+    }
   }
 }
 
