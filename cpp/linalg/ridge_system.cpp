@@ -11,9 +11,9 @@ constexpr int kMostRefinements = 5;
 // Refinement stops at a step of this share of the coefficients.
 constexpr double kRefinedFloat32 = 1e-3, kRefinedMixed = 1e-10, kRefinedFloat64 = 1e-13;
 
-// Summing in float32 saves a row half of features^2 flops, which must repay a pass or two for each
-// output. It costs the leverages digits, so it is left to fits that are long enough to notice.
-constexpr Index kFewestMixedFeatures = 64, kMixedFeaturesPerOutput = 128;
+// Summing in float32 saves a row half of features^2 flops, which must repay the extra passes for
+// each output. It costs the leverages digits, so it is left to fits that are long enough to notice.
+constexpr Index kFewestMixedFeatures = 64, kMixedFeaturesPerPass = 32;
 constexpr double kFewestMixedFlops = 2e9;
 // It is first tried on one random row in every few, of which there must be two for each feature.
 constexpr Index kLeastProbeSpacing = 8, kMostProbeSpacing = 16, kProbeRowsPerFeature = 2;
@@ -41,12 +41,13 @@ void RidgeSystem::sum_in_float64() {
   if (kind_ == Kind::primal_float32) use(Kind::primal_float64);
 }
 
-void RidgeSystem::factor_for_refined_fit(double ridge) {
+void RidgeSystem::factor_roughly(double ridge, double extra_passes) {
   const Index rows = problem_.rows(), features = problem_.features();
   const Index spacing = std::min(rows / (kProbeRowsPerFeature * features), kMostProbeSpacing);
   if (problem_.design.precision() == Precision::float64 && ridge > 0 &&
       spacing >= kLeastProbeSpacing && 1.0 * rows * features * features >= kFewestMixedFlops &&
-      features >= kFewestMixedFeatures + kMixedFeaturesPerOutput * problem_.outputs()) {
+      features >=
+          kFewestMixedFeatures + kMixedFeaturesPerPass * extra_passes * problem_.outputs()) {
     // The probe's sums are kept, and the other rows are added to them.
     Vector probe = Vector::Zero(rows);
     const Blocks runs{rows, spacing};

@@ -10,6 +10,9 @@ struct LinearFit {
   Matrix coef, fitted;
 };
 
+// About what refining a rough solution takes.
+inline constexpr double kRefiningPasses = 4;
+
 // Takes the cheapest form that is accurate: the dual for fewer rows than features, else the primal
 // in the features' precision, then the primal in float64, then the orthogonal.
 class RidgeSystem {
@@ -23,10 +26,15 @@ class RidgeSystem {
   // With a ridge for each feature.
   void factor(const Vector& weights, const Vector& penalties);
 
-  // `factor` with the problem's weights, for a caller that can do with rough `solve` and `step`.
-  // Many float64 features are then summed in float32 if they are well conditioned: `fit` refines
-  // the solution to float64's accuracy, and leverages keep about five digits.
-  void factor_for_refined_fit(double ridge);
+  // `factor` with the problem's weights, for a caller that can do with rough `solve` and `step` at
+  // the price of so many more passes over H. Where that pays, well conditioned float64 features are
+  // summed in float32: `fit` refines the solution, and leverages keep about five digits.
+  void factor_roughly(double ridge, double extra_passes);
+
+  // Whether float64 features were summed in float32.
+  bool is_rough() const {
+    return kind_ == Kind::primal_float32 && problem_.design.precision() == Precision::float64;
+  }
 
   // From the next `factor` on, float32 features are summed in float64: half the speed, but nearby
   // weights then give nearby solutions.

@@ -76,7 +76,7 @@ GridScores search(const Runtime& runtime, const Data& data, const std::optional<
   std::vector<HeldOut> held_out;
   for (const Fold& fold : folds) {
     const Design part(design, fold.train);
-    const Matrix part_targets = targets(fold.train, Eigen::seqN(0, targets.cols()));
+    const Matrix part_targets = targets(fold.train, Eigen::indexing::all);
     const Vector part_weights = weights(fold.train);
     const Problem problem{part, part_targets, part_weights, options.intercept, scale.unit};
     held_out.push_back({fold.test, std::vector<Matrix>(grid.size())});

@@ -61,7 +61,7 @@ Solution solve_reselm(const Problem& problem, const Method& method, const Start&
   RidgeSystem system(problem);
   // With exact gradients, a system that is nearly right takes other steps to the same end.
   if (method.accelerate && method.tol > 0) {
-    system.factor_for_refined_fit(method.ridge());
+    system.factor_roughly(method.ridge(), 1);
   } else {
     system.factor(problem.weights, method.ridge());
   }

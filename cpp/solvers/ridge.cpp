@@ -5,7 +5,7 @@ namespace robustelm {
 
 Solution solve_ridge(const Problem& problem, const Method& method) {
   RidgeSystem system(problem);
-  system.factor_for_refined_fit(method.ridge());
+  system.factor_roughly(method.ridge(), kRefiningPasses);
   Solution solution;
   solution.fit = system.fit();
   const double loss =
