@@ -1,7 +1,14 @@
+#include "auto/settings.hpp"
 #include "bindings/convert_head.hpp"
+#include "bindings/plain_predictor.hpp"
+#include "fit/memory.hpp"
 
 namespace robustelm::bindings {
 namespace {
+
+// A small fit keeps a copy of X, and takes its memory for granted.
+constexpr Index kMostSmallValues = 1 << 16;
+constexpr double kMostSmallBytes = 32 << 20;
 
 struct Factorisation {
   LazyPosterior posterior;
@@ -12,7 +19,7 @@ struct Factorisation {
 py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residuals,
                py::handle weights) {
   const auto targets = view_matrix(y), errors = view_matrix(residuals);
-  Vector copies = weights.is_none() ? Vector::Ones(targets.rows()) : to_vector(weights);
+  Vector copies = to_weights(weights, targets.rows());
   require(targets.size() > 0 && errors.rows() == targets.rows() &&
               errors.cols() == targets.cols() && copies.size() == targets.rows(),
           "y, the residuals and the weights don't match");
@@ -26,15 +33,8 @@ py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residu
       0));
 }
 
-py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
-  Data data = to_data(X, y, weights);
-  const FitOptions options = to_options(settings);
-  require_match(options, data);
-  if (!options.hidden) data.inputs.name = "H";
-  Fit result = without_gil(
-      settings["threads"].cast<int>(),
-      [&](const Runtime& runtime) { return fit(runtime, data, options); },
-      shareable_flops(data.inputs, options));
+py::dict to_fields(Fit result, Precision precision) {
+  const Index columns = result.network.inputs();
   py::dict fields;
   fields["network"] = to_dict(std::move(result.network));
   fields["chosen"] = to_dict(result.method);
@@ -44,22 +44,69 @@ py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py
   fields["objective"] = to_array(std::move(result.objective));
   fields["converged"] = result.converged;
   fields["interpolates"] = result.interpolates;
-  fields["factorisation"] = Factorisation{std::move(result.posterior), options.precision};
+  fields["factorisation"] = Factorisation{std::move(result.posterior), precision};
   fields["outlier_share"] = result.outlier_share;
   fields["penalties"] = to_array(std::move(result.penalties));
-  py::dict trace;
-  for (const auto& [step, seconds] : result.trace.steps) trace[step] = seconds;
-  fields["trace"] = trace;
+  fields["trace"] = to_dict(result.trace);
   for (const char* name : {"head", "errors", "rows"}) fields[name] = py::none();
   if (result.head && !result.head->adds_nothing())
     fields["head"] = to_dict(std::move(*result.head));
   if (result.errors) {
     fields["chosen"]["family"] = result.errors->family_name();
     fields["errors"] = to_dict(std::move(*result.errors));
-    fields["errors"]["columns"] = data.inputs.columns;
+    fields["errors"]["columns"] = columns;
     fields["rows"] = to_dict(std::move(result.rows));
   }
   return fields;
+}
+
+Fit run_fit(const Data& data, const FitOptions& options, const py::dict& settings) {
+  return without_gil(
+      settings["threads"].cast<int>(),
+      [&](const Runtime& runtime) { return fit(runtime, data, options); },
+      shareable_flops(data.inputs, options));
+}
+
+py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
+  Data data = to_data(X, y, weights);
+  const FitOptions options = to_options(settings);
+  require_match(options, data);
+  if (!options.hidden) data.inputs.name = "H";
+  return to_fields(run_fit(data, options, settings), options.precision);
+}
+
+// A fit and its rows, which become Python's objects only if they are asked for.
+struct SmallFit {
+  Matrix X, y;
+  Precision precision;
+  bool flat;
+  Fit fit;
+};
+
+// None unless X and y are small, finite arrays that need no conversion, and no setting is "auto".
+py::object fit_if_small(const py::array& X, const py::array& y, const py::dict& settings) {
+  const std::optional<Inputs> inputs = as_ready_inputs(X);
+  if (!inputs || X.size() == 0 || X.size() > kMostSmallValues || y.size() == 0 ||
+      (y.ndim() != 1 && y.ndim() != 2) || y.shape(0) != inputs->rows || y.dtype().kind() != 'f') {
+    return py::none();
+  }
+  const FitOptions options = to_options(settings);
+  const Method& method = options.method;
+  if (has_automatic_settings(method) || method.robust_start) return py::none();
+  const Index rows = inputs->rows, outputs = y.size() / rows;
+  const MemoryNeed need = memory_need(rows, inputs->columns, outputs, options);
+  if (need.fixed + rows * need.per_row > kMostSmallBytes) return py::none();
+
+  SmallFit small{Matrix(rows, inputs->columns),
+                 Eigen::Map<const Matrix>(Doubles(y).data(), rows, outputs),
+                 options.precision,
+                 y.ndim() == 1,
+                 {}};
+  for (Index i = 0; i < rows; ++i) inputs->copy(i, 0, inputs->columns, &small.X(i, 0));
+  if ((small.X * 0).sum() + (small.y * 0).sum() != 0) return py::none();
+  small.fit = run_fit({Inputs::view_of(small.X), small.y, Vector::Ones(rows)}, options, settings);
+  const bool converged = small.fit.converged, interpolates = small.fit.interpolates;
+  return py::make_tuple(std::move(small), converged, interpolates);
 }
 
 py::dict draw_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
@@ -80,7 +127,17 @@ void bind_fit(py::module_& module) {
       .def("judge", judge)
       .def("posterior",
            [](const Factorisation& self) { return to_dict(without_gil(0, self.posterior)); });
+  py::class_<SmallFit>(module, "SmallFit", py::module_local())
+      .def("rows",
+           [](const SmallFit& self) {
+             return py::make_tuple(to_array(self.X), to_array(self.y), self.flat);
+           })
+      .def("fields", [](const SmallFit& self) { return to_fields(self.fit, self.precision); })
+      .def("predictor", [](const SmallFit& self) {
+        return PlainPredictor(self.fit.network, self.fit.coef, self.precision, self.flat);
+      });
   module.def("fit", fit_arrays);
+  module.def("fit_if_small", fit_if_small);
   module.def("draw_network", draw_arrays);
   module.def("judge_residuals",
              [](const Doubles& y, const Doubles& residuals, py::handle weights, py::handle dtype) {

@@ -1,58 +1,10 @@
 #include "bindings/convert_head.hpp"
+#include "bindings/plain_predictor.hpp"
 
 namespace robustelm::bindings {
 namespace {
 
-// Shorter calls keep the GIL: handing it over and winning it back would cost more than they do.
-constexpr double kFlopsWorthReleasing = 1e5;
-
-// Immutable, so any number of threads may use it at once.
-class PlainPredictor {
- public:
-  PlainPredictor(py::handle network, py::handle coef, py::handle dtype, bool flat)
-      : predictor_(make(to_network(network), to_matrix(coef), to_precision(dtype))), flat_(flat) {}
-
-  py::array predict(py::handle X, int threads) const {
-    return std::visit([&](const auto& predictor) { return run(predictor, X, threads, true); },
-                      predictor_);
-  }
-
-  py::array transform(py::handle X, int threads) const {
-    return std::visit([&](const auto& predictor) { return run(predictor, X, threads, false); },
-                      predictor_);
-  }
-
- private:
-  static AnyPredictor make(const Network& network, const Matrix& coef, Precision precision) {
-    require(coef.cols() == network.features() + 1, "the coefficients have the wrong shape");
-    return make_predictor(network, coef, precision);
-  }
-
-  template <class T>
-  py::array run(const Predictor<T>& predictor, py::handle X, int threads, bool predicting) const {
-    const Inputs inputs = to_inputs(X);
-    require(inputs.columns == predictor.inputs(), "X has the wrong number of columns");
-    const Index columns = predicting ? predictor.outputs() : predictor.features();
-    auto result =
-        predicting && flat_ ? py::array_t<T>(inputs.rows) : py::array_t<T>({inputs.rows, columns});
-    const auto work = [&, out = result.mutable_data()](const Runtime& runtime) {
-      predicting ? predictor.predict(runtime, inputs, out)
-                 : predictor.transform(runtime, inputs, out);
-    };
-    const double flops = inputs.rows * predictor.flops_per_row();
-    if (flops < kFlopsWorthReleasing) {
-      work(Runtime());
-    } else {
-      without_gil(threads, work, flops);
-    }
-    return result;
-  }
-
-  AnyPredictor predictor_;
-  bool flat_;  // one output, returned without its axis
-};
-
-// The same for a model with cells or a link.
+// PlainPredictor for a model with cells or a link.
 class HeadedPredictor {
  public:
   HeadedPredictor(py::handle network, py::handle coef, py::handle head, py::handle dtype, bool flat)
@@ -60,8 +12,12 @@ class HeadedPredictor {
         predictor_(to_network(network), to_matrix(coef), to_head(head), precision_),
         flat_(flat) {}
 
-  py::array predict(py::handle X, int threads) const {
-    const Matrix means = run(X, threads, &HeadPredictor::predict);
+  Index columns() const { return predictor_.inputs(); }
+
+  py::array predict(const Inputs& inputs, int threads) const {
+    const Matrix means = without_gil_if_long(
+        threads, [&](const Runtime& runtime) { return predictor_.predict(runtime, inputs); },
+        inputs.rows * predictor_.flops_per_row());
     return with_scalar(precision_, [&](auto zero) -> py::array {
       using T = decltype(zero);
       auto result =
@@ -71,26 +27,41 @@ class HeadedPredictor {
     });
   }
 
-  py::tuple scores(py::handle X, int threads) const {
-    Scores found = run(X, threads, &HeadPredictor::scores);
-    return py::make_tuple(to_array(std::move(found.smooth)), to_array(std::move(found.total)));
-  }
-
  private:
-  template <class Result>
-  Result run(py::handle X, int threads,
-             Result (HeadPredictor::*call)(const Runtime&, const Inputs&) const) const {
-    const Inputs inputs = to_inputs(X);
-    require(inputs.columns == predictor_.inputs(), "X has the wrong number of columns");
-    const auto work = [&](const Runtime& runtime) { return (predictor_.*call)(runtime, inputs); };
-    const double flops = inputs.rows * predictor_.flops_per_row();
-    return flops < kFlopsWorthReleasing ? work(Runtime()) : without_gil(threads, work, flops);
-  }
-
   Precision precision_;
   HeadPredictor predictor_;
   bool flat_;
 };
+
+PlainPredictor to_predictor(py::handle network_fields, py::handle rows, py::handle dtype,
+                            bool flat) {
+  const Network network = to_network(network_fields);
+  const Matrix coef = to_matrix(rows);
+  require(coef.cols() == network.features() + 1, "the coefficients have the wrong shape");
+  return {network, coef, to_precision(dtype), flat};
+}
+
+template <class Self>
+Inputs inputs_for(const Self& self, py::handle X) {
+  const Inputs inputs = to_inputs(X);
+  require(inputs.columns == self.columns(), "X has the wrong number of columns");
+  return inputs;
+}
+
+template <class Self>
+py::class_<Self> bind_predictor(py::module_& module, const char* name) {
+  py::class_<Self> bound(module, name, py::module_local());
+  bound.def("predict", [](const Self& self, py::handle X, int threads) {
+    return self.predict(inputs_for(self, X), threads);
+  });
+  bound.def("predict_if_ready",
+            [](const Self& self, const py::array& X, int threads) -> py::object {
+              const std::optional<Inputs> inputs = as_ready_inputs(X);
+              if (!inputs || inputs->columns != self.columns()) return py::none();
+              return self.predict(*inputs, threads);
+            });
+  return bound;
+}
 
 py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fields, py::handle X,
                             int threads) {
@@ -108,14 +79,13 @@ py::array leverages_of_rows(py::handle network_fields, py::handle posterior_fiel
 }  // namespace
 
 void bind_predict(py::module_& module) {
-  py::class_<PlainPredictor>(module, "Predictor", py::module_local())
-      .def(py::init<py::handle, py::handle, py::handle, bool>())
-      .def("predict", &PlainPredictor::predict)
-      .def("transform", &PlainPredictor::transform);
-  py::class_<HeadedPredictor>(module, "HeadPredictor", py::module_local())
-      .def(py::init<py::handle, py::handle, py::handle, py::handle, bool>())
-      .def("predict", &HeadedPredictor::predict)
-      .def("scores", &HeadedPredictor::scores);
+  bind_predictor<PlainPredictor>(module, "Predictor")
+      .def(py::init(&to_predictor))
+      .def("transform", [](const PlainPredictor& self, py::handle X, int threads) {
+        return self.transform(inputs_for(self, X), threads);
+      });
+  bind_predictor<HeadedPredictor>(module, "HeadPredictor")
+      .def(py::init<py::handle, py::handle, py::handle, py::handle, bool>());
   module.def("leverages", leverages_of_rows);
 }
 

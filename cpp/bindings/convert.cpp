@@ -29,22 +29,28 @@ Enum to_enum(py::handle name, const std::array<const char*, N>& names) {
   return static_cast<Enum>(found - names.begin());
 }
 
+// Null if the dictionary lacks the key, or has None for it.
+py::handle find(const py::dict& settings, const char* key) {
+  PyObject* value = PyDict_GetItemString(settings.ptr(), key);
+  return value == Py_None ? nullptr : value;
+}
+
 // Sets `field` if the dictionary has the key. Python leaves out what is "auto".
 template <class Value, class Field>
 void read(const py::dict& settings, const char* key, Field& field) {
-  if (settings.contains(key)) field = settings[key].cast<Value>();
+  if (const py::handle value = find(settings, key)) field = value.cast<Value>();
 }
 
 template <class Enum, std::size_t N>
 void read(const py::dict& settings, const char* key, const std::array<const char*, N>& names,
           std::optional<Enum>& field) {
-  if (settings.contains(key)) field = to_enum<Enum>(settings[key], names);
+  if (const py::handle value = find(settings, key)) field = to_enum<Enum>(value, names);
 }
 
 Hidden to_hidden(const py::dict& settings) {
   Hidden hidden;
-  if (settings.contains("widths")) {
-    for (const py::handle width : settings["widths"]) {
+  if (const py::handle widths = find(settings, "widths")) {
+    for (const py::handle width : widths) {
       hidden.widths.push_back(width.cast<Index>());
       require(hidden.widths.back() > 0, "widths must be positive");
     }
@@ -56,6 +62,20 @@ Hidden to_hidden(const py::dict& settings) {
   read<bool>(settings, "direct", hidden.direct);
   read<Index>(settings, "cells", hidden.cells);
   return hidden;
+}
+
+std::optional<Precision> precision_of(const py::dtype& type) {
+  const bool native = type.byteorder() == '=' || type.byteorder() == (PY_LITTLE_ENDIAN ? '<' : '>');
+  if (!native || (type.char_() != 'f' && type.char_() != 'd')) return {};
+  return type.char_() == 'f' ? Precision::float32 : Precision::float64;
+}
+
+Inputs to_dense_inputs(const py::array& array, Precision precision) {
+  const Index size = precision == Precision::float32 ? sizeof(float) : sizeof(double);
+  // NumPy may give a lone column any stride.
+  const Index column_stride = array.shape(1) == 1 ? 1 : array.strides(1) / size;
+  return {array.data(), precision, array.shape(0), array.shape(1), array.strides(0) / size,
+          column_stride};
 }
 
 py::array borrow_array(py::handle object, int dimensions) {
@@ -123,20 +143,21 @@ double shareable_flops(const Inputs& inputs, const FitOptions& options) {
 }
 
 Precision to_precision(py::handle dtype) {
-  const auto type = dtype.cast<py::dtype>();
-  const bool native = type.byteorder() == '=' || type.byteorder() == (PY_LITTLE_ENDIAN ? '<' : '>');
-  require(native && (type.char_() == 'f' || type.char_() == 'd'), "expected float32 or float64");
-  return type.char_() == 'f' ? Precision::float32 : Precision::float64;
+  const std::optional<Precision> precision = precision_of(dtype.cast<py::dtype>());
+  require(precision.has_value(), "expected float32 or float64");
+  return *precision;
 }
 
 Inputs to_inputs(py::handle X) {
   if (py::isinstance<py::tuple>(X)) return to_sparse_inputs(py::reinterpret_borrow<py::tuple>(X));
   const py::array array = borrow_array(X, 2);
-  const Index size = array.itemsize();
-  // NumPy may give a lone column any stride.
-  const Index column_stride = array.shape(1) == 1 ? 1 : array.strides(1) / size;
-  return {array.data(),   to_precision(array.dtype()), array.shape(0),
-          array.shape(1), array.strides(0) / size,     column_stride};
+  return to_dense_inputs(array, to_precision(array.dtype()));
+}
+
+std::optional<Inputs> as_ready_inputs(const py::array& X) {
+  const std::optional<Precision> precision = precision_of(X.dtype());
+  if (!precision || X.ndim() != 2 || !(X.flags() & kAligned)) return {};
+  return to_dense_inputs(X, *precision);
 }
 
 Eigen::Map<const Matrix> view_matrix(const Doubles& array) {
@@ -151,10 +172,14 @@ Vector to_vector(py::handle object) {
   return Eigen::Map<const Vector>(array.data(), array.size());
 }
 
+Vector to_weights(py::handle weights, Index rows) {
+  return weights.is_none() ? Vector::Ones(rows) : to_vector(weights);
+}
+
 Data to_data(py::handle X, const Doubles& y, py::handle weights) {
   Data data{to_inputs(X), view_matrix(y), {}};
   const Index rows = data.inputs.rows;
-  data.weights = weights.is_none() ? Vector::Ones(rows) : to_vector(weights);
+  data.weights = to_weights(weights, rows);
   require(rows > 0 && data.inputs.columns > 0 && y.size() > 0 && data.targets.rows() == rows &&
               data.weights.size() == rows && (data.weights.array() > 0).all(),
           "X, y and the weights don't match");
@@ -221,28 +246,30 @@ Method to_method(py::handle object) {
 
 FitOptions to_options(const py::dict& settings) {
   FitOptions options;
-  if (!settings["hidden"].is_none()) options.hidden = to_hidden(settings["hidden"]);
-  options.method = to_method(settings["method"]);
+  if (const py::handle hidden = find(settings, "hidden"))
+    options.hidden = to_hidden(hidden.cast<py::dict>());
+  const py::dict method = settings["method"];
+  options.method = to_method(method);
   options.intercept = settings["intercept"].cast<bool>();
   options.precision = to_precision(settings["dtype"]);
   options.seed = settings["seed"].cast<std::uint64_t>();
-  const py::dict method = settings["method"];
+  if (options.method.algorithm != Algorithm::automatic) return options;
+
   read<double>(method, "effort", options.effort);
-  for (Index family = 0; method.contains("family") && family < kFamilyCount; ++family) {
-    if (method["family"].cast<std::string>() == kFamilies[family]->name) options.family = family;
+  std::string name;
+  read<std::string>(method, "family", name);
+  for (Index family = 0; family < kFamilyCount; ++family) {
+    if (name == kFamilies[family]->name) options.family = family;
   }
-  const auto optional = [&](const char* key) -> py::handle {
-    return settings.contains(key) ? settings[key].ptr() : Py_None;
-  };
-  if (const py::handle levels = optional("levels"); !levels.is_none()) {
+  if (const py::handle levels = find(settings, "levels")) {
     for (const py::handle count : levels) options.levels.push_back(count.cast<Index>());
   }
-  if (!optional("folds").is_none()) {
-    const auto folds = settings["folds"].cast<py::array_t<std::uint8_t, kPlainArray>>();
+  if (const py::handle given = find(settings, "folds")) {
+    const auto folds = given.cast<py::array_t<std::uint8_t, kPlainArray>>();
     options.folds.assign(folds.data(), folds.data() + folds.size());
   }
   // Borrowed: the caller's settings keep it alive, and a copy needs no GIL.
-  if (const py::handle progress = optional("progress"); !progress.is_none()) {
+  if (const py::handle progress = find(settings, "progress")) {
     options.progress = [progress](double share) { with_gil([&] { progress(share); }); };
   }
   return options;
@@ -306,6 +333,12 @@ py::dict to_dict(const Method& method) {
   if (method.sigma) fields["sigma"] = *method.sigma;
   if (method.keep) fields["keep"] = *method.keep;
   return fields;
+}
+
+py::dict to_dict(const Trace& trace) {
+  py::dict steps;
+  for (const auto& [step, seconds] : trace.steps) steps[step] = seconds;
+  return steps;
 }
 
 }  // namespace robustelm::bindings

@@ -12,8 +12,8 @@
 namespace robustelm::bindings {
 
 // Arrays that were unpickled in place, as Dask's are, can be misaligned; those are copied.
-inline constexpr int kPlainArray = py::array::c_style | py::array::forcecast |
-                                   static_cast<int>(py::detail::npy_api::NPY_ARRAY_ALIGNED_);
+inline constexpr int kAligned = py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+inline constexpr int kPlainArray = py::array::c_style | py::array::forcecast | kAligned;
 using Doubles = py::array_t<double, kPlainArray>;
 
 void require(bool condition, const char* message);
@@ -21,11 +21,15 @@ void require(bool condition, const char* message);
 // Views, valid while the argument lives. X is an array, or a sparse matrix as the tuple
 // (values, row starts, column ids, columns).
 Inputs to_inputs(py::handle X);
+// Empty unless the array is an aligned matrix of native float32 or float64.
+std::optional<Inputs> as_ready_inputs(const py::array& X);
 Eigen::Map<const Matrix> view_matrix(const Doubles& array);
 Data to_data(py::handle X, const Doubles& y, py::handle weights);
 
 Matrix to_matrix(py::handle array);
 Vector to_vector(py::handle array);
+// None is a weight of 1 for each row.
+Vector to_weights(py::handle weights, Index rows);
 Precision to_precision(py::handle dtype);
 Network to_network(py::handle network);
 Posterior to_posterior(py::handle posterior);
@@ -43,6 +47,7 @@ py::dict to_dict(Posterior posterior);
 py::dict to_dict(NoiseModel noise);
 py::dict to_dict(Verdict verdict);
 py::dict to_dict(const Method& method);
+py::dict to_dict(const Trace& trace);
 
 // Raises unless the options' folds and levels are those of these rows.
 void require_match(const FitOptions& options, const Data& data);

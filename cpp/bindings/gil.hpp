@@ -42,4 +42,12 @@ auto without_gil(int threads, const Work& work, double flops = kInfinity) {
   }
 }
 
+// The same, except that short work keeps the GIL: handing it over and winning it back would cost
+// more than the work does.
+template <class Work>
+auto without_gil_if_long(int threads, const Work& work, double flops) {
+  constexpr double kFlopsWorthReleasing = 1e5;
+  return flops < kFlopsWorthReleasing ? work(Runtime()) : without_gil(threads, work, flops);
+}
+
 }  // namespace robustelm::bindings

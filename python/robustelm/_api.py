@@ -9,6 +9,7 @@ import numpy as np
 from robustelm._fitting.arrays import fit_rows
 from robustelm._fitting.chunks import Chunks, fit_over_chunks
 from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.small import fit_if_small
 from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._model.solution import Solution
@@ -73,6 +74,8 @@ def fit(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
+    if sample_weight is None and progress is False and (model := fit_if_small(X, y, options)):
+        return model
     return fit_rows(Data.of(X, y, sample_weight), options, isinstance(X, np.memmap), progress)
 
 
@@ -157,9 +160,11 @@ def denoise(
     sample_weight: Table = None,
     intercept: bool = True,
     dtype: Any = None,
+    max_memory: float | None = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
     missing: Missing = "auto",
+    progress: bool = False,
 ) -> Array:
     """Find the rows to keep, so that any other learner can be trained on clean data.
 
@@ -168,7 +173,9 @@ def denoise(
 
     Parameters
     ----------
-    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
+    X, y, method, hidden, sample_weight, intercept, dtype
+        As in `fit`.
+    max_memory, random_state, n_threads, missing, progress
         As in `fit`.
 
     Returns
@@ -176,8 +183,10 @@ def denoise(
     ndarray of bool, of shape (n_rows,)
         False for the fit's outliers, and for rows of weight 0.
     """
-    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
+    options = Options.of(
+        method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
+    )
     data = Data.of(X, y, sample_weight)
-    outliers = fit_rows(data, options, isinstance(X, np.memmap)).solution.outliers
+    outliers = fit_rows(data, options, isinstance(X, np.memmap), progress).solution.outliers
     assert outliers is not None
     return ~outliers if data.weights is None else ~outliers & (data.weights > 0)

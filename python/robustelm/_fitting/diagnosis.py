@@ -27,6 +27,16 @@ def warn_unconverged(method: Method) -> None:
         )
 
 
+def warn_interpolating(method: Method) -> None:
+    """Report a robust fit that passes through every row that it trusts."""
+    if method._traits.robust:
+        warn(
+            f"{method._name} interpolates the rows that it kept, wrong ones included; "
+            "use a lower C or fewer nodes",
+            InterpolationWarning,
+        )
+
+
 def _lies_between_two_halves(y: Array, residuals: Array) -> bool:
     sizes = np.abs(residuals)
     median = np.partition(sizes, len(sizes) // 2)[len(sizes) // 2]  # np.median imports numpy.ma
@@ -59,8 +69,4 @@ def warn_about(result: dict[str, Any], method: Method, y: Array) -> None:
             AssumptionWarning,
         )
     if result["interpolates"]:
-        warn(
-            f"{method._name} interpolates the rows that it kept, wrong ones included; "
-            "use a lower C or fewer nodes",
-            InterpolationWarning,
-        )
+        warn_interpolating(method)

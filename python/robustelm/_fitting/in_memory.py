@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from robustelm import _native
 from robustelm._fitting.diagnosis import warn_about, warn_unconverged
-from robustelm._fitting.memory import Needs, is_tiny
+from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
 from robustelm._input.data import Data
 from robustelm._input.learning import Encoded, encode
@@ -44,8 +44,7 @@ class Task(NamedTuple):
         """Fit with one call to the core. A fit that isn't `final` needn't converge."""
         encoded, seen, options = self
         settings = options.for_core()
-        if options.method._traits.self_tuning or not is_tiny(settings, seen):
-            Needs.of_rows(settings, seen.rows, seen).require_rows(seen.rows)
+        Needs.of_rows(settings, seen.rows, seen).require_rows(seen.rows)
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)

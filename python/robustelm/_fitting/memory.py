@@ -10,15 +10,6 @@ from robustelm._input.data import Data
 from robustelm._input.reading import expected_width
 from robustelm._support.memory import SURELY_AVAILABLE, require_memory
 
-# No matrix with sides this short comes near the memory that is taken for granted.
-_TINY_SIDE = 800
-
-
-def is_tiny(settings: dict[str, Any], data: Data) -> bool:
-    """Return whether the shapes are too small to be worth an estimate, which would slow the fit."""
-    nodes: int = sum(settings["hidden"].get("widths", ())) if settings["hidden"] else 0
-    return bool(sum(data.y.shape) + data.X.shape[1] + nodes <= _TINY_SIDE)
-
 
 class Needs(NamedTuple):
     """Bytes; cpp/fit/memory.hpp says what each field holds."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +37,21 @@ class Features(Versioned):
     def plain(cls, network: Network, names: Any = None) -> Features:
         """Return the features of numeric columns, as format 1 had them."""
         return cls(Encoding.identity(len(network.offset), names), network)
+
+    def changed(self, **changes: Any) -> Features:
+        """Carry out `dataclasses.replace` of a model's ``network`` or ``feature_names``."""
+        encoding = self.encoding
+        if "feature_names" in changes:
+            named = Encoding.identity(encoding.n_columns, changes.pop("feature_names"))
+            encoding = replace(encoding, names=named.names, has_text_names=named.has_text_names)
+        network = changes.pop("network", self.network)
+        if changes:
+            raise TypeError(f"a model has no field {next(iter(changes))!r}")
+        if len(network.offset) == len(self.network.offset):
+            return replace(self, encoding=encoding, network=network)
+        if not encoding.is_identity:
+            raise ValueError(f"network must have the model's {encoding.width} inputs")
+        return Features.plain(network, encoding.feature_names)
 
     @lazy
     def background(self) -> Array:

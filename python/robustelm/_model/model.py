@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from robustelm._model.review import review_table
 from robustelm._model.solution import Solution
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import OPEN_SHARE
+from robustelm._support.deferred import deferred
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
 from robustelm._support.public import public
@@ -33,8 +35,18 @@ if TYPE_CHECKING:
     from robustelm._core import Factorisation, HeadPredictor, Predictor
 
 
+class Source(Protocol):
+    """A fit of complete numbers that isn't yet wrapped as Python's objects."""
+
+    def predictor(self) -> Predictor:
+        """Return the core's predictor, without wrapping anything."""
+
+    def wrapped(self) -> Model:
+        """Return the whole model."""
+
+
 @public
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Model(Fitted):
     """A fitted regression: immutable, and safe to share between threads.
 
@@ -50,15 +62,35 @@ class Model(Fitted):
 
     _kind: ClassVar = "model"
 
-    _features: Features
-    intercept: float | Array
-    solution: Solution
-    _uncertainty: Posterior | Factorisation
-    _penalties: Array | None = None  # Auto's ridge for each feature, to go on fitting with
+    _features: Features = deferred()
+    intercept: float | Array = deferred()
+    solution: Solution = deferred()
+    _uncertainty: Posterior | Factorisation = deferred()
+    _penalties: Array | None = deferred()  # Auto's ridge for each feature, to go on fitting with
 
-    def __post_init__(self) -> None:
-        if isinstance(self.intercept, np.ndarray):
-            read_only(self.intercept)
+    def __init__(
+        self,
+        _features: Features,
+        intercept: float | Array,
+        solution: Solution,
+        _uncertainty: Posterior | Factorisation,
+        _penalties: Array | None = None,
+        **changes: Any,
+    ) -> None:
+        vars(self).update(
+            _features=_features.changed(**changes) if changes else _features,
+            intercept=read_only(intercept) if isinstance(intercept, np.ndarray) else intercept,
+            solution=solution,
+            _uncertainty=_uncertainty,
+            _penalties=_penalties,
+        )
+
+    @classmethod
+    def _deferred(cls, source: Source) -> Model:
+        """Return a model that wraps its source when more than `predict` is asked of it."""
+        model = object.__new__(cls)
+        vars(model)["_source"] = source
+        return model
 
     @property
     def coef(self) -> Array:
@@ -78,7 +110,17 @@ class Model(Fitted):
 
     @lazy
     def _predictor(self) -> Predictor | HeadPredictor:
+        source: Source | None = vars(self).get("_source")
+        if source is not None:
+            return source.predictor()
         return self._features.predictor(self._coef_rows, self.dtype, self.coef.ndim == 1)
+
+    @lazy
+    def _predict_if_ready(self) -> Callable[[Array, int], Array | None]:
+        """Predict an array that needs neither checks nor encoding; give None for any other."""
+        if "_source" in vars(self) or self._features.encoding._unchecked_shape:
+            return self._predictor.predict_if_ready
+        return lambda X, threads: None
 
     @lazy
     def _projector(self) -> Predictor:
@@ -110,6 +152,8 @@ class Model(Fitted):
             Shaped like the y that was fitted, in the model's precision.
         """
         threads = 0 if n_threads is None else as_threads(n_threads)  # a call is dear beside one row
+        if type(X) is np.ndarray and (predicted := self._predict_if_ready(X, threads)) is not None:
+            return predicted
         return self._predictor.predict(self._features.encoding.apply(X, threads), threads)
 
     def _explained(self, inputs: CoreInputs, threads: int) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, TypeVar
 
-from robustelm._settings.rules import Rule, is_auto
+from robustelm._settings.rules import Rule
 from robustelm._support.text import excerpt
 
 Same = TypeVar("Same", bound="Settings")
@@ -55,9 +55,10 @@ class Settings:
     def _copy(self: Same, **trusted: Any) -> Same:
         """Return a copy with some settings replaced by values that need no check."""
         copy = object.__new__(type(self))
-        vars(copy).update(vars(self), **trusted)
+        copy.__dict__.update(self.__dict__, **trusted)
         return copy
 
     def _given(self) -> dict[str, Any]:
         """Return the settings that aren't "auto", as the core reads them."""
-        return {name: value for name, value in vars(self).items() if not is_auto(value)}
+        settings = vars(self).items()  # `is_auto` is spelled out: a call for each slows a tiny fit
+        return {name: v for name, v in settings if not (isinstance(v, str) and v == "auto")}

@@ -100,8 +100,3 @@ class Method(Settings):
     def _has_given_ridge(self) -> bool:
         """Whether ``C`` is a number, and not left to the data."""
         return not is_auto(vars(self).get("C", "auto"))
-
-    @property
-    def _has_l1_penalty(self) -> bool:
-        """Whether the coefficients are penalised by their sizes, and not by their squares."""
-        return bool(vars(self).get("penalty") == "l1")

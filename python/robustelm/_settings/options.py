@@ -54,10 +54,11 @@ def as_method(method: Method | None) -> Method:
     if not isinstance(method, Method) or type(method) is Method:
         choices = ", ".join(f"{name}()" for name in METHODS)
         raise TypeError(f"method must be an object such as {choices}; got {excerpt(method)}")
-    settings = vars(method).items()
-    return method._copy(
-        **{k: value.item() for k, value in settings if isinstance(value, np.generic)}
-    )
+    copy = method._copy()
+    for name, value in vars(method).items():
+        if isinstance(value, np.generic):
+            vars(copy)[name] = value.item()
+    return copy
 
 
 class Options(NamedTuple):
