@@ -25,9 +25,8 @@ py::dict classify_arrays(py::handle X, const Doubles& codes, py::handle weights,
     return found;
   });
   Fit& fit = result.fit;
-  py::dict fields, trace;
-  for (const auto& [step, seconds] : fit.trace.steps) trace[step] = seconds;
-  fields["trace"] = trace;
+  py::dict fields;
+  fields["trace"] = to_dict(fit.trace);
   fields["network"] = to_dict(std::move(fit.network));
   fields["coef"] = to_array(std::move(fit.coef));
   fields["head"] = py::none();

@@ -8,9 +8,6 @@ namespace {
 using LevelCodes = py::array_t<std::int64_t, kPlainArray>;
 using SmallCodes = py::array_t<std::uint8_t, kPlainArray>;
 
-// Fewer values are encoded with the GIL held: handing it over would cost more than they do.
-constexpr double kValuesWorthReleasing = 1e4;
-
 template <class Array>
 bool all_within(const Array& array, double low, double high) {
   return std::all_of(array.data(), array.data() + array.size(),
@@ -35,11 +32,7 @@ py::array encode(py::handle X, const LevelCodes& sources, const SmallCodes& step
   py::array_t<double> encoded({raw.rows, width});
   const auto work = [&, out = encoded.mutable_data(), values = view_values(table)](
                         const Runtime& runtime) { encode_rows(runtime, raw, terms, values, out); };
-  if (encoded.size() < kValuesWorthReleasing) {
-    work(Runtime());
-  } else {
-    without_gil(threads, work, 30.0 * encoded.size());
-  }
+  without_gil_if_long(threads, work, 30.0 * encoded.size());
   return encoded;
 }
 

@@ -49,7 +49,7 @@ py::list judge_relearned(const Judge& judge, py::handle predicted, py::handle fa
                          py::handle targets, py::handle counts) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
   const Matrix y = rows_of(judge, targets, means.rows());
-  const Vector weights = counts.is_none() ? Vector::Ones(y.rows()) : to_vector(counts);
+  const Vector weights = to_weights(counts, y.rows());
   require(y.rows() > 0 && weights.size() == y.rows(), "the weights don't match the rows");
   return to_list(without_gil(
       1, [&](const Runtime&) { return judge.relearned(means, widenings, y, weights); }));

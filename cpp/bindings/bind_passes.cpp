@@ -99,7 +99,7 @@ py::tuple solve_arrays(const py::dict& fields, py::handle array, bool with_poste
 py::tuple summarise_arrays(py::handle method, py::handle y, py::handle residuals,
                            py::handle weights, py::handle dtype) {
   const Matrix targets = to_matrix(y), values = to_matrix(residuals);
-  const Vector counts = weights.is_none() ? Vector::Ones(targets.rows()) : to_vector(weights);
+  const Vector counts = to_weights(weights, targets.rows());
   require(targets.size() > 0 && values.rows() == targets.rows() && counts.size() == targets.rows(),
           "the targets, residuals and weights don't match");
   const auto summary =

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from robustelm._fitting.search import SearchResult, search
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
-    from robustelm._input.encoding import Column
+    from robustelm._input.treatment import Column
     from robustelm._model.classifier import Classifier
     from robustelm._model.explanation import Explanation
     from robustelm._model.labels import LabelSolution
@@ -96,7 +96,7 @@ _HOMES = {
     "search": "_fitting.search",
     "Health": "_fitting.streams.health",
     "Stream": "_fitting.streams.stream",
-    "Column": "_input.encoding",
+    "Column": "_input.treatment",
     "Classifier": "_model.classifier",
     "LabelSolution": "_model.labels",
     "Explanation": "_model.explanation",

@@ -20,6 +20,7 @@ from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._settings.options import Options, as_threads
+from robustelm._support.randomness import generator
 from robustelm._types import Array, Missing, Seed
 
 with needs_extra("dask"):
@@ -60,7 +61,7 @@ def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
 
 def _sample(options: Options, number: int, *parts: Any) -> Sample:
     data = Data.of(*parts).require_legal(options.missing).positive(options.missing)
-    return sample_chunk(data, np.random.default_rng([options.seed, number]), options)
+    return sample_chunk(data, generator(options.seed, number), options)
 
 
 def _sums(step: Pass, missing: Missing, _number: int, *parts: Any) -> Array | float:

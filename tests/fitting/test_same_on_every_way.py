@@ -50,7 +50,10 @@ def test_a_fit_by_passes_reports_what_one_in_memory_does(method):
     assert np.abs(passed.weights - whole.weights).mean() < 0.05
     assert not passed.weights[WEIGHTS == 0].any()
     assert not passed.outliers[WEIGHTS == 0].any()
-    assert passed.scale == pytest.approx(whole.scale, rel=0.15)  # of a sample
+    # Outliers make Ridge's chosen C, and so its errors, vary with the sample that it is chosen on.
+    own = np.median(np.abs(passed.residuals[~passed.outliers & (WEIGHTS > 0)])) / 0.6745
+    expected = whole.scale if method._traits.robust else own
+    assert passed.scale == pytest.approx(expected, rel=0.15)  # of a sample
     assert (passed.n_iter == 0) == (whole.n_iter == 0)
 
 
@@ -152,3 +155,11 @@ def test_messages_quote_little():
         with pytest.raises(TypeError) as refusal:
             relm.search(pd.DataFrame(X), Y, relm.Ridge(), **arguments)
         assert len(str(refusal.value)) < 300
+
+
+@pytest.mark.parametrize("way", ["passes", "chunks", "dask", "stream"])
+def test_the_sample_is_not_the_rows_that_the_caller_drew_with_the_same_seed(way):
+    wrong = np.random.default_rng(0).random(30_000) < 0.3
+    X = np.random.default_rng(1).uniform(-1, 1, (30_000, 2))
+    model = WAYS[way](X, X[:, 0] + 9 * wrong, None, relm.RESELM(), **SMALL)
+    assert rmse(model.predict(X), X[:, 0]) < 0.1

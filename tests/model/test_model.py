@@ -33,3 +33,20 @@ def test_a_dict_gets_the_answers_of_its_row():
     for ask in (model.predict, model.predict_interval, model.transform):
         assert_close(np.array(ask(row)), np.array(ask(FRAME[5:6])), 1e-12)
     assert [column.name for column in model.columns] == list(FRAME)
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1, 1e8])
+def test_features_times_coefficients_keep_their_digits_under_a_link(unit):
+    random = np.random.default_rng(0)
+    X = random.uniform(-1, 1, (500, 2)).astype(np.float32)
+    model = relm.fit(X, unit * np.exp(2 * X.sum(axis=1) + 0.2 * random.normal(size=500)))
+    assert model._features.head.links[0, 0] > 1
+    summed = model.transform(X) @ model.coef + model.intercept
+    np.testing.assert_allclose(summed / unit, model.predict(X) / unit, 1e-4, 1e-4)
+
+
+def test_a_dict_is_judged_with_its_keys_in_any_order():
+    frame, y, _ = sales(100)
+    model, row = relm.fit(frame, y, relm.Ridge(C=1)), frame.iloc[0].to_dict()
+    expected = model.outlier_probability(frame[:1], y[:1])
+    assert model.outlier_probability(dict(reversed(row.items())), y[0]) == pytest.approx(expected)

@@ -16,6 +16,7 @@ from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
+from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 Chunks: TypeAlias = Callable[[], Iterable[tuple[Any, ...]]]
@@ -79,7 +80,7 @@ class Source:
 
     def sample(self) -> Sample:
         """Read the chunks for the first time."""
-        random, missing = np.random.default_rng(self.options.seed), self.options.missing
+        random, missing = generator(self.options.seed), self.options.missing
         samples: list[Sample] = []
         seen = 0
 

@@ -25,7 +25,8 @@ _REFITS = 4
 
 
 def _as_new(model: Model, data: Data, options: Options, coverage: float) -> Judgement:
-    return model._forecast(data.X, options.threads).judge(data.y, coverage)
+    inputs = model._features.encoding.apply(data.X, options.threads)
+    return model._forecast(inputs, options.threads).judge(data.y, coverage)
 
 
 def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) -> Judgement | None:

@@ -2,64 +2,38 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robustelm._input.arrays import (
     Names,
     as_matrix,
-    column_label,
     for_core,
     refuse_masked,
     text_names,
 )
-from robustelm._input.frame import Frame, as_frame, wrong_kind
+from robustelm._input.frame import Frame, as_frame
 from robustelm._input.reading import (
-    gap_error,
-    infinity_error,
     is_row,
     numbers_of,
     read,
     require_columns,
     require_values,
 )
+from robustelm._input.row import RowReader
 from robustelm._input.terms import Terms
-from robustelm._input.treatment import LEFT_OUT, NUMBER, Treatment
-from robustelm._input.values import NUMBERED, NUMBERS, TEXT, Unreadable, level_text, read_value
+from robustelm._input.treatment import LEFT_OUT, NUMBER, Column, Treatment
+from robustelm._input.values import NUMBERS
 from robustelm._support.lazy import lazy
-from robustelm._support.public import public
 from robustelm._support.state import Reader, State
-from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
     from robustelm._input.data import Data
 
 _AS_IT_IS = Treatment(NUMBERS, NUMBER)
-
-
-@public
-class Column(NamedTuple):
-    """How a model uses one of its input columns: an item of ``model.columns``.
-
-    Attributes
-    ----------
-    name : str, or int for a table without names
-    kind : str
-        What the column held, such as "numbers", "text" or "dates".
-    role : {"number", "date", "indicators", "target encoding", "left out"}
-    reason : str
-        Why it was left out, or else what is made of it.
-    """
-
-    name: str | int
-    kind: str
-    role: str
-    reason: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,7 +110,7 @@ class Encoding:
             ready = (X.dtype is FLOAT64 or X.dtype is FLOAT32) and X.flags.aligned
             return X if ready else for_core(as_matrix(X))
         if is_row(X):
-            row = self._raw_row(X)
+            row = self._row_reader.read(X)
             return row if self.terms is None else self.terms.apply(row, threads)
         return self._apply_table(X, *read(X), threads)
 
@@ -192,53 +166,8 @@ class Encoding:
         }
 
     @lazy
-    def _keys(self) -> frozenset[str]:
-        if self.names is None or len(set(self.names)) < len(self.names):
-            raise TypeError("X can be a dict only if the fitted columns had distinct names")
-        return frozenset(self.names)
-
-    def _raw_row(self, row: Mapping[Any, Any]) -> Array:
-        """Return a dict as a row of numbers, seconds and positions among the fitted levels."""
-        if row.keys() != self._keys:
-            row = self._with_fitted_keys(row)
-        names, numbers = self.names or (), [0.0] * self.n_columns
-        for at, kind in self.kinds.items():
-            value = row[names[at]]
-            number = value if type(value) is float and kind == NUMBERS else self._number(at, value)
-            if not math.isfinite(number):
-                if math.isinf(number):
-                    raise infinity_error(0, at, names)
-                if not self.takes_missing:
-                    raise gap_error(0, at, names)
-            numbers[at] = number
-        return np.array([numbers])
-
-    def _with_fitted_keys(self, row: Mapping[Any, Any]) -> dict[str, Any]:
-        """Return the row by the text of its keys. It need not have the columns left out."""
-        names = self.names or ()
-        left_out = dict.fromkeys(names[at] for at in np.flatnonzero(self._left_out))
-        named = left_out | {str(key): value for key, value in row.items()}
-        if named.keys() != self._keys:
-            self.require_columns(len(named), tuple(named))
-        return named
-
-    def _number(self, at: int, value: Any) -> float:
-        try:
-            kind, number = read_value(value)
-        except Unreadable as error:
-            kind, number = str(error), math.nan
-        fitted, known = self.kinds[at], self._positions.get(at)
-        if kind is None or (known is None and kind == fitted):
-            return number
-        if known is not None:
-            position = known.get(level_text(value), len(known))
-            # A column of text may have had a few numbers among its levels.
-            if kind == NUMBERS if fitted == NUMBERED else kind == TEXT or position < len(known):
-                return position
-        if kind.endswith(excerpt(value)):
-            label = column_label(at, self.names)
-            raise TypeError(f"a dict is one row, but its {label} holds {kind}")
-        raise wrong_kind(at, self.names, kind, fitted, excerpt(value))
+    def _row_reader(self) -> RowReader:
+        return RowReader(self.names, self.kinds, self._positions, self.takes_missing)
 
     def state(self) -> State:
         """Return what is saved."""

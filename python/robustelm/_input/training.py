@@ -11,6 +11,7 @@ from robustelm._input.frame import Frame
 from robustelm._input.reading import numbers_of
 from robustelm._input.values import WITH_LEVELS
 from robustelm._support.lazy import lazy
+from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 _SAMPLE_ROWS, _PROFILE_ROWS = 2_048, 8_192
@@ -91,7 +92,7 @@ class Training:
         """Return at most so many of these rows, drawn at random."""
         if len(rows) <= most:
             return rows
-        return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
+        return np.sort(generator().choice(rows, most, replace=False, shuffle=False))
 
     @lazy
     def ranked_numbers(self) -> tuple[Array, Array]:
@@ -128,7 +129,7 @@ class Training:
         """Bounded functions of the target, whose mean no wrong target can move far; a row each."""
         count = self.classes or self.data.y.shape[1]
         if count > _MOST_SCORES:  # random projections keep the distances between levels
-            mixing = np.random.default_rng(0).normal(size=(_MOST_SCORES, count))
+            mixing = generator().normal(size=(_MOST_SCORES, count))
         else:
             mixing = np.eye(count)[: 1 if self.classes == 2 else count]
         if self.classes:

@@ -1,4 +1,4 @@
-"""The role that one column was given."""
+"""The role that one column was given, and how a model reports it."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from robustelm._input.terms import Term
 from robustelm._input.values import KINDS, WITH_LEVELS
+from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._types import Array
 
@@ -53,3 +54,23 @@ class Outcome(NamedTuple):
     code: Term | None = None  # for the cell layer
     codes: int = 0  # how many it has
     out_of_fold: tuple[Array, ...] = ()  # the first terms' values for the training rows
+
+
+@public
+class Column(NamedTuple):
+    """How a model uses one of its input columns: an item of ``model.columns``.
+
+    Attributes
+    ----------
+    name : str, or int for a table without names
+    kind : str
+        What the column held, such as "numbers", "text" or "dates".
+    role : {"number", "date", "indicators", "target encoding", "left out"}
+    reason : str
+        Why it was left out, or else what is made of it.
+    """
+
+    name: str | int
+    kind: str
+    role: str
+    reason: str

@@ -71,8 +71,21 @@ class Features(Versioned):
             return self.head.predictor(self.network, coef_rows, dtype, flat)
         return _native.core.Predictor(self.network, coef_rows, dtype, flat)
 
+    @property
+    def coef_units(self) -> Array:
+        """What turns each output's score into about the size of y, of shape (outputs, 1) or (1, 1).
+
+        A score under a power's link is near 1. Beside a tiny prediction, it would leave no digits
+        of that in ``transform(X) @ coef + intercept``. Powers of two lose none on the way back.
+        """
+        if self.head is None:
+            return np.ones((1, 1))
+        powers, units = self.head.links.T[:2]
+        return np.where(powers > 1, np.ldexp(0.5, np.frexp(units)[1]), 1.0)[:, None]
+
     def coefficients(self, coef_rows: Array, flat: bool, dtype: Any) -> tuple[Array, float | Array]:
         """Return a model's ``coef`` and ``intercept`` from the core's layout."""
+        coef_rows = coef_rows if self.head is None else coef_rows * self.coef_units
         slopes = coef_rows[:, :-1].T
         if self.head is not None:  # what it adds to each output is a feature, of coefficient 1
             slopes = np.vstack([slopes, np.eye(len(coef_rows))])

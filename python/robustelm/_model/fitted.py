@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from robustelm._input.encoding import Column
+from robustelm._input.treatment import Column
 from robustelm._io.state import Versioned, packed, unpacked
 from robustelm._model.explanation import Explanation, shares_of_variance
 from robustelm._model.features import Features

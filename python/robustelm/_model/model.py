@@ -1,5 +1,7 @@
 """A fitted model."""
 
+# ruff: noqa: RUF009 (`deferred` declares a field, as `dataclasses.field` does)
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -10,7 +12,6 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.data import Data
-from robustelm._input.reading import is_row
 from robustelm._model.errors import Errors
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
@@ -106,7 +107,8 @@ class Model(Fitted):
     def _coef_rows(self) -> Array:
         """The smooth layer as the core takes it: a row for each output, the intercept last."""
         slopes = self.coef[: self.network._width]
-        return np.column_stack([np.atleast_2d(slopes.T), np.atleast_1d(self.intercept)])
+        rows = np.column_stack([np.atleast_2d(slopes.T), np.atleast_1d(self.intercept)])
+        return np.asarray(rows / self._features.coef_units)
 
     @lazy
     def _predictor(self) -> Predictor | HeadPredictor:
@@ -124,7 +126,8 @@ class Model(Fitted):
 
     @lazy
     def _projector(self) -> Predictor:
-        return _native.core.Predictor(self.network, self._coef_rows, self.dtype, False)
+        rows = self._coef_rows * self._features.coef_units
+        return _native.core.Predictor(self.network, rows, self.dtype, False)
 
     @lazy
     def _posterior(self) -> Posterior:
@@ -159,28 +162,23 @@ class Model(Fitted):
     def _explained(self, inputs: CoreInputs, threads: int) -> Array:
         return self._predictor.predict(inputs, threads)
 
-    def _predict_with_leverages(self, X: Table, n_threads: int | None) -> tuple[Array, Array]:
-        threads = as_threads(n_threads)
-        return self._expected(self._features.encoding.apply(X, threads), threads)
-
     def _expected(self, inputs: CoreInputs, threads: int) -> tuple[Array, Array]:
         """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         predicted = self._predictor.predict(inputs, threads)
         leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
 
-    def _forecast(self, X: Table, threads: int) -> AnyForecast:
-        inputs, noise = self._features.encoding.apply(X, threads), self.solution._verdict.noise
+    def _forecast(self, inputs: CoreInputs, threads: int) -> AnyForecast:
+        noise = self.solution._verdict.noise
         return forecast_of(noise, inputs, *self._expected(inputs, threads), threads)
 
     def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
-        data = Data.of(X, y)
-        outputs = np.size(self.intercept)
-        self._features.encoding.require_columns(data.X.shape[1], data.names)
+        data, outputs = Data.of(X, y), np.size(self.intercept)
+        inputs = self._features.encoding.apply_data(X, data, threads)
         if data.y.shape[1] != outputs:
             raise ValueError(f"y has {data.y.shape[1]} outputs, but the model has {outputs}")
-        return data.y, self._forecast(X if is_row(X) else data.X, threads)
+        return data.y, self._forecast(inputs, threads)
 
     def predict_interval(
         self, X: Table, coverage: float = 0.9, *, n_threads: int | None = None
@@ -202,7 +200,9 @@ class Model(Fitted):
         low, high : ndarray of shape (n_rows,) or (n_rows, n_outputs)
         """
         OPEN_SHARE.check("coverage", coverage)
-        low, high = self._forecast(X, as_threads(n_threads)).interval(coverage)
+        threads = as_threads(n_threads)
+        inputs = self._features.encoding.apply(X, threads)
+        low, high = self._forecast(inputs, threads).interval(coverage)
         shape = (len(low), *self.coef.shape[1:])
         return low.reshape(shape), high.reshape(shape)
 
@@ -236,7 +236,7 @@ class Model(Fitted):
 
         Parameters
         ----------
-        X : table of shape (n_rows, n_features)
+        X : table of shape (n_rows, n_features), or a dict for one row
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         coverage : float
             The share of sound targets that should fall from ``low`` to ``high``.

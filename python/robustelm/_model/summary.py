@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from robustelm._input.encoding import Column
+from robustelm._input.treatment import Column
 from robustelm._support.text import label
 from robustelm._types import Array
 

@@ -14,6 +14,7 @@ from robustelm._input.values import DATES, ZONED_DATES
 from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.rules import COUNT
+from robustelm._support.randomness import generator
 from robustelm._support.text import excerpt, label
 from robustelm._types import Array, Table
 from robustelm.plot._drawing import VERBATIM, Rows, axes_or_new, require_kind, scatter
@@ -66,7 +67,7 @@ def _averages(
     model: Model, frame: Frame, at: int, grid: Array, coverage: float, output: int
 ) -> list[Array]:
     """Return the mean prediction and interval of some rows, with each value put in one column."""
-    some = np.random.default_rng(0).permutation(len(frame))[:_AVERAGED_ROWS]
+    some = generator().permutation(len(frame))[:_AVERAGED_ROWS]
     values = np.tile(frame.values[some], (len(grid), 1))
     values[:, at] = np.repeat(grid, len(some))
     rows = frame.with_values(values)
@@ -124,7 +125,7 @@ def effect(
         order, places = np.argsort(mean), np.arange(len(grid))
         grid, mean, low, high = grid[order], mean[order], low[order], high[order]
         shown, level = np.nonzero(values[:, None] == grid)
-        x = level + np.random.default_rng(0).uniform(-0.3, 0.3, len(shown))
+        x = level + generator().uniform(-0.3, 0.3, len(shown))
         heights = mean[level]
         ax.bar(places, high - low, bottom=low, **band)
         ax.hlines(mean, places - 0.4, places + 0.4, **line)

@@ -17,6 +17,7 @@ from robustelm._model.posterior import Posterior
 from robustelm._model.solution import Solution
 from robustelm._model.verdict import Verdict
 from robustelm._settings.methods import Method
+from robustelm._support.randomness import generator
 from robustelm._types import FLOAT64, Array
 from robustelm.sklearn._calibration import core_scores
 
@@ -61,7 +62,7 @@ def logit_model(
         features, rows = replace(features, head=head), _for_both(rows)
     targets = (codes[:, None] == np.arange(len(rows))).astype(FLOAT64)
     residuals = targets - judged.probabilities
-    few = np.random.default_rng(0).integers(len(codes), size=_NOISE_ROWS)
+    few = generator().integers(len(codes), size=_NOISE_ROWS)
     noise = _native.core.judge_residuals(targets[few], residuals[few], None, FLOAT64)["noise"]
     coef, intercept = features.coefficients(rows, False, classifier.dtype)
     solution = Solution(

@@ -13,6 +13,7 @@ from robustelm._input.data import Data
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method, Ridge
+from robustelm._settings.options import as_threads
 from robustelm._types import Array
 
 # The scores differ by about 1 between a guess and certainty, and logits by about this much.
@@ -43,6 +44,7 @@ def unseen_scores(model: Model, rows: Data, n_threads: int | None) -> Array:
     weights = weights * (1 if model.solution.weights is None else model.solution.weights)
     base = model._posterior.base  # 1 over the total weight, as the fit counted it
     weights = weights / (base * weights.sum()) if base > 0 else weights * rows.weights_or_ones.max()
-    scores, leverages = model._predict_with_leverages(rows.X, n_threads)
+    threads = as_threads(n_threads)
+    scores, leverages = model._expected(model._features.encoding.apply(rows.X, threads), threads)
     unseen: Array = rows.y - (rows.y - scores) / np.maximum(1 - weights * leverages, 1e-3)[:, None]
     return unseen

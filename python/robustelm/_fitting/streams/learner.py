@@ -18,6 +18,7 @@ from robustelm._fitting.streams.tracker import Tracker
 from robustelm._fitting.streams.watch import Log, Spell, Symptoms
 from robustelm._input.data import Data
 from robustelm._model.model import Model
+from robustelm._support.randomness import generator
 
 _FEWEST_TUNING_ROWS = 64
 _SHORTEST_LOOK, _LONGEST_LOOK, _LONGEST_CONTEST = 128, 2_048, 4_096
@@ -124,7 +125,7 @@ class Learner:
         if not self.plan.retunes or not self.unsampled:
             return self.sample
         rows, first = Log.join(self.log).latest(self.unsampled).rows, self.rows - self.unsampled
-        random = np.random.default_rng([self.plan.options.seed, first])
+        random = generator(self.plan.options.seed, first)
         sample = Sample.of(rows, random, self.plan.capacity, first, self.plan.forget)
         return sample if self.sample is None else Sample.merge(self.sample, sample)
 
@@ -197,9 +198,9 @@ class Learner:
             outvoted, everywhere = sample.numbers[dropped], not self.spell.region.conditions
             sample, decays = sample.without(dropped), decays[~dropped]
         try:
-            challenger = Tracker.tuned(sample.data, decays, self.plan, quiet=True, routine=routine)[
-                0
-            ]
+            challenger, _ = Tracker.tuned(
+                sample.data, decays, self.plan, quiet=True, routine=routine
+            )
         except (ValueError, MemoryError):  # the champion is none the worse for that
             return after
         length = int(min(max(self.half_life / 2, _SHORTEST_LOOK), _LONGEST_CONTEST))
