@@ -70,10 +70,8 @@ void Predictor<T>::predict(const Runtime& runtime, const Inputs& inputs, T* out)
   const Index stride = projector_.stride();
   for_each_block(runtime, inputs, [&](Index begin, Index count, const T* features) {
     Prefetcher<0> none;
-    for (Index k = 0; k < outputs(); ++k) {
-      dot_rows(features, stride, count, coef_.data() + k * stride, intercepts_[k],
-               out + begin * outputs() + k, outputs(), none);
-    }
+    dot_rows(features, stride, count, coef_.data(), intercepts_.data(), outputs(),
+             out + begin * outputs(), none);
     refuse_overflow(out, begin, count, outputs());
   });
 }

@@ -78,9 +78,8 @@ class Sweeper {
           loss += fill(i, std::min(kSweepRows, begin + count - i), &fitted(i, 0), &pull(i, 0));
         }
         const double* block_pull = &pull(begin, 0);
+        add_rows(design_.row<T>(begin), stride, count, block_pull, outputs, recent.data(), ahead);
         for (Index k = 0; k < outputs; ++k) {
-          add_rows(design_.row<T>(begin), stride, count, block_pull + k, outputs, &recent(k, 0),
-                   ahead);
           double total = 0;
           for (Index i = 0; i < count; ++i) total += block_pull[i * outputs + k];
           sums(k, columns) += total;
@@ -139,10 +138,8 @@ class Sweeper {
 
   template <class Ahead>
   ROBUSTELM_INLINE void fit_block(Index begin, Index count, Matrix& fitted, Ahead& ahead) const {
-    for (Index k = 0; k < coef_.rows(); ++k) {
-      dot_rows(design_.row<T>(begin), design_.stride(), count, &coef_(k, 0), intercepts_[k],
-               &fitted(begin, k), coef_.rows(), ahead);
-    }
+    dot_rows(design_.row<T>(begin), design_.stride(), count, coef_.data(), intercepts_.data(),
+             coef_.rows(), &fitted(begin, 0), ahead);
   }
 
   const Design& design_;

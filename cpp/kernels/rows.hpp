@@ -39,40 +39,59 @@ class Prefetcher {
 
 // The two kernels need every integer register for their addresses. Inlined, they would spill them.
 
-// out[i * out_stride] = row i . vector + offset. A row's result doesn't depend on its neighbours.
-template <int Rows, class T, class Out, class Ahead>
-ROBUSTELM_APART void dot_group(const T* rows, Index stride, Index width, const T* vector,
-                               double offset, Out* out, Index out_stride, Ahead& callers) {
+// out[i * out_stride + k] = row i . vector k + offsets[k], for vectors that lie `width` apart. A
+// result doesn't depend on its neighbours.
+template <int Rows, int Vectors, class T, class Out, class Ahead>
+ROBUSTELM_APART void dot_group(const T* rows, Index stride, Index width, const T* vectors,
+                               const double* offsets, Out* out, Index out_stride, Ahead& callers) {
   Ahead ahead = callers;
-  Batch<T> sums[Rows];
-  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) sums[i] = T(0);
+  Batch<T> sums[Vectors][Rows];
+  ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) sums[k][i] = T(0);
+  }
   for (Index j = 0; j < width; j += kLanes<T>) {
     ahead.step();
-    const auto factor = Batch<T>::load(vector + j);
     ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
-      sums[i] = sums[i] + Batch<T>::load(rows + i * stride + j) * factor;
+      const auto values = Batch<T>::load(rows + i * stride + j);
+      ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+        sums[k][i] = sums[k][i] + values * Batch<T>::load(vectors + k * width + j);
+      }
     }
   }
   callers = ahead;
-  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
-    out[i * out_stride] = static_cast<Out>(sums[i].sum() + offset);
+  ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
+      out[i * out_stride + k] = static_cast<Out>(sums[k][i].sum() + offsets[k]);
+    }
   }
 }
 
-// sums += the sum over i of factors[i * factor_stride] * row i.
-template <int Rows, class T, class Ahead>
+// Sum k += the sum over i of factors[i * factor_stride + k] * row i, for sums `width` apart.
+template <int Rows, int Vectors, class T, class Ahead>
 ROBUSTELM_APART void add_group(const T* rows, Index stride, Index width, const double* factors,
                                Index factor_stride, T* sums, Ahead& callers) {
   Ahead ahead = callers;
-  Batch<T> factor[Rows];
-  ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) factor[i] = T(factors[i * factor_stride]);
+  Batch<T> factor[Vectors][Rows];
+  ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) factor[k][i] =
+        T(factors[i * factor_stride + k]);
+  }
   for (Index j = 0; j < width; j += kLanes<T>) {
     ahead.step();
-    Batch<T> halves[2] = {Batch<T>::load(sums + j), Batch<T>::load(rows + j) * factor[0]};
-    ROBUSTELM_UNROLL for (int i = 1; i < Rows; ++i) {
-      halves[i % 2] = halves[i % 2] + Batch<T>::load(rows + i * stride + j) * factor[i];
+    Batch<T> halves[Vectors][2];
+    ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+      halves[k][0] = Batch<T>::load(sums + k * width + j);
+      halves[k][1] = Batch<T>::load(rows + j) * factor[k][0];
     }
-    (halves[0] + halves[1]).store(sums + j);
+    ROBUSTELM_UNROLL for (int i = 1; i < Rows; ++i) {
+      const auto values = Batch<T>::load(rows + i * stride + j);
+      ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+        halves[k][i % 2] = halves[k][i % 2] + values * factor[k][i];
+      }
+    }
+    ROBUSTELM_UNROLL for (int k = 0; k < Vectors; ++k) {
+      (halves[k][0] + halves[k][1]).store(sums + k * width + j);
+    }
   }
   callers = ahead;
 }
@@ -87,21 +106,39 @@ ROBUSTELM_INLINE void for_each_group(Index count, const Body& body) {
   for (Index i = groups * kRowGroup; i < count; ++i) body(std::integral_constant<int, 1>{}, i, 1);
 }
 
+// Calls `body` with how many vectors share one read of the rows, as a constant, and the first one.
+template <class Body>
+ROBUSTELM_INLINE void for_each_read(Index vectors, const Body& body) {
+  constexpr int kMostShared =
+      kTileRows * kTileVectors >= 2 * kRowGroup ? 2 : 1;  // by the registers
+  for (Index k = 0; k < vectors; k += kMostShared) {
+    with_constant<kMostShared>(vectors - k, [&](auto shared) { body(shared, k); });
+  }
+}
+
+// out = rows * coef' + offsets, as count x outputs. `coef` is outputs x stride.
 template <class T, class Out, class Ahead>
-ROBUSTELM_INLINE void dot_rows(const T* rows, Index stride, Index count, const T* vector,
-                               double offset, Out* out, Index out_stride, Ahead& ahead) {
-  for_each_group(count, [&](auto size, Index i, Index step) {
-    dot_group<size>(rows + i * stride, step * stride, stride, vector, offset, out + i * out_stride,
-                    step * out_stride, ahead);
+ROBUSTELM_INLINE void dot_rows(const T* rows, Index stride, Index count, const T* coef,
+                               const double* offsets, Index outputs, Out* out, Ahead& ahead) {
+  for_each_read(outputs, [&](auto shared, Index k) {
+    for_each_group(count, [&](auto size, Index i, Index step) {
+      dot_group<size, decltype(shared)::value>(rows + i * stride, step * stride, stride,
+                                               coef + k * stride, offsets + k,
+                                               out + i * outputs + k, step * outputs, ahead);
+    });
   });
 }
 
+// sums += factors' * rows, as outputs x stride. `factors` is count x outputs.
 template <class T, class Ahead>
 ROBUSTELM_INLINE void add_rows(const T* rows, Index stride, Index count, const double* factors,
-                               Index factor_stride, T* sums, Ahead& ahead) {
-  for_each_group(count, [&](auto size, Index i, Index step) {
-    add_group<size>(rows + i * stride, step * stride, stride, factors + i * factor_stride,
-                    step * factor_stride, sums, ahead);
+                               Index outputs, T* sums, Ahead& ahead) {
+  for_each_read(outputs, [&](auto shared, Index k) {
+    for_each_group(count, [&](auto size, Index i, Index step) {
+      add_group<size, decltype(shared)::value>(rows + i * stride, step * stride, stride,
+                                               factors + i * outputs + k, step * outputs,
+                                               sums + k * stride, ahead);
+    });
   });
 }
 

@@ -86,19 +86,24 @@ TEST_CASE_TEMPLATE("A Gram matrix is the plain sum, on any number of threads", T
 }
 
 TEST_CASE_TEMPLATE("H v and H' v are the plain products", T, float, double) {
+  constexpr Index kOutputs = 3;  // a pair that shares a read, and one more
   for (const Index count : {1, 8, 19}) {
     for (const Index columns : {1, 15, 67}) {
       INFO(count, " x ", columns);
-      const Matrix h = normal_matrix(count, columns, 1), v = normal_matrix(1, columns, 2);
-      const Matrix factors = normal_matrix(1, count, 3);
-      const RowsOf<T> rows = padded_copy<T>(h), vector = padded_copy<T>(v);
+      const Matrix h = normal_matrix(count, columns, 1), v = normal_matrix(kOutputs, columns, 2);
+      const Matrix factors = normal_matrix(count, kOutputs, 3),
+                   offsets = normal_matrix(1, kOutputs, 4);
+      const RowsOf<T> rows = padded_copy<T>(h), vectors = padded_copy<T>(v);
       Prefetcher<0> none;
-      Matrix dots(count, 1);
-      dot_rows(rows.data(), rows.cols(), count, vector.data(), 5.0, dots.data(), 1, none);
-      CHECK(relative_error(dots, plain_product(h, v.transpose()).array() + 5) < kTolerance<T>);
-      RowsOf<T> sums = vector;
-      add_rows(rows.data(), rows.cols(), count, factors.data(), 1, sums.data(), none);
-      CHECK(relative_error(unpadded(sums, columns), v + plain_product(factors, h)) < kTolerance<T>);
+      Matrix dots(count, kOutputs);
+      dot_rows(rows.data(), rows.cols(), count, vectors.data(), offsets.data(), kOutputs,
+               dots.data(), none);
+      CHECK(relative_error(dots, plain_product(h, v.transpose()).rowwise() + offsets.row(0)) <
+            kTolerance<T>);
+      RowsOf<T> sums = vectors;
+      add_rows(rows.data(), rows.cols(), count, factors.data(), kOutputs, sums.data(), none);
+      CHECK(relative_error(unpadded(sums, columns), v + plain_product(factors.transpose(), h)) <
+            kTolerance<T>);
     }
   }
 }
