@@ -61,15 +61,16 @@ void add_moments_in(const Design& design, const WeightedRows& rows, const Vector
 
 }  // namespace
 
-WeightedRows::WeightedRows(const Vector& all) : rows(all.size()), weights(all.size()) {
+WeightedRows::WeightedRows(const Vector& all) {
   Index count = 0;
-  for (Index i = 0; i < all.size(); ++i) {
-    rows[count] = i;
-    weights[count] = all[i];
-    count += all[i] > 0;
-  }
+  for (Index i = 0; i < all.size(); ++i) count += all[i] > 0;
   rows.resize(count);
   weights.resize(count);
+  for (Index i = 0, found = 0; found < count; ++i) {  // without a branch to mispredict
+    rows[found] = i;
+    weights[found] = all[i];
+    found += all[i] > 0;
+  }
 }
 
 Design::Design(const Runtime& runtime, const Network& network, const Inputs& inputs,

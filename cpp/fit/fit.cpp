@@ -53,7 +53,8 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   const Design design(runtime, result.network, data.inputs, options.precision);
   const TargetScale scale = TargetScale::of(data.targets, options.intercept, weights);
   const Matrix targets = scale.apply(data.targets, method.furthest_target());
-  const Problem problem{design, targets, weights, options.intercept, scale.unit};
+  const Problem problem{
+      design, targets, weights, options.intercept, scale.unit, options.hidden.has_value()};
   result.trace.mark("features");
 
   const Tuned tuned = tune(problem, {method})[0];

@@ -92,6 +92,9 @@ MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
                     (3 * features + 12 * outputs) +
                 (dual ? 0 : gram);
     }
+    if (method.algorithm == Algorithm::reselm && method.accelerate && !dual) {
+      system += gram + side * side / 2;  // the Hessian
+    }
     need.per_row = row_of_h + kBytesPerValue * (6 * outputs + 6);
   }
   need.fixed = kBytesPerValue * (network + system);

@@ -12,7 +12,8 @@ constexpr double kCountSlack = 1 + 1e-12;
 
 constexpr Index kFewestToBracket = 2048;
 
-bool all_ones(const Vector& weights) { return (weights.array() == 1).all(); }
+// As a sum, because Eigen's `all` doesn't vectorise.
+bool all_ones(const Vector& weights) { return (weights.array() - 1).abs().sum() == 0; }
 
 struct Weighted {
   double value, weight;

@@ -10,8 +10,8 @@ struct ErrorLimits {
   double refine_above, refuse_above;
 };
 constexpr ErrorLimits kFloat32Limits{1e-3, 0.1}, kFloat64Limits{1e-8, 1e-4};
-// Float32 sums of float64 features. Leverages can't be refined, so these are refused sooner.
-constexpr ErrorLimits kMixedLimits{0, 1e-2};
+// Float32 sums of float64 features. Leverages can't be refined, so they set a lower limit.
+constexpr ErrorLimits kMixedLimits{0, 5e-2}, kMixedLeverageLimits{0, 1e-2};
 
 // Updates may shrink a moment to this share of its peak. Below it, what is left is mostly the
 // rounding error of what was subtracted.
@@ -31,9 +31,7 @@ class PrimalForm final : public Form {
       return false;
     }
     const Precision stored = problem_.design.precision();
-    const ErrorLimits limits = is_mixed()                          ? kMixedLimits
-                               : arithmetic_ == Precision::float32 ? kFloat32Limits
-                                                                   : kFloat64Limits;
+    const ErrorLimits limits = error_limits();
     const double error = equations_->error(gram_rounding(arithmetic_, features, problem_.rows()),
                                            magnitudes(), penalties, limits.refine_above);
     // A gradient from float32 features is no more exact than moments summed in float64.
@@ -65,6 +63,11 @@ class PrimalForm final : public Form {
     return arithmetic_ == Precision::float32 && problem_.design.precision() == Precision::float64;
   }
 
+  ErrorLimits error_limits() const {
+    if (is_mixed()) return problem_.needs_leverages ? kMixedLeverageLimits : kMixedLimits;
+    return arithmetic_ == Precision::float32 ? kFloat32Limits : kFloat64Limits;
+  }
+
   // What the rounding errors of each feature's sums are a share of.
   Vector magnitudes() const {
     const auto peaks = peaks_.head(problem_.features());
@@ -94,15 +97,16 @@ class PrimalForm final : public Form {
   // afresh, or has lost too many digits.
   bool update(const Vector& weights, const Vector& penalties) {
     if (weights_.size() == 0 || updates_ == kMostUpdates) return false;
-    const Index changed = (weights.array() != weights_.array()).count();
-    if (changed == 0) return true;
-    if (changed >= (weights.array() > 0).count()) return false;
-
-    WeightedRows gained, lost;
+    Index changed = 0, positive = 0;
     for (Index i = 0; i < weights.size(); ++i) {
-      if (weights[i] == weights_[i]) continue;
-      (weights[i] > weights_[i] ? gained : lost).add(i, std::abs(weights[i] - weights_[i]));
+      changed += weights[i] != weights_[i];
+      positive += weights[i] > 0;
     }
+    if (changed == 0) return true;
+    if (changed >= positive) return false;
+
+    const Vector change = weights - weights_;
+    const WeightedRows gained(change), lost(-change);
     ++updates_;
     add(gained, 1);
     peaks_ = peaks_.cwiseMax(moments_.diagonal());

@@ -30,7 +30,8 @@ struct Problem {
   const Matrix& targets;  // rows x outputs, scaled
   const Vector& weights;  // positive
   bool intercept;
-  double unit;  // of the targets
+  double unit;                  // of the targets
+  bool needs_leverages = true;  // false for a fit that no model keeps
 
   const Runtime& runtime() const { return design.runtime(); }
   Index rows() const { return design.rows(); }

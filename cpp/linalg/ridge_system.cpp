@@ -12,7 +12,7 @@ constexpr int kMostRefinements = 5;
 constexpr double kRefinedFloat32 = 1e-3, kRefinedMixed = 1e-10, kRefinedFloat64 = 1e-13;
 
 // Summing in float32 saves a row half of features^2 flops, which must repay the extra passes for
-// each output. It costs the leverages digits, so it is left to fits that are long enough to notice.
+// each output. It costs leverages digits, so a fit that needs them must be long enough to notice.
 constexpr Index kFewestMixedFeatures = 64, kMixedFeaturesPerPass = 32;
 constexpr double kFewestMixedFlops = 2e9;
 // It is first tried on one random row in every few, of which there must be two for each feature.
@@ -45,7 +45,8 @@ void RidgeSystem::factor_roughly(double ridge, double extra_passes) {
   const Index rows = problem_.rows(), features = problem_.features();
   const Index spacing = std::min(rows / (kProbeRowsPerFeature * features), kMostProbeSpacing);
   if (problem_.design.precision() == Precision::float64 && ridge > 0 &&
-      spacing >= kLeastProbeSpacing && 1.0 * rows * features * features >= kFewestMixedFlops &&
+      spacing >= kLeastProbeSpacing &&
+      (!problem_.needs_leverages || 1.0 * rows * features * features >= kFewestMixedFlops) &&
       features >=
           kFewestMixedFeatures + kMixedFeaturesPerPass * extra_passes * problem_.outputs()) {
     // The probe's sums are kept, and the other rows are added to them.
@@ -68,7 +69,7 @@ void RidgeSystem::factor(const Vector& weights, double ridge) {
 }
 
 void RidgeSystem::factor(const Vector& weights, const Vector& penalties) {
-  require_no_overflow(weights.allFinite() && penalties.allFinite());
+  require_no_overflow((weights * 0).sum() == 0 && penalties.allFinite());  // the sum vectorises
   if (weights.maxCoeff() <= 0) throw std::invalid_argument("the method gave every row weight 0");
   weights_ = weights;
   penalties_ = penalties;

@@ -39,18 +39,29 @@ class Dca {
     return true;
   }
 
+  // Later moves start from this guess at the Hessian, until it leads one astray.
+  void follow(NewtonStep newton) {
+    newton_ = std::move(newton);
+    history_.forget();
+    propose();
+  }
+
  private:
+  bool is_plain() const { return history_.empty() && !newton_; }
+
   void propose() {
-    trial_.coef = current_.coef + (history_.empty() ? current_.step : history_.direction(current_));
+    trial_.coef =
+        current_.coef + (is_plain() ? current_.step : history_.direction(current_, newton_));
   }
 
   bool accepts(double objective) {
-    if (history_.empty()) {
+    if (is_plain()) {
       // In exact arithmetic DCA's own step always descends, so a rise is the precision's limit.
       converged_ = method_->tol > 0 && !(objective <= objective_.back());
       return !converged_;
     }
     if (objective < objective_.back()) return true;
+    if (history_.empty()) newton_ = {};
     history_.forget();
     propose();
     return false;
@@ -59,6 +70,7 @@ class Dca {
   const Method* method_;
   Slope current_, trial_;
   QuasiNewton history_;
+  NewtonStep newton_;
   std::vector<double> objective_;
   bool converged_ = false;
 };

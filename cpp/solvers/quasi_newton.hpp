@@ -2,7 +2,7 @@
 #pragma once
 
 #include <deque>
-#include <vector>
+#include <functional>
 
 #include "runtime/types.hpp"
 
@@ -12,6 +12,9 @@ namespace robustelm {
 struct Slope {
   Matrix coef, descent, step;
 };
+
+// A Hessian's inverse times a descent.
+using NewtonStep = std::function<Matrix(const Matrix&)>;
 
 class QuasiNewton {
  public:
@@ -28,16 +31,22 @@ class QuasiNewton {
   }
 
   // The two-loop recursion. The system is linear, so its solutions for the turns spare a new solve.
-  Matrix direction(const Slope& at) const {
+  // `newton`, unless empty, takes the system's place.
+  Matrix direction(const Slope& at, const NewtonStep& newton = {}) const {
     Matrix descent = at.descent, result = at.step;
-    std::vector<double> shares;
-    for (const Pair& pair : pairs_) {
-      shares.push_back(dot(pair.move, descent) / pair.curvature);
-      descent -= shares.back() * pair.turn;
-      result -= shares.back() * pair.solved_turn;
+    double shares[kMemory];
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      const Pair& pair = pairs_[i];
+      shares[i] = dot(pair.move, descent) / pair.curvature;
+      descent -= shares[i] * pair.turn;
+      result -= shares[i] * pair.solved_turn;
     }
-    const Pair& latest = pairs_.front();
-    result *= latest.curvature / dot(latest.turn, latest.solved_turn);
+    if (newton) {
+      result = newton(descent);
+    } else {
+      const Pair& latest = pairs_.front();
+      result *= latest.curvature / dot(latest.turn, latest.solved_turn);
+    }
     for (std::size_t i = pairs_.size(); i-- > 0;) {
       const Pair& pair = pairs_[i];
       result += (shares[i] - dot(pair.turn, result) / pair.curvature) * pair.move;

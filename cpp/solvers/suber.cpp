@@ -4,6 +4,12 @@
 #include "solvers/solvers.hpp"
 
 namespace robustelm {
+namespace {
+
+// Unlike infinity, it gives 0 for a dropped row. Its square still overflows for a kept one.
+constexpr double kLargest = std::numeric_limits<double>::max();
+
+}  // namespace
 
 Solution solve_suber(const Problem& problem, const Method& method, const Start& start) {
   const double budget = kept_weight(problem.weights, *method.keep);
@@ -19,10 +25,10 @@ Solution solve_suber(const Problem& problem, const Method& method, const Start& 
   Matrix coef = start ? *start : refit(problem.weights);
   while (true) {
     const Vector norms = row_norms(problem.targets - problem.design.fitted(coef));
-    require_no_overflow(!norms.hasNaN());
+    require_no_overflow(!std::isnan(norms.sum()));
     Vector subset = keep_least(norms, problem.weights, budget);
-    const double objective =
-        ridge_objective(weighted_sum(subset, norms.cwiseAbs2()), method.ridge(), coef);
+    const double loss = subset.cwiseProduct(norms.cwiseMin(kLargest)).dot(norms.cwiseMin(kLargest));
+    const double objective = ridge_objective(loss, method.ridge(), coef);
     // Each new subset lowers the objective, unless only rounding tells it from the last one.
     const bool stalled = solution.steps() > 0 && !(objective < solution.objective.back());
     solution.objective.push_back(objective);

@@ -8,7 +8,7 @@ import numpy as np
 
 from robustelm._fitting.arrays import fit_rows
 from robustelm._fitting.chunks import Chunks, fit_over_chunks
-from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.in_memory import solve_in_memory
 from robustelm._fitting.small import fit_if_small
 from robustelm._input.data import Data
 from robustelm._model.model import Model
@@ -146,9 +146,7 @@ def solve(
         ``H @ coef`` is the fit.
     """
     options = Options.of(method, intercept=False, n_threads=n_threads)._replace(hidden=None)
-    data = Data.of(H, y, sample_weight, "H")
-    data.for_core()  # features are taken as they are, so they must be numbers
-    return fit_in_memory(data, options._replace(missing="refuse")).solution
+    return solve_in_memory(Data.of(H, y, sample_weight, "H"), options)
 
 
 def denoise(

@@ -102,3 +102,30 @@ def test_reselm_takes_a_target_beyond_the_range_of_float32(problem):
     y[0] = 1e45
     coef = relm.solve(H, y, relm.RESELM(C=C, sigma=1e60)).coef  # so wide that it is a ridge fit
     assert_close(coef, exact(H, y, C), 1e-9)
+
+
+@pytest.mark.parametrize("steps", [1, 12])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_papers_steps_are_exact_on_float32_sums(steps, intercept):
+    X, y = generate(ROWS, 60)
+    y[::5] += 3 * y.std()
+    weights, sigma = np.random.default_rng(1).uniform(0.1, 3, ROWS), y.std() / 2
+    method = relm.RESELM(C=C, sigma=sigma, accelerate=False, max_iter=steps, tol=0)
+    options = {"hidden": relm.Hidden(FEATURES), "sample_weight": weights, "intercept": intercept}
+    model = relm.fit(X, y, method, **options)
+    H = model.transform(X)
+    H -= intercept * np.average(H, 0, weights)
+    system = linalg.cho_factor((H.T * weights) @ H + np.eye(FEATURES) / C)
+    targets = y
+    for _ in range(steps + 1):
+        coef = linalg.cho_solve(system, (weights * targets) @ H)
+        residuals = y - H @ coef - intercept * np.average(targets, 0, weights)
+        targets = y - residuals * -np.expm1(-((residuals / sigma) ** 2))
+    assert_close(model.coef, coef, 1e-8)
+    assert_close(model.solution.residuals, residuals, 1e-9)
+
+    # The leverages show that the float32 sums were used.
+    expected = np.sum(H[:200] * linalg.cho_solve(system, H[:200].T).T, 1)
+    actual = relm._native.core.leverages(model.network, model._posterior, X[:200], 0)
+    assert 1e-9 < np.abs(actual / (expected + intercept / weights.sum()) - 1).max() < 1e-4
+    np.testing.assert_array_equal(relm.fit(X, y, method, n_threads=1, **options).coef, model.coef)

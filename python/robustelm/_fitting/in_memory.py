@@ -9,9 +9,11 @@ from robustelm._fitting.diagnosis import warn_about, warn_unconverged
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
 from robustelm._input.data import Data
+from robustelm._input.encoding import Encoding
 from robustelm._input.learning import Encoded, encode
 from robustelm._model.assemble import model_of
 from robustelm._model.model import Model
+from robustelm._model.solution import Solution
 from robustelm._settings.options import Options
 
 
@@ -59,3 +61,12 @@ def fit_in_memory(data: Data, options: Options, progress: bool = False) -> Model
         return Task.of(data, options).fit()
     with share_bar(progress, "fit") as report:
         return Task.of(data, options._replace(progress=report)).fit()
+
+
+def solve_in_memory(data: Data, options: Options) -> Solution:
+    """Fit checked rows that are the features themselves, and so must be finite numbers."""
+    data.for_core()
+    if data.require_rows().names is not None:  # the core checks as it reads, but names no column
+        data.require_legal("refuse")
+    encoded = Encoded(Encoding.identity(data.X.shape[1]), data, None, data)
+    return Task(encoded, data.positive(), options.for_inputs(data.X)).fit().solution
