@@ -217,3 +217,8 @@ def test_the_warning_quotes_what_kept_a_column_from_being_numbers():
         fit(FRAME.assign(area=amounts), Y)
     with pytest.warns(relm.InputWarning, match="such as '1,250'"):
         fit(FRAME.assign(area=["900", "950", "1,250"] * 100), Y)
+
+
+def test_a_stream_with_a_short_warm_up_names_numbers_in_text():
+    with pytest.warns(relm.InputWarning, match="'area' is text that looks like numbers"):
+        relm.Stream(RIDGE, warmup=50).update(FRAME.assign(area=["3,5", "4,0"] * 150), Y)

@@ -10,8 +10,11 @@ import numpy as np
 
 from robustelm._fitting.streams.learner import Learner
 from robustelm._fitting.streams.plan import Plan
+from robustelm._input.arrays import column_label
 from robustelm._input.data import Data
+from robustelm._input.disguises import disguise_warning
 from robustelm._input.frame import Frame, as_frame
+from robustelm._input.values import TEXT
 from robustelm._model.network import Network
 from robustelm._warnings import InputWarning, warn
 
@@ -49,9 +52,20 @@ def examples_of(rows: Data) -> Data:
     return rows.take(np.unique(np.argmax(~np.isnan(as_frame(rows.X).values), axis=0)))
 
 
+def _warn_of_disguises(rows: Data) -> None:
+    if not isinstance(frame := rows.X, Frame):
+        return
+    for at in (at for at, kind in enumerate(frame.kinds) if kind == TEXT):
+        counts = np.bincount(frame.codes(at) + 1)[1:]
+        if warning := disguise_warning(frame.levels[at], counts):
+            warn(f"X's {column_label(at, rows.names)} {warning}", InputWarning)
+
+
 def first_learner(rows: Data, plan: Plan) -> Learner:
     """Tune on the rows of a warm-up, which were accepted before their scaling was known."""
     quiet = rows.rows < _FEWEST_ROWS_TO_WARN_OF
+    if quiet:  # few rows can't tell identifiers from categories, but do show numbers in text
+        _warn_of_disguises(rows)
     try:
         return Learner.tuned(rows, plan, quiet)
     except ValueError:
