@@ -26,6 +26,9 @@ constexpr int kMostEdgeColumns = kTileRows / 2;
 // Threads that share packed rows meet after about this much of them.
 constexpr Index kSharedBytes = 1 << 20;
 
+// A few rows don't repay moving a matrix this small from one thread's cache to another's, and back.
+constexpr Index kMostCachedColumns = 256;
+
 // Parts of the rows are summed apart. They are long enough to repay adding up their matrices.
 constexpr Index kFewestPartRows = 128, kMostPartRows = 4096;
 // Threads get a matrix each if those are small, or if they are few and can be interrupted in time.
@@ -98,7 +101,8 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
   const Index edge = columns % kStep <= kMostEdgeColumns ? columns / kStep * kStep : columns;
   const Index indent = round_up(edge, kPanel<T>) - round_up(edge, kStep);
   const Index strips = ceil_div(indent + columns, kPanel<T>), width = strips * kPanel<T>;
-  const int threads = runtime.threads_for(strips, 1.0 * rows * width * width);
+  const bool stays = rows < kFewestPartRows && columns <= kMostCachedColumns;
+  const int threads = stays ? 1 : runtime.threads_for(strips, 1.0 * rows * width * width);
   const bool shared = threads > 1;
   const Index depth = slice_rows<T>(columns);
   const Index band_strips = shared ? ceil_div(strips, kBandsPerThread * threads) : strips;
@@ -113,7 +117,7 @@ void add_part(const Runtime& runtime, Index first, Index rows, Index columns, Ro
   const bool fetch = !shared && source.ids && depth * source.bytes <= kMostFetchedBytes;
   for (Index round = 0; round < rounds.count(); ++round) {
     const Blocks blocks{rounds.length(round), kBlockRows}, slices{blocks.rows, depth};
-    const double flops = 1.0 * blocks.rows * width * width;
+    const double flops = shared ? 1.0 * blocks.rows * width * width : 0;
     runtime.run(runtime.threads_for(blocks.count(), flops), blocks.count(), [&](Index block, int) {
       write(first + rounds.begin(round) + blocks.begin(block), blocks.length(block),
             {packed.data + blocks.begin(block) * kPanel<T>, panel_stride, indent});

@@ -97,8 +97,11 @@ bool Ldlt::factor(const Runtime& runtime, Index size, Entries entries) {
   };
 
   each_panel(0, 8.0 * size * size, [&](Index first) {
-    std::fill_n(panel(first), (first + kWidth) * kWidth, 0.0);
     const Index left = first - indent_, right = left + kWidth;
+    // Entries fill the rows above the diagonal block, unless the panel ends in padding.
+    const Index filled = right > size ? 0 : first;
+    std::fill_n(panel(first), indent_ * kWidth, 0.0);
+    std::fill_n(panel(first) + filled * kWidth, (first + kWidth - filled) * kWidth, 0.0);
     for (Index i = 0; i < right; ++i) {
       double* row = panel(first) + (indent_ + i) * kWidth;
       const Index from = std::max(i, left);
