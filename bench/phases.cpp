@@ -117,13 +117,13 @@ void measure(const Runtime& runtime, Index rows, Index columns, Index nodes) {
                        stride);
     });
   });
-  // A sigmoid is 12 multiplications or FMAs, each of which takes the place of 2 flops.
-  add("activation", 24 * values, 0, [&] {
+  // A sigmoid is 9 multiplications or FMAs, each of which takes the place of 2 flops.
+  add("activation", 18 * values, 0, [&] {
     runtime.run(threads, blocks.count(), [&](Index block, int thread) {
       activate(Activation::sigmoid, cached[thread], blocks.length(block) * stride);
     });
   });
-  add("both into H", (2 * columns + 24) * values, 8 * values,
+  add("both into H", (2 * columns + 18) * values, 8 * values,
       [&] { Design(runtime, network, inputs, Precision::float64); });
 
   const Design design(runtime, network, inputs, Precision::float64);

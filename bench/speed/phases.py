@@ -35,10 +35,10 @@ def measure(report: Report) -> str:
         return duration(time_taken) + (f", {share / time_taken:.0%} of {limit}" if share else "")
 
     rows = [[name, *(cell(*run[name]) for run in columns.values())] for name in columns[TALL]]
-    X, y = Shape(2, 1, 1).data()
-    overhead = seconds(lambda: relm.fit(X, y, METHODS["Ridge"], hidden=relm.Hidden(1)))
+    (X, y), layer = Shape(2, 1, 1).data(), relm.Hidden(1)
+    overhead = seconds(lambda: relm.fit(X, y, METHODS["Ridge"], hidden=layer).solution)
     return (
         f"The machine's limits are {peak / 1e9:.0f} GFLOP/s and {bandwidth / 1e9:.0f} GB/s. "
-        f"Python and the bindings add {duration(overhead)} to a fit.\n\n"
+        f"The smallest fit takes {duration(overhead)}, with its solution read.\n\n"
         + markdown_table(["Phase", *columns], rows)
     )

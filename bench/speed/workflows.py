@@ -1,4 +1,4 @@
-"""The speed of what is built on the fit: the search, the estimator, the stream and the import."""
+"""The speed of what is built on the fit: the search, a tiny job, the estimator and the import."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ import numpy as np
 
 import robustelm as relm
 from bench.report import Report, markdown_table
-from bench.speed.timing import METHODS, Shape, duration, numpy_seconds, seconds
+from bench.speed.timing import METHODS, C, Shape, duration, numpy_seconds, seconds
 from reference import elm
 from reference.data import corrupt, generate, load, rmse, split
 from robustelm.sklearn import RobustELMRegressor
@@ -61,6 +61,24 @@ def _search(quick: bool) -> Comparison:
     )
 
 
+def _tiny() -> Comparison:
+    shape = Shape(50, 5, 20)
+    (X, y), hidden = shape.data(), relm.Hidden(shape.nodes, scaling=None)
+
+    def ours() -> np.ndarray:
+        return relm.fit(X, y, METHODS["Ridge"], hidden=hidden, intercept=False).predict(X[:10])
+
+    def theirs() -> np.ndarray:
+        coef = elm.ridge(elm.sigmoid_layer(X, *layer), y, C)
+        return elm.sigmoid_layer(X[:10], *layer) @ coef
+
+    network = relm.fit(X, y, METHODS["Ridge"], hidden=hidden).network
+    layer = *network.weights, *network.biases
+    np.testing.assert_allclose(ours(), theirs(), rtol=0, atol=1e-9)
+    work = f"A tiny `Ridge` fit, {shape}, and `predict` of 10 rows"
+    return work, seconds(ours), "NumPy, given its layer", numpy_seconds(theirs)
+
+
 def _estimator() -> Comparison:
     X, y = Shape(500, 13, 200).data()
     estimator, row = RobustELMRegressor(METHODS["Ridge"]).fit(X, y), X[:1]
@@ -84,6 +102,6 @@ def _import() -> Comparison:
 def measure(report: Report) -> str:
     rows = [
         [work, duration(ours), other, f"{theirs / ours:.2f}x"]
-        for work, ours, other, theirs in [_search(report.quick), _estimator(), _import()]
+        for work, ours, other, theirs in [_search(report.quick), _tiny(), _estimator(), _import()]
     ]
     return markdown_table(["Work", "Time", "Beside", "Its time over ours"], rows)
