@@ -65,7 +65,7 @@ class Encoding:
         return not self.treatments
 
     @lazy
-    def plain(self) -> bool:
+    def is_numeric(self) -> bool:
         """Whether every column holds numbers."""
         return all(treatment.kind == NUMBERS for treatment in self.treatments.values())
 
@@ -131,7 +131,7 @@ class Encoding:
         """Check and encode what `read` gave, as an array or a sparse matrix."""
         self.require_columns(matrix.shape[1], names)
         names = self.names or names
-        if isinstance(matrix, Frame) or not self.plain:
+        if isinstance(matrix, Frame) or not self.is_numeric:
             matrix = as_frame(matrix).as_kinds(self.kinds, names)
         complete = require_values(matrix, names, self.takes_missing, ignored=self._left_out)
         if self.terms is None or (complete and self.is_identity):

@@ -135,7 +135,7 @@ def encoded(graph: Graph, encoding: Encoding) -> str:
     for each column, and Z is float64, since dates need the digits.
     """
     terms = encoding.terms
-    if encoding.plain:
+    if encoding.is_numeric:
         X = graph.input("X", graph.dtype, ["rows", encoding.n_columns])
         if terms is None or (encoding.is_identity and not encoding.takes_missing):
             return X

@@ -34,7 +34,7 @@ class Features(Versioned):
     saved_background: Array | None = None
 
     @classmethod
-    def plain(cls, network: Network, names: Any = None) -> Features:
+    def of_numbers(cls, network: Network, names: Any = None) -> Features:
         """Return the features of numeric columns, as format 1 had them."""
         return cls(Encoding.identity(len(network.offset), names), network)
 
@@ -51,7 +51,7 @@ class Features(Versioned):
             return replace(self, encoding=encoding, network=network)
         if not encoding.is_identity:
             raise ValueError(f"network must have the model's {encoding.width} inputs")
-        return Features.plain(network, encoding.feature_names)
+        return Features.of_numbers(network, encoding.feature_names)
 
     @lazy
     def background(self) -> Array:
@@ -103,7 +103,7 @@ class Features(Versioned):
             graph.metadata["feature_names"] = json.dumps(self.encoding.feature_names)
         inputs = encoded(graph, self.encoding)
         smooth = self.network._export(
-            graph, inputs, graph.dtype if self.encoding.plain else FLOAT64
+            graph, inputs, graph.dtype if self.encoding.is_numeric else FLOAT64
         )
         value = graph.add("MatMul", smooth, graph.constant(coef_rows[:, :-1].T))
         value = graph.add("Add", value, graph.constant(coef_rows[:, -1]))
@@ -139,7 +139,7 @@ class Features(Versioned):
         if not reader.has("encoding"):  # migrated from format 1
             names = reader.items("names", str) if reader.has("names") else None
             reader.require(names is None or len(names) == inputs, "names", f"are not {inputs}")
-            return cls.plain(network, names)
+            return cls.of_numbers(network, names)
         encoding = Encoding.from_state(reader.part("encoding"))
         reader.require(encoding.width == inputs, "encoding", f"doesn't give {inputs} inputs")
         background = reader.array("background", None, inputs)

@@ -1,7 +1,5 @@
 """A fitted model."""
 
-# ruff: noqa: RUF009 (`deferred` declares a field, as `dataclasses.field` does)
-
 from __future__ import annotations
 
 from collections.abc import Callable

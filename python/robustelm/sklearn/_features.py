@@ -136,7 +136,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEst
 
     def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
         if "network_" in attributes:
-            attributes["_features"] = Features.plain(attributes.pop("network_"))
+            attributes["_features"] = Features.of_numbers(attributes.pop("network_"))
         return super()._from_format_1(attributes)
 
     def __sklearn_tags__(self) -> Any:

@@ -43,7 +43,7 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
     if old.recent and plan.options.method._is_automatic():
         unit = mean_weight(Data.join_targets([data for data, _ in old.recent])[1])
     fields["method"] = _with_defaults(fields["method"])
-    features = Features.plain(fields.pop("network"), fields.pop("names"))
+    features = Features.of_numbers(fields.pop("network"), fields.pop("names"))
     estimate = Estimate(features=features, weight_unit=unit, **fields)
     recent = tuple(estimate.residuals_of(*block) for block in old.recent)
     champion = Tracker(

@@ -87,7 +87,7 @@ class Intake:
 
     @property
     def _reads_numbers(self) -> bool:
-        return self.learner is None or self.learner.champion.estimate.features.encoding.plain
+        return self.learner is None or self.learner.champion.estimate.features.encoding.is_numeric
 
     @lazy
     def _plain_form(self) -> tuple[int, int, int, bool, float]:

@@ -43,7 +43,9 @@ class Tracker:
         """Tune on raw rows as `fit` would, and start the sums with them."""
         options = plan.options
         task = Task.of(rows, plan.tuning(routine), quiet)
-        estimate = Estimate.of(task.fit(False, quiet), options, mean_weight(rows.weights))
+        estimate = Estimate.of(
+            task.fit(final=False, quiet=quiet), options, mean_weight(rows.weights)
+        )
         # The method as it was asked for, with the tuning's values in place of "auto".
         chosen = estimate.method.get_params()
         if "keep" in chosen:
