@@ -11,9 +11,9 @@ constexpr Index kFinalRowsFactor = 16;
 // The cells start from this share of the smooth scores. From all of them they would mostly mend the
 // ripples that smooth nodes leave around a step; from little, they make a second opinion.
 constexpr double kSmoothShare = 0.3;
-// The weights of that opinion against the smooth layer's own, and how much of its optimism counts:
+// The weights of that opinion against the smooth layer's own, and how much of its shortfall counts:
 // the mean of the folds is better than each one is.
-constexpr double kCellShares[] = {0, 0.25, 0.5, 0.7, 0.85, 1}, kCountedOptimism = 0.4;
+constexpr double kCellShares[] = {0, 0.25, 0.5, 0.7, 0.85, 1}, kCountedShortfall = 0.4;
 // The errors are learnt anew after this many rounds of cells, and then ever more rarely.
 constexpr Index kFirstRevision = 8, kRevisionGrowth = 3;
 constexpr Index kScratchBytesPerSampleRow = 32 << 10;
@@ -96,7 +96,7 @@ class ClassifierFit {
     for (const double share : kCellShares) {
       rows_.runtime.poll();
       const double cost = rescaled(start + share * way, labels, result_.confusion).cost +
-                          share * kCountedOptimism * cells.optimism;
+                          share * kCountedShortfall * cells.shortfall;
       if (cost >= least) break;
       least = cost, best = share;
     }

@@ -25,7 +25,7 @@ class CellClassifier {
     CellLayer layer;  // up to the round with the least error
     Vector bias;      // what the cells add to, beside the share of the smooth scores
     Matrix left_out;
-    double optimism;  // the mean log-likelihood by which new rows will fall short of those
+    double shortfall;  // the mean log-likelihood by which new rows will fall short of those
   };
   Result finish();
 
