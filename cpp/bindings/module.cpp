@@ -22,9 +22,13 @@ PYBIND11_MODULE(ROBUSTELM_MODULE, module) {
   module.attr("version") = ROBUSTELM_VERSION;
   module.attr("isa") = ROBUSTELM_ISA;
   module.attr("compiler") = ROBUSTELM_COMPILER;
+#ifdef EIGEN_VERSION_STRING  // from Eigen 5 on, whose first number stays 3
+  module.attr("eigen") = EIGEN_VERSION_STRING;
+#else
   module.attr("eigen") = std::to_string(EIGEN_WORLD_VERSION) + "." +
                          std::to_string(EIGEN_MAJOR_VERSION) + "." +
                          std::to_string(EIGEN_MINOR_VERSION);
+#endif
   module.attr("openmp") = has_openmp();
   module.def("available_threads", available_threads);
 #define BINDER(name) bindings::name(module);

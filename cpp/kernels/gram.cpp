@@ -81,7 +81,7 @@ void add_edge(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
     with_constant<kTileVectors>(ceil_div(end - i, kLanes<T>), [&](auto vectors) {
       Tile<T, Columns, vectors> tile;
       tile.add_products(depth, packed.at(begin, edge), 1, kPanel<T>, packed.at(begin, i));
-      T products[Columns * kPanel<T>];
+      T products[Columns * kPanel<T>] = {};
       tile.store(products, kPanel<T>);
       for (Index k = 0; k < end - i; ++k) {
         ROBUSTELM_UNROLL for (int j = 0; j < Columns; ++j) {
