@@ -1,6 +1,7 @@
 #include "auto/automatic.hpp"
 
 #include "auto/residual_layers.hpp"
+#include "auto/robust_line.hpp"
 #include "auto/smooth_layer.hpp"
 
 namespace robustelm {
@@ -8,8 +9,6 @@ namespace {
 
 // More outputs than this are all taken as real, and get no cells, unless the caller says otherwise.
 constexpr Index kMostLayeredOutputs = 16;
-// A row counts as clearly wrong, for the warning that too many are, above this probability.
-constexpr double kClearlyWrong = 0.9;
 
 std::optional<Index> given_blocks(const Data& data, const FitOptions& request) {
   if (!request.hidden) return 0;
@@ -98,6 +97,8 @@ class AutomaticFit {
 
     ResidualLayers layers(rows_, rows_.binned(smooth_.network, smooth_.coef, random_), outputs_,
                           judged_, random_);
+    if (has_cells && rows_.count() > kMostRowsToBend)
+      layers.admit_predictable_extremes(options_.cells);
     layers.fit_spread(options_.spread);
     if (has_cells) {
       smooth_.optimism *= layers.fit_cells(options_.cells, smooth_.guides, smooth_.fold_changes,
@@ -121,6 +122,8 @@ class AutomaticFit {
       smooth_.coef(k, smooth_.coef.cols() - 1) += output.balance();
       const ErrorModel& model =
           result_.errors->outputs.emplace_back(output.conclude(judged, smooth_.optimism));
+      result_.outlier_share =
+          std::max(result_.outlier_share, output.error_fit(judged_).rejected_share());
       result_.head->links.push_back(output.link);
       Forecast forecast = output.forecast();
       forecast.widening /= smooth_.optimism;  // these rows' errors are smaller than new rows'
@@ -134,8 +137,6 @@ class AutomaticFit {
       widenings.col(k) = forecast.widening;
     }
     record_objective();
-    const auto clearly_wrong = causes.rowwise().sum().array() > kClearlyWrong;
-    result_.outlier_share = clearly_wrong.select(rows_.weights, 0.0).sum() / rows_.weights.sum();
     result_.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)),
                     rows_.for_caller(std::move(causes))};
   }

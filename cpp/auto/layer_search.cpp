@@ -64,9 +64,9 @@ class LayerSearch {
   // Minus the log-likelihood, for each row.
   double cost() const { return mixture_.objective.back() / pilot_.sample.rows(); }
 
-  Search finish(double optimism_per_freedom) {
+  Search result(double optimism_per_freedom) const {
     const double optimism = 1 + optimism_per_freedom * freedom() / mixture_.row_weights().sum();
-    return {std::move(network_), std::move(mixture_), optimism};
+    return {network_, mixture_, optimism};
   }
 
  private:
@@ -127,6 +127,12 @@ class LayerSearch {
   Vector kind_sizes_ = Vector::Zero(kNodeKinds);
 };
 
+// Minus the log-likelihood that a new row will have.
+double fair_cost(const Search& search) {
+  const MixtureFit& mixture = search.mixture;
+  return mixture.objective.back() / mixture.noise().beliefs().size() + std::log(search.optimism);
+}
+
 Search search_layer(Pilot& pilot, Network network, const Hidden& hidden, const AutoOptions& options,
                     Random& random) {
   const bool given = !hidden.widths.empty();
@@ -143,6 +149,7 @@ Search search_layer(Pilot& pilot, Network network, const Hidden& hidden, const A
                     static_cast<Index>(std::min(planned, kNodesPerFreedom * search.freedom())));
   };
 
+  const Search unchosen = search.result(0);
   int round = 1;
   for (bool gaining = true; gaining && round + 1 < rounds; ++round) {
     const double before = search.cost();
@@ -151,7 +158,9 @@ Search search_layer(Pilot& pilot, Network network, const Hidden& hidden, const A
   }
   search.renew(given ? last : useful_width(round), choose, options.last_steps);
   if (widest > last) search.renew(widest, false, 2);
-  return search.finish(choose ? kOptimismOfChoosing : kOptimismOfSteering);
+  Search chosen = search.result(choose ? kOptimismOfChoosing : kOptimismOfSteering);
+  // Where there is little to learn, all that choosing has gained is noise that it fitted.
+  return given || fair_cost(chosen) < fair_cost(unchosen) ? chosen : unchosen;
 }
 
 // For layers that can't be steered, only the scale is left to choose.

@@ -82,7 +82,7 @@ double derivative(Activation activation, double sum) {
 }  // namespace
 
 Nodes Nodes::take(const std::vector<Index>& nodes) const {
-  Nodes taken{{layer.weights(Eigen::all, nodes), layer.bias(nodes)}, {}};
+  Nodes taken{{layer.weights(Eigen::indexing::all, nodes), layer.bias(nodes)}, {}};
   for (const Index node : nodes) taken.kinds.push_back(kinds[node]);
   return taken;
 }

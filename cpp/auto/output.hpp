@@ -24,6 +24,7 @@ struct Output : OutputPlan {
 
   Array y, weights, exposure;
   Array plausible;  // 0 for a target that is wild whatever the error model says
+  Array vouched;    // 1 for one that is sound whatever it says; or empty
   Array scores;     // from a fit that hasn't seen the row
   Array leverages, log_spreads;
   Array beliefs;

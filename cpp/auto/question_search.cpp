@@ -141,8 +141,10 @@ void QuestionSearch::choose(const float* residuals, const float* weights, Index 
                             Question* questions) {
   const Eigen::Map<const Eigen::ArrayXf> r(residuals, rows_), w(weights, rows_);
   for (Index i = 0; i < rows_; ++i) row_sums_[i] = {w[i] * r[i], w[i]};
-  cell_sums_ = {{(w * r).sum(), w.sum()}};
-  noise_ = (w * r).square().sum() / std::max(w.sum(), 1e-20f);
+  // Eigen adds a plain Map in an order that depends on its address, and an expression in one order.
+  const float weight = w.abs().sum();
+  cell_sums_ = {{(w * r).sum(), weight}};
+  noise_ = (w * r).square().sum() / std::max(weight, 1e-20f);
   cells_.assign(rows_, 0);
   const Index sharpened = random_.uniform() < kSharpenedShare ? sharpened_ : 0;
   for (Index level = 0; level < depth; ++level) {

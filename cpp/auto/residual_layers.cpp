@@ -1,5 +1,7 @@
 #include "auto/residual_layers.hpp"
 
+#include "auto/link_bounds.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -8,6 +10,24 @@ constexpr double kSpreadTail = 4;
 // The cells' caution where the smooth layer has found nothing but noise.
 constexpr double kMostCaution = 10;
 constexpr Index kGuideCutRows = 4096, kMostRoundsUnweighed = 16;
+
+// Extremes are these few of the rows, add this share to the total, and are this well predicted.
+constexpr double kLeastExtremes = 8, kMostExtremeShare = 0.03, kLeastShareOfTotal = 0.05;
+constexpr double kLeastPredictableExtremes = 0.08;
+
+// 1 for each rejected amount that may be a real extreme; empty if they don't matter.
+Array rejected_extremes(const Output& output) {
+  if (kFamilies[output.errors.family]->takes_negatives ||
+      output.errors.error_share() > kMostExtremeShare)
+    return {};
+  const Array means = means_of(output.link, output.scores);
+  Array extremes = (output.beliefs < 0.5 && output.y > means).select(output.plausible, 0.0);
+  for (const Atom& atom : output.errors.atoms)
+    extremes = (output.y == atom.value).select(0.0, extremes);
+  const double lost = (extremes > 0).select(output.weights * output.y, 0.0).sum();
+  const bool matter = lost > kLeastShareOfTotal * (output.weights * means).sum();
+  return matter && extremes.sum() >= kLeastExtremes ? extremes : Array();
+}
 
 // Whether the rows are weighed anew after this many rounds: often at first, while the fit moves.
 bool is_due(Index rounds) {
@@ -36,6 +56,32 @@ ResidualLayers::ResidualLayers(const TrainingRows& rows, BinnedTable table,
       judged_(judged),
       random_(random) {
   spread_.outputs = static_cast<Index>(outputs.size());
+}
+
+void ResidualLayers::admit_predictable_extremes(const CellOptions& options) {
+  for (Output& output : outputs_) {
+    const Array extremes = rejected_extremes(output);
+    if (extremes.size() == 0) continue;
+    const Array centred = (extremes - extremes.mean()) / std::sqrt(extremes.mean());
+    const std::vector<CodedColumn> none;
+    CellFit fit(rows_.runtime, table_, none, rows_.folds, 1, options, random_);
+    for (Index i = 0; i < rows_.count(); ++i) {
+      fit.residuals(0)[i] = static_cast<float>(centred[i]) - Lanes{};
+      fit.weights(0)[i] = 1;
+    }
+    while (fit.grow()) {
+    }
+    const CellFit::Result found = fit.finish();
+    const double error =
+        found.optimism * (centred.matrix() - found.left_out.row(0).transpose()).norm();
+    if (error * error > (1 - kLeastPredictableExtremes) * centred.square().sum()) continue;
+    output.vouched = extremes;
+    output.beliefs = output.beliefs.max(extremes);
+    output.start_errors(judged_);
+    output.believe(rows_.runtime);
+    output.link.high = kInfinity;
+    bound_link(output, judged_);
+  }
 }
 
 // One step of Fisher's scoring from the spreads so far.

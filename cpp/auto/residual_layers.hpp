@@ -14,6 +14,10 @@ class ResidualLayers {
   ResidualLayers(const TrainingRows& rows, BinnedTable table, std::vector<Output>& outputs,
                  const std::vector<Index>& judged, Random& random);
 
+  // Errors fall on rows whatever their inputs. So the few rejected amounts that make up much of the
+  // total are real extremes, if cells can tell which rows have them.
+  void admit_predictable_extremes(const CellOptions& options);
+
   // Each call replaces the layer before by a better one.
   void fit_spread(const CellOptions& options);
   const CellLayer& spread() const { return spread_; }

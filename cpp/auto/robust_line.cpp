@@ -13,8 +13,10 @@ constexpr double kLineAdvantage = 0.1;
 // So few rows can't show heavy tails, only outliers.
 constexpr double kLineTail = 8;
 constexpr double kSilencingPenalty = 1e30, kTrialPenalty = 1e-6;
-// With more rows than this, a network has enough of them to keep a far cluster to itself.
-constexpr Index kMostRowsToBend = 1000;
+// Of a line's slopes: so wide that the prior hardly pulls them.
+constexpr double kLineVariance = 1e3;
+// The network's own squared errors are too small by what choosing its nodes has fitted.
+constexpr double kNetworkOptimism = 1.2;
 // A far row is this many times as distant as any in the bulk, which reaches well beyond the median.
 constexpr double kFarGap = 1.3, kLeastBulkReach = 2.5, kMostFarShare = 0.35;
 
@@ -52,7 +54,7 @@ MixtureFit line_fit(const Pilot& pilot, const Design& inputs) {
 
 MixtureFit line_from(const Pilot& pilot, const Design& inputs, const Matrix& coef) {
   MixtureFit line = line_fit(pilot, inputs);
-  line.prior.variances[0] = 1e3;
+  line.prior.variances[0] = kLineVariance;
   line.start_from(inputs, coef);
   line.settle(inputs, kLineSteps);
   return line;
@@ -93,15 +95,14 @@ void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mix
   if (far.sum() < 2 || far.mean() > kMostFarShare || !(near.sum() > 0)) return;
 
   Prior prior = Prior::uniform(inputs);
-  prior.variances[0] = 1e3;
+  prior.variances[0] = kLineVariance;
   MixtureFit line =
       line_from(pilot, inputs, fit_by_evidence(mixture.problem(inputs), near, prior).fit.coef);
   const auto error = [&](const MixtureFit& fit) {
     return near.dot(fit.last.left_out.sizes().cwiseAbs2());
   };
   const double lost = far.dot((mixture.noise().beliefs() - line.noise().beliefs()).cwiseMax(0.0));
-  // The network's own errors are too small by what choosing its nodes has fitted.
-  if (lost >= far.sum() / 3 && error(line) <= 1.2 * error(mixture))
+  if (lost >= far.sum() / 3 && error(line) <= kNetworkOptimism * error(mixture))
     mixture = on_network(pilot, network, std::move(line));
 }
 

@@ -5,6 +5,9 @@
 
 namespace robustelm {
 
+// With more rows than this, a network has enough of them to keep a far cluster to itself.
+inline constexpr Index kMostRowsToBend = 1000;
+
 inline constexpr Index kFewRows = 50;
 
 // Replaces `mixture` by a fit that uses only the network's direct links, unless it is clearly the

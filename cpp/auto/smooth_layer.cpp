@@ -1,5 +1,6 @@
 #include "auto/smooth_layer.hpp"
 
+#include "auto/link_bounds.hpp"
 #include "auto/robust_line.hpp"
 #include "data/bulk.hpp"
 

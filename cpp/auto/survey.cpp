@@ -13,12 +13,11 @@ namespace {
 constexpr double kLeastFamilyGain = 3;
 // Errors can make up for a law that doesn't suit the targets, so each share of them costs this.
 constexpr double kFamilyErrorPrice = 0.3, kLawErrorPrice = 1;
+// But only so many can: beyond these shares they are free, or a law would win by hiding real ones.
+constexpr double kFamilyPricedErrors = 0.15, kLawPricedErrors = 0.04;
+constexpr double kCountLawFavour = 0.03;
 // An atom is no placeholder if the inputs predict this share of its variance.
 constexpr double kLeastPredictableAtom = 0.06;
-constexpr double kLeastAtomShare = 0.01, kMostBeyondBound = 0.01;
-constexpr double kLeastNoiseGrowth = 1.3;
-// Times the greatest target that may be sound.
-constexpr double kFurthestPrediction = 1.1;
 constexpr Index kMostSurveyedLinks = 128, kTiedRowsPerSurveyed = 20;
 // Of an atom that lies on no grid, in the targets' unit.
 constexpr double kAtomWidth = 1e-6;
@@ -147,13 +146,14 @@ OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties
   const double flops = 1e5 * sample.rows();
   const Surveyor surveyor(std::move(sample), network, options);
   const Survey survey = surveyor.survey(ties);
+  // A root's link needs an intercept, and never gives a constant exactly.
+  const bool bends =
+      options.intercept && TargetFrame::of(survey.y.matrix(), survey.weights, true).reach > 0;
   std::vector<std::pair<Index, Proposal>> proposals;
   for (Index family = 0; family < kFamilyCount; ++family) {
     if (options.family.value_or(family) != family) continue;
     for (const Proposal& proposal :
          kFamilies[family]->proposals(survey, options.family.has_value())) {
-      // A root's link needs an intercept, and never gives a constant exactly.
-      const bool bends = options.intercept && (survey.y != survey.y[0]).any();
       if (proposal.link_power == 1 || bends ||
           (options.intercept && proposal.exposure_per_weight > 0))
         proposals.emplace_back(family, proposal);
@@ -167,22 +167,26 @@ OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties
   const auto try_proposal = [&](Index k, int) {
     const auto& [family, proposal] = proposals[k];
     const Output& output = trials[k].emplace(surveyor.trial(proposal, family, ties));
-    merits[k] = output.log_likelihood - kFamilyErrorPrice * output.errors.error_share() -
+    merits[k] = output.log_likelihood -
+                kFamilyErrorPrice * std::min(output.errors.error_share(), kFamilyPricedErrors) -
                 proposal.handicap - (proposal.link_power > 1) * least_gain;
   };
   runtime.run(runtime.threads_for(count, flops), count, try_proposal, Schedule::in_order);
   Output& best = *trials[std::max_element(merits.begin(), merits.end()) - merits.begin()];
   // The handicap is the link's. A long tail needs the higher root for its law all the same, or it
-  // would pass for errors.
+  // would pass for errors; and large counts are described better as amounts.
   const auto law_merit = [](const Output& trial) {
-    return trial.log_likelihood - kLawErrorPrice * trial.errors.error_share();
+    return trial.log_likelihood + trial.errors.law->is_discrete() * kCountLawFavour -
+           kLawErrorPrice * std::min(trial.errors.error_share(), kLawPricedErrors);
   };
   for (const std::optional<Output>& trial : trials) {
     const bool is_higher =
         best.link.power > 1 && trial->errors.law->power() > best.errors.law->power();
-    if (!is_higher || best.errors.law->is_discrete() || law_merit(*trial) <= law_merit(best))
+    if (!is_higher || best.exposure_per_weight > 0 || law_merit(*trial) <= law_merit(best))
       continue;
+    const Index family = best.errors.family;
     best.errors = trial->errors;
+    best.errors.family = family;
     best.log_likelihood = trial->log_likelihood;
   }
   surveyor.find_predictable_atoms(best);
@@ -213,42 +217,6 @@ std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& netw
     outputs.back().family_is_given = options.family.has_value();
   }
   return outputs;
-}
-
-void bound_link(Output& output, const std::vector<Index>& rows) {
-  const Array y = output.y(rows), sound = output.weights(rows) * output.beliefs(rows);
-  const auto share = [&](const auto& among) {
-    return among.select(sound, 0.0).sum() / sound.sum();
-  };
-  Link& link = output.link;
-  for (const Atom& atom : output.errors.atoms) {
-    const double own = share(y == atom.value);
-    if (!(own >= kLeastAtomShare) || own > 1 - kMostBeyondBound) continue;
-    if (share(y < atom.value) < kMostBeyondBound * own) link.low = atom.value;
-    if (share(y > atom.value) < kMostBeyondBound * own) link.high = atom.value;
-  }
-  Index& family = output.errors.family;
-  if (!output.family_is_given && kFamilies[family]->takes_negatives && share(y < 0) < 1e-3 &&
-      share(y > 0) > 0) {
-    const Outlook outlook = output.errors.outlook(output.forecast(rows));
-    const double zero = -output.errors.origin / output.errors.unit;
-    const Array sizes = outlook.below + outlook.above;
-    const auto upper = outlook.level > quantile(outlook.level, {}, 0.5);
-    const bool grows =
-        upper.select(sizes, 0.0).sum() > kLeastNoiseGrowth * upper.select(0.0, sizes).sum();
-    // Noise that grows with the level, as that of prices does, points to 0 from further away.
-    const bool rests =
-        share(outlook.centre - (grows ? 20 : 2) * outlook.below < zero) > kLeastAtomShare;
-    if (rests) {
-      family = std::find(kFamilies, kFamilies + kFamilyCount, &kPositiveFamily) - kFamilies;
-    }
-  }
-  if (!kFamilies[family]->takes_negatives) link.low = std::max(link.low, 0.0);
-  // A power would turn a modest extrapolation of the score into a wild prediction.
-  if (link.power > 1)
-    link.high = std::min(
-        link.high, kFurthestPrediction * (output.beliefs > 0.1).select(output.y, 0.0).maxCoeff());
-  if (!(link.low < link.high)) link.high = kInfinity;
 }
 
 }  // namespace robustelm

@@ -19,8 +19,4 @@ Network survey_network(Network bare, const AutoOptions& options, Random& random)
 std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& network,
                                    const SurveyOptions& options, Random& random);
 
-// A floor or a cap that sound targets rest on bounds the predictions, as 0 does those of amounts.
-// Unless their family was given, real targets that seem to start from 0 become positive.
-void bound_link(Output& output, const std::vector<Index>& rows);
-
 }  // namespace robustelm

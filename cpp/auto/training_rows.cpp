@@ -108,7 +108,7 @@ Design TrainingRows::design(const Network& network, const std::vector<Index>& ro
 
 Matrix TrainingRows::for_caller(Matrix values) const {
   if (!sample.complete()) return values;
-  return values(sample.row_for, Eigen::all);
+  return values(sample.row_for, Eigen::indexing::all);
 }
 
 }  // namespace robustelm

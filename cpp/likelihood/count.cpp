@@ -15,6 +15,7 @@ constexpr double kHeavyFactor = 6, kHeavyFloor = 0.05;
 // Counts that are often larger than this are as good as continuous.
 constexpr double kLargeCount = 100, kMostCount = 1e5;
 constexpr double kFavour = 0.02;
+constexpr double kMostBias = 20;
 
 bool is_whole(double count) { return count >= 0 && std::abs(count - std::round(count)) <= 1e-4; }
 
@@ -27,13 +28,15 @@ Array log_gamma(const Array& x) {
 
 class CountLaw final : public Law {
  public:
-  CountLaw(double unit, double dispersion, double heavy_share)
+  CountLaw(double unit, double dispersion, double heavy_share, double bias = 1)
       : unit_(unit),
+        bias_(std::clamp(bias, 1 / kMostBias, kMostBias)),
         dispersion_(std::clamp(dispersion, kLeastDispersion, kMostDispersion)),
         heavy_share_(std::clamp(heavy_share, kLeastHeavyShare, kMostHeavyShare)) {}
 
   void save(State& state) const override {
     state.put("count_unit", unit_);
+    state.put("bias", bias_);
     state.put("dispersion", dispersion_);
     state.put("heavy_share", heavy_share_);
   }
@@ -42,7 +45,7 @@ class CountLaw final : public Law {
   bool is_discrete() const override { return true; }
 
   void describe(Outlook& rows) const override {
-    rows.centre = rows.mean.max(1e-9);
+    rows.centre = bias_ * rows.mean.max(1e-9);
     rows.below =
         (rows.centre / (unit_ * rows.exposure) + dispersion_ * rows.centre.square()).sqrt();
     rows.above = rows.below;
@@ -63,6 +66,15 @@ class CountLaw final : public Law {
     return exact.unaryExpr(&is_whole).select(masses * per_target, 0.0);
   }
 
+  // The cube root of a gamma variable with this mean and variance is nearly normal. The count 0
+  // takes all that lies below a half.
+  Array rough_shares_below(const Outlook& rows, const Array& y) const override {
+    const Array per_target = unit_ * rows.exposure, counts = y * per_target;
+    const Array spreads = rows.below / (3 * rows.centre);
+    const Array roots = ((counts.max(0.5) / (per_target * rows.centre)).log() / 3).exp();
+    return rough_normal_shares((roots - 1) / spreads + spreads) * (counts + 0.5).max(0.0).min(1.0);
+  }
+
   double share_below(const Outlook& rows, Index row, double y) const override {
     return add_up(rows, row, y * unit_ * rows.exposure[row] - 0.5, kInfinity).second;
   }
@@ -76,12 +88,13 @@ class CountLaw final : public Law {
 
   // From the variance, with far rows pulled in.
   LawPointer started(const Outlook& rows, const Array& y, const Array& weights) const override {
-    const Array means = rows.mean.max(1e-9) * unit_ * rows.exposure;
+    const double bias = bias_of(rows, y, weights);
+    const Array means = bias * rows.mean.max(1e-9) * unit_ * rows.exposure;
     const Array squares =
         (y * unit_ * rows.exposure - means).square().min(25 * (1 + means).square());
     const double excess =
         (weights * (squares - means)).sum() / ((weights * means.square()).sum() + 1e-300);
-    return std::make_shared<CountLaw>(unit_, std::max(excess, 0.01), 0.05);
+    return std::make_shared<CountLaw>(unit_, std::max(excess, 0.01), 0.05, bias);
   }
 
   // Toward the dispersion at which the squared errors are as large as they should be.
@@ -93,24 +106,31 @@ class CountLaw final : public Law {
         (says * (squares - means)).sum() / ((says * means.square()).sum() + 1e-300);
     const double wanted =
         (excess - kHeavyFloor * heavy_share_) / (1 + (kHeavyFactor - 1) * heavy_share_);
-    return std::make_shared<CountLaw>(
-        unit_, std::clamp(wanted, dispersion_ / 4, 3 * dispersion_ + 0.1), heavy_share_);
+    return std::make_shared<CountLaw>(unit_,
+                                      std::clamp(wanted, dispersion_ / 4, 3 * dispersion_ + 0.1),
+                                      heavy_share_, bias_of(rows, y, weights));
   }
 
   std::vector<LawPointer> neighbours() const override {
     const auto law = [&](double dispersion, double heavy_share) {
-      return std::make_shared<CountLaw>(unit_, dispersion * dispersion_,
-                                        heavy_share * heavy_share_);
+      return std::make_shared<CountLaw>(unit_, dispersion * dispersion_, heavy_share * heavy_share_,
+                                        bias_);
     };
     return {law(1.15, 0.4), law(0.75, 2.5)};
   }
 
   LawPointer calibrated(const Outlook&, const Array&, const Array&,
                         double optimism) const override {
-    return std::make_shared<CountLaw>(unit_, dispersion_ * optimism * optimism, heavy_share_);
+    return std::make_shared<CountLaw>(unit_, dispersion_ * optimism * optimism, heavy_share_,
+                                      bias_);
   }
 
  private:
+  static double bias_of(const Outlook& rows, const Array& y, const Array& weights) {
+    const Array exposed = weights * rows.exposure;
+    return ((exposed * y).sum() + 1e-9) / ((exposed * rows.mean.max(1e-9)).sum() + 1e-9);
+  }
+
   double heavy() const { return kHeavyFactor * dispersion_ + kHeavyFloor; }
 
   // Adds the probabilities of 0, 1, 2... up to `most`, or until they reach `share`. Returns the
@@ -121,17 +141,21 @@ class CountLaw final : public Law {
     const double sizes[] = {1 / dispersion_, 1 / heavy()};
     double logs[] = {std::log1p(-heavy_share_), std::log(heavy_share_)}, count = -1, sum = 0;
     for (int k = 0; k < 2; ++k) logs[k] -= sizes[k] * std::log1p(mean / sizes[k]);
+    double masses[] = {std::exp(logs[0]), std::exp(logs[1])};
     while (count + 1 <= std::min(most, kMostCount) && (count < 0 || sum < share)) {
       ++count;
       for (int k = 0; k < 2; ++k) {
-        sum += std::exp(logs[k]);
-        logs[k] += std::log((count + sizes[k]) / (count + 1) * mean / (mean + sizes[k]));
+        sum += masses[k];
+        const double ratio = (count + sizes[k]) * mean / ((count + 1) * (mean + sizes[k]));
+        // The first probabilities of a large count are too small for a double.
+        masses[k] = logs[k] < -600 ? std::exp(logs[k] += std::log(ratio)) : masses[k] * ratio;
       }
     }
     return {count, sum};
   }
 
   double unit_;  // the count of a target of 1, at an exposure of 1
+  double bias_;  // the counts' mean over the predicted one, which errors may have raised
   double dispersion_, heavy_share_;
 };
 
@@ -189,7 +213,7 @@ const Family kCountFamily{"count", false, count_proposals, require_counts};
 
 LawPointer load_count_law(const State& state) {
   return std::make_shared<CountLaw>(state.number("count_unit", 1e-300), state.number("dispersion"),
-                                    state.number("heavy_share"));
+                                    state.number("heavy_share"), state.number("bias"));
 }
 
 }  // namespace robustelm

@@ -9,8 +9,8 @@ namespace robustelm {
 namespace {
 
 constexpr double kSuspiciousErrors = 0.25, kLeastBelievedShare = 0.3;
-// Imaginary rows of a kind that hasn't been seen.
-constexpr double kUnseenWild = 0.3, kUnseenKind = 0.2, kSoundPriorRows = 5;
+// Imaginary wild rows, where none has been seen. The last row of a long tail looks like one.
+constexpr double kUnseenWild = 0.3, kUnseenBesideTail = 0.03, kSoundPriorRows = 5;
 // In spreads of the noise. Errors that reach less far can't be told from its tail.
 constexpr double kLeastStray = 8, kLeastShift = 5;
 // Nor can those far smaller than the range of the targets be told from a flaw in the fit.
@@ -18,9 +18,7 @@ constexpr double kLeastShiftShare = 0.25;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
 constexpr double kTailRows = 4;
-constexpr double kMostlyOff = 0.9;
-constexpr double kMissedShare = 0.38, kWellExplained = 0.02;
-constexpr Index kRowsPerCopyBin = 40, kMostCopyBins = 128;
+constexpr double kMostlyOff = 0.9, kClearlyRejected = 0.1;
 
 double quantile_by(const Array& values, const Array& weights, double share) {
   return quantile(values, weights.max(1e-12), share);
@@ -34,21 +32,17 @@ Range matching_range(const Array& values, const Array& weights, double noise) {
   return {mean - half, mean + half};
 }
 
-Range bulk_range(const Array& values, const Array& weights) {
-  const auto counted = weights > 0.5 * weights.maxCoeff();
-  return {counted.select(values, kInfinity).minCoeff(),
-          counted.select(values, -kInfinity).maxCoeff()};
-}
-
 }  // namespace
 
-ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible)
+ErrorFit::ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible,
+                   Array vouched)
     : model_(std::move(model)),
       forecast_(std::move(forecast)),
       y_(std::move(y)),
       values_(model_.scaled(y_)),
       weights_(std::move(weights)),
       plausible_(std::move(plausible)),
+      vouched_(std::move(vouched)),
       off_grid_(model_.grid.off(y_)) {
   if (model_.knots.size() == 0) return;
   outlook_ = model_.outlook(forecast_);
@@ -110,11 +104,11 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   model_.law = model_.law->started(bare, values_, law_weights());
   outlook_ = model_.outlook(forecast_);
 
-  const Range all = bulk_range(values_, plausible_);
+  const Range all = Range::holding(values_, plausible_);
   const double noise = all.high > all.low ? usual_noise() : 1;
-  const double span = model_.wild_span = std::max(all.high - all.low, kLeastStray * noise);
-  model_.stray = {(all.low + all.high - span) / 2, (all.low + all.high + span) / 2};
-  const Range errors = bulk_range(values_ - model_.usual_sound(outlook_), plausible_);
+  const double span = std::max(all.high - all.low, kLeastStray * noise);
+  model_.wild = model_.stray = {(all.low + all.high - span) / 2, (all.low + all.high + span) / 2};
+  const Range errors = Range::holding(values_ - model_.usual_sound(outlook_), plausible_);
   model_.raised = {0, std::max(errors.high, kLeastShift * noise)};
   model_.lowered = {0, std::max(-errors.low, kLeastShift * noise)};
   for (Atom& atom : model_.atoms) beliefs_ = (y_ == atom.value).select(1.0, beliefs_);
@@ -126,8 +120,10 @@ void ErrorFit::start(const Array& beliefs, Index knots) {
   const double one_sided = std::max(std::abs(2 * upward - 1) - 0.2, 0.0);
   model_.shares.setZero().head(kCopied) = doubted * (1 - one_sided) / 4;
   model_.shares[upward > 0.5 ? kRaised : kLowered] += doubted * one_sided;
+  model_.far_share = 0.5;
   learn_atoms();
   learn_copies();
+  learn_missed();
   judge();
 }
 
@@ -144,11 +140,17 @@ void ErrorFit::judge(bool every_kind) {
   densities_ = model_.densities(outlook_, y_, every_kind);
   densities_.sound *= plausible_;
   densities_.missed *= plausible_;
+  if (vouched_.size() > 0) densities_.kinds.colwise() *= (1 - vouched_).max(1e-9);
   total_ = densities_.total(model_.shares);
   beliefs_ = densities_.sound / total_;
 }
 
 double ErrorFit::clarity() const { return weighted_mean(1 - beliefs_, weights_ * (1 - beliefs_)); }
+
+double ErrorFit::rejected_share() const {
+  const auto rejected = densities_.sound - densities_.missed < kClearlyRejected * total_;
+  return weighted_mean(rejected.cast<double>(), weights_);
+}
 
 double ErrorFit::log_likelihood() const {
   return weighted_mean(total_.log(), weights_) - std::log(model_.unit);
@@ -161,12 +163,14 @@ Array ErrorFit::doubts(Index kind) const {
 void ErrorFit::learn_shares() {
   Array& shares = model_.shares;
   const double rows = weights_.sum() + kSoundPriorRows;
+  const Array wild = doubts(kWild);
+  const double far = (wild * model_.are_far(values_)).sum();
+  model_.far_share =
+      std::clamp((far + kUnseenWild) / (wild.sum() + 2 * kUnseenWild), 1e-9, 1 - 1e-9);
   shares *= (densities_.kinds.matrix().transpose() * (weights_ / total_).matrix()).array() / rows;
   // The last few rows of a long tail would make up a kind of their own, and be lost from the total.
-  if (model_.law->power() == 4)
-    shares.head(kRaised) = (shares.head(kRaised) - kTailRows / rows).max(0.0);
-  shares[kWild] += kUnseenWild / rows;
-  shares[kStray] += kUnseenWild / rows;
+  if (is_skewed()) shares.head(kLowered) = (shares.head(kLowered) - kTailRows / rows).max(0.0);
+  shares.head(kRaised) += (is_skewed() ? kUnseenBesideTail : kUnseenWild) / rows;
   cap_shares();
 }
 
@@ -188,65 +192,12 @@ void ErrorFit::learn_ranges() {
     if (const Array shifted = doubts(kind); shifted.sum() > kLeastRows) {
       const Range matching =
           matching_range(sign * (values_ - model_.usual_sound(outlook_)), shifted, noise);
-      const double least = std::max(kLeastShift * noise,
-                                    kLeastShiftShare * (model_.copied.high - model_.copied.low));
-      *range = {std::max(matching.low, 0.0), std::max(matching.high, least)};
+      const double least =
+          std::max(kLeastShift * noise, kLeastShiftShare * model_.copied.range.length());
+      // Only `try_gap` may open a gap.
+      *range = {range->low > 0 ? std::max(matching.low, 0.0) : 0, std::max(matching.high, least)};
     }
   }
-}
-
-// A placeholder is as common where the law can't reach it as anywhere, which gives its share.
-void ErrorFit::learn_atoms() {
-  double placeholders = 0;
-  const Array counted = weights_ * beliefs_;
-  for (Atom& atom : model_.atoms) {
-    const Array has_it = (y_ == atom.value).cast<double>();
-    atom.placeholder = 0;
-    if (atom.doubted) {
-      // The further half of the far rows: a sound atom grows rarer with the distance.
-      const Array nearness = model_.nearness(outlook_, atom);
-      const Array distances =
-          (outlook_.mean - model_.scaled(Array::Constant(1, atom.value))[0]).abs();
-      const Array far =
-          (distances >= quantile(distances, {}, 0.5)).select(weights_ * (1 - nearness), 0.0);
-      atom.placeholder =
-          std::min((far * has_it).sum() / (far.sum() + 1), kMostPlaceholders - placeholders);
-      placeholders += atom.placeholder;
-    }
-    const Array rows = outlook_.places.collect(has_it * weights_ + (1 - has_it) * counted);
-    const double wrong = atom.placeholder / (1 - model_.shares.sum());
-    const Array found = outlook_.places.collect(has_it * weights_);
-    // Chance alone puts some levels above the placeholder's share.
-    const Array sound = (found - wrong * rows - 2 * (wrong * rows).sqrt()).max(0.0);
-    const double usual = sound.sum() / (rows.sum() + 1e-9);
-    atom.rates = ((sound + usual) / ((1 - wrong) * rows + 1)).min(1.0) * !model_.law->is_discrete();
-  }
-}
-
-// A histogram of the sound targets. Its bins hold whole steps of a grid.
-void ErrorFit::learn_copies() {
-  const Array sound = weights_ * beliefs_;
-  const Range range = bulk_range(values_, beliefs_ + 1e-9 * plausible_);
-  const double step = model_.atom_width;
-  const Index most = std::clamp<Index>(y_.size() / kRowsPerCopyBin, 1, kMostCopyBins);
-  const double width = step * std::ceil(((range.high - range.low) / step + 1) / most);
-  const Index bins =
-      std::min(static_cast<Index>((range.high - range.low + step / 2) / width) + 1, most);
-  model_.copied = {range.low - step / 2, range.low - step / 2 + bins * width};
-  model_.copied_densities = Array::Zero(bins);
-  for (Index i = 0; i < y_.size(); ++i) {
-    const double bin = (values_[i] - model_.copied.low) / width;
-    if (bin >= 0 && bin < bins) model_.copied_densities[static_cast<Index>(bin)] += sound[i];
-  }
-  model_.copied_densities /= (sound.sum() + 1e-9) * width;
-
-  // A model that leaves much unexplained can be expected to miss some rows altogether.
-  const double noise = weighted_mean(outlook_.below * outlook_.above, sound);
-  const auto variance = [&](const Array& values) {
-    return weighted_mean((values - weighted_mean(values, sound)).square(), sound);
-  };
-  const double unexplained = noise / (noise + variance(outlook_.level) + 1e-300);
-  model_.missed_share = kMissedShare * unexplained * unexplained / (unexplained + kWellExplained);
 }
 
 void ErrorFit::learn_grid() {
@@ -260,7 +211,9 @@ void ErrorFit::learn_grid() {
   const Array loose = total_.size() == 0
                           ? Array(weights_ * (1 - beliefs_))
                           : doubts(kWild) + doubts(kStray) + doubts(kRaised) + doubts(kLowered);
-  model_.grid.wrong_off = share_off(loose);
+  // The clear errors count most, or rows that the law only fits badly would pass for more of them.
+  // Some values land on the grid by chance.
+  model_.grid.wrong_off = std::min(share_off(loose * (1 - beliefs_)), 1 - 2 * Grid::kTolerance);
 }
 
 void ErrorFit::doubt(Index atom) {
@@ -288,26 +241,9 @@ void ErrorFit::step() {
 void ErrorFit::revise(int steps) {
   try_laws();
   try_kinds();
+  try_gap(kRaised);
+  try_gap(kLowered);
   for (int count = 0; count < steps; ++count) step();
-}
-
-ErrorModel ErrorFit::calibrated(double optimism) const {
-  ErrorModel model = model_;
-  // Rounding would leave wild rows a sliver of weight, and with it the outermost quantiles.
-  const Array weights = (beliefs_ > 1e-3).select(without_atoms(weights_ * beliefs_), 0.0);
-  model.law = model.law->calibrated(outlook_, values_, weights, optimism);
-  // The median size of a normal error is 0.6745 deviations.
-  const double median = quantile_by((values_ - outlook_.mean).abs(), weights_ * beliefs_, 0.5);
-  model.deviation =
-      std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
-  const double unseen = std::min(kUnseenKind / (weights_.sum() + 5), 1e-3);
-  model.shares.tail(kErrorKinds - kFlipped) = model.shares.tail(kErrorKinds - kFlipped).max(unseen);
-  for (Atom& atom : model.atoms) {  // a rare one may be in none of these rows
-    if (atom.doubted) atom.placeholder = std::max(atom.placeholder, unseen);
-    if (atom.rates.isZero(0) && !model.law->is_discrete() && (y_ != atom.value).all())
-      atom.rates = 10 * unseen;
-  }
-  return model;
 }
 
 }  // namespace robustelm

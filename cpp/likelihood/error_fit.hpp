@@ -15,8 +15,9 @@ inline double weighted_mean(const Array& values, const Array& weights) {
 class ErrorFit {
  public:
   // `weights` have a mean of about 1. A row that isn't `plausible` is wrong whatever the model
-  // says.
-  ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible);
+  // says, and one that is `vouched` for is sound.
+  ErrorFit(ErrorModel model, Forecast forecast, Array y, Array weights, Array plausible,
+           Array vouched = {});
 
   // Replaces all that a model learns by a first guess, from each row's probability of being sound.
   // It keeps the family, the units, the kind of law and the atoms' values.
@@ -38,6 +39,8 @@ class ErrorFit {
   double log_likelihood() const;
   // How sure it is of the errors that it sees: their mean probability of being wrong.
   double clarity() const;
+  // The share of the rows that the law and the atoms clearly don't account for.
+  double rejected_share() const;
   const Array& beliefs() const { return beliefs_; }
   const ErrorModel& model() const { return model_; }
 
@@ -52,17 +55,22 @@ class ErrorFit {
   void learn_ranges();
   void learn_atoms();
   void learn_copies();
+  void learn_missed();
   void learn_grid();
   void try_laws();
   void try_kinds();
+  void try_gap(Index kind);
+  void try_opening_gap(Index kind, double price);
+  void try_closing_gap(Index kind, double price);
   Array doubts(Index kind) const;
+  bool is_skewed() const { return model_.law->power() > 1 || model_.law->is_discrete(); }
   double usual_noise() const;
   Array law_weights() const;
   Array without_atoms(Array weights) const;
 
   ErrorModel model_;
   Forecast forecast_;
-  Array y_, values_, weights_, plausible_, off_grid_;
+  Array y_, values_, weights_, plausible_, vouched_, off_grid_;
   Outlook outlook_;
   Densities densities_;
   Array total_, beliefs_;

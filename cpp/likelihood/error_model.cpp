@@ -11,7 +11,8 @@ namespace {
 constexpr double kFurthestValue = 1e30;
 // The spreads from the centre at which an atom is as much far as near.
 constexpr double kNearSpreads = 2.8;
-constexpr double kMostAtomMass = 0.9999, kGridTolerance = 0.01;
+constexpr double kFarRanges = 2;
+constexpr double kMostAtomMass = 0.9999;
 
 // What a sound value is multiplied by, for the kinds from kFlipped on.
 constexpr double kFactors[] = {-1, 10, 100, 1000, 0.1, 0.01, 0.001};
@@ -20,10 +21,9 @@ constexpr Cause kCauseOf[kErrorKinds] = {kUnexplained, kUnexplained, kUnexplaine
                                          kTooLarge,    kTooSmall,    kTooSmall,    kTooSmall};
 
 // Of a uniform value in the range, plus a uniform one within `blur` of 0.
-template <class Blur>
-Array blurred_density(const Array& values, Range range, const Blur& blur) {
+Array blurred_density(const Array& values, Range range, double blur) {
   const auto passed = [&](double edge) { return ((values - edge) / blur).max(-1.0).min(1.0); };
-  return (passed(range.low) - passed(range.high)) / (2 * (range.high - range.low));
+  return (passed(range.low) - passed(range.high)) / (2 * range.length());
 }
 
 }  // namespace
@@ -36,7 +36,11 @@ Forecast Forecast::segment(Index begin, Index count) const {
 Array Grid::off(const Array& y) const {
   if (step == 0) return Array::Zero(y.size());
   const Array steps = ((y - origin) / step).max(-kFurthestValue).min(kFurthestValue);
-  return ((steps - steps.round()).abs() > kGridTolerance).cast<double>();
+  return ((steps - steps.round()).abs() > kTolerance).cast<double>();
+}
+
+Array Grid::chances(const Array& off, double share_off) const {
+  return step > 0 ? Array(1 - share_off + off * (2 * share_off - 1)) : Array(1 - off);
 }
 
 double ErrorModel::error_share() const {
@@ -92,6 +96,17 @@ Array ErrorModel::nearness(const Outlook& rows, const Atom& atom) const {
   return 1 / (1 + squares.square().square());
 }
 
+Array ErrorModel::scaled_atoms() const {
+  Array values(atoms.size());
+  for (Index k = 0; k < values.size(); ++k) values[k] = atoms[k].value;
+  return scaled(values);
+}
+
+Array ErrorModel::are_far(const Array& values) const {
+  const double margin = kFarRanges * wild.length();
+  return (values < wild.low - margin || values > wild.high + margin).cast<double>();
+}
+
 Eigen::ArrayXXd ErrorModel::atom_masses(const Outlook& rows) const {
   Eigen::ArrayXXd masses(rows.mean.size(), atoms.size());
   for (Index k = 0; k < masses.cols(); ++k) {
@@ -102,21 +117,30 @@ Eigen::ArrayXXd ErrorModel::atom_masses(const Outlook& rows) const {
   return masses.colwise() * (kMostAtomMass / masses.rowwise().sum().max(kMostAtomMass));
 }
 
+Array ErrorModel::shifted_density(const Outlook& rows, const Eigen::ArrayXXd& masses,
+                                  const Array& values, Range amounts, double sign) const {
+  const Array rest = 1 - masses.rowwise().sum();
+  const Array places = scaled_atoms();
+  const auto shares_below = [&](const Array& ends) {
+    Array shares = rest * law->rough_shares_below(rows, ends);
+    for (Index k = 0; k < masses.cols(); ++k) {
+      shares += masses.col(k) * ((ends - places[k]) / atom_width + 0.5).max(0.0).min(1.0);
+    }
+    return shares;
+  };
+  return (shares_below(values - sign * amounts.low) - shares_below(values - sign * amounts.high))
+             .abs() /
+         amounts.length();
+}
+
 Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_kind) const {
   const Array values = scaled(y);
   const Eigen::ArrayXXd masses = atom_masses(rows);
   const Array rest = 1 - masses.rowwise().sum();
   const Array off = grid.off(y);
-  const auto by_grid = [&](double share_off) -> Array {
-    return grid.step > 0 ? Array(1 - share_off + off * (2 * share_off - 1)) : Array(1 - off);
-  };
+  const auto by_grid = [&](double share_off) { return grid.chances(off, share_off); };
   const Array as_sound = by_grid(grid.sound_off);
-  Array usual = Array::Zero(y.size());
-  const double bins = static_cast<double>(copied_densities.size());
-  for (Index i = 0; i < y.size(); ++i) {
-    const double bin = (values[i] - copied.low) * (bins / (copied.high - copied.low));
-    if (bin >= 0 && bin < bins) usual[i] = as_sound[i] * copied_densities[static_cast<Index>(bin)];
-  }
+  Array usual = as_sound * copied.at(values);
   Densities result{rest * as_sound * law->density(rows, values),
                    Array::Zero(y.size()),
                    {},
@@ -124,6 +148,7 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
   for (Index k = 0; k < masses.cols(); ++k) {
     const auto has_it = y == atoms[k].value;
     if (!law->is_discrete()) result.sound = has_it.select(masses.col(k) / atom_width, result.sound);
+    usual = has_it.select(atoms[k].usual / atom_width, usual);
     result.placeholder = has_it.select(atoms[k].placeholder / atom_width, result.placeholder);
   }
   result.missed = (1 - error_share()) * missed_share * usual;
@@ -134,14 +159,12 @@ Densities ErrorModel::densities(const Outlook& rows, const Array& y, bool every_
   }
 
   const auto is_wanted = [&](Index kind) { return every_kind || shares[kind] > 0; };
-  result.kinds.col(kWild) = 1 / wild_span;
-  result.kinds.col(kStray) = blurred_density(values, stray, 0.03 * (stray.high - stray.low));
-  if (is_wanted(kRaised) || is_wanted(kLowered)) {
-    const Array blur = plain_spreads(rows, true) + plain_spreads(rows, false);
-    const Array gaps = values - usual_sound(rows);
-    result.kinds.col(kRaised) = blurred_density(gaps, raised, blur);
-    result.kinds.col(kLowered) = blurred_density(-gaps, lowered, blur);
-  }
+  result.kinds.col(kWild) = (1 - far_share + (2 * far_share - 1) * are_far(values)) / wild.length();
+  result.kinds.col(kStray) = blurred_density(values, stray, 0.03 * stray.length());
+  if (is_wanted(kRaised))
+    result.kinds.col(kRaised) = shifted_density(rows, masses, values, raised, 1);
+  if (is_wanted(kLowered))
+    result.kinds.col(kLowered) = shifted_density(rows, masses, values, lowered, -1);
   if (grid.step > 0) result.kinds.leftCols(kCopied).colwise() *= by_grid(grid.wrong_off);
   result.kinds.col(kCopied) = usual;
   for (Index kind = kFlipped; kind < kErrorKinds; ++kind) {

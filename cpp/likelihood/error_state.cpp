@@ -4,15 +4,6 @@
 #include "likelihood/ties.hpp"
 
 namespace robustelm {
-namespace {
-
-Range read_range(const State& state, const std::string& name) {
-  const Array& ends = state.array(name, 2, -1e100, 1e100);
-  State::require(ends[1] - ends[0] > 1e-100, name);
-  return {ends[0], ends[1]};
-}
-
-}  // namespace
 
 State ErrorModel::state() const {
   State state;
@@ -24,28 +15,31 @@ State ErrorModel::state() const {
   law->save(state);
   state.put("knots", knots);
   const Index count = static_cast<Index>(atoms.size());
-  Array values(count), placeholders(count), doubted(count), rates(count * knots.size());
+  Array values(count), usual(count), placeholders(count), doubted(count),
+      rates(count * knots.size());
   for (Index k = 0; k < count; ++k) {
     values[k] = atoms[k].value, placeholders[k] = atoms[k].placeholder,
-    doubted[k] = atoms[k].doubted;
+    doubted[k] = atoms[k].doubted, usual[k] = atoms[k].usual;
     rates.segment(k * knots.size(), knots.size()) = atoms[k].rates;
   }
   state.put("atoms", values);
   state.put("atom_placeholders", placeholders);
+  state.put("atom_shares", usual);
   state.put("atom_doubted", doubted);
   state.put("atom_rates", rates);
   state.put("atom_width", atom_width);
   state.put("shares", shares);
-  state.put("wild_span", wild_span);
+  state.put("far_share", far_share);
   for (const auto& [name, range] :
-       {std::pair("stray", stray), {"raised", raised}, {"lowered", lowered}, {"copied", copied}}) {
+       {std::pair("wild", wild), {"stray", stray}, {"raised", raised}, {"lowered", lowered}}) {
     state.put(name, Array{{range.low, range.high}});
   }
-  state.put("copied_densities", copied_densities);
+  copied.save(state);
   state.put("missed_share", missed_share);
   state.put("grid_origin", grid.origin);
   state.put("grid_step", grid.step);
   state.put("off_grid", Array{{grid.sound_off, grid.wrong_off}});
+  true_shares.save(state);
   state.put("deviation", deviation);
   return state;
 }
@@ -69,22 +63,24 @@ ErrorModel ErrorModel::from_state(const State& state) {
   for (Index k = 0; k < count; ++k) {
     model.atoms.push_back({values[k],
                            state.array("atom_rates", count * knots, 0, 1).segment(k * knots, knots),
+                           state.array("atom_shares", count, 0, 1)[k],
                            state.array("atom_placeholders", count, 0, 1)[k],
                            state.array("atom_doubted", count)[k] != 0});
   }
   model.atom_width = state.number("atom_width", 1e-100);
   model.shares = state.array("shares", kErrorKinds, 0, 1);
   State::require(model.shares[kWild] > 1e-100 && model.error_share() < 1, "shares");
-  model.wild_span = state.number("wild_span", 1e-100, 1e100);
+  model.wild = read_range(state, "wild");
+  model.far_share = state.number("far_share", 1e-12, 1 - 1e-12);
   model.stray = read_range(state, "stray");
   model.raised = read_range(state, "raised");
   model.lowered = read_range(state, "lowered");
-  model.copied = read_range(state, "copied");
-  model.copied_densities = state.array("copied_densities", State::kAnyLength, 0, 1e100);
+  model.copied = Histogram::from_state(state);
   model.missed_share = state.number("missed_share", 0, 1);
   const Array& off_grid = state.array("off_grid", 2, 1e-100, 1 - 1e-9);
   model.grid = {state.number("grid_origin"), state.number("grid_step", 0), off_grid[0],
                 off_grid[1]};
+  model.true_shares = ShareCorrection::from_state(state, knots);
   model.deviation = state.number("deviation", 0);
   return model;
 }

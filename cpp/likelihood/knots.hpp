@@ -20,13 +20,15 @@ class Places {
 
   Index knots() const { return count_; }
 
-  // For each row, from a value at each knot.
+  // From a value at each knot: for one row, and for each.
+  template <class Values>
+  double at(Index row, const Values& values) const {
+    const double left = values[left_[row]];
+    return left + fraction_[row] * (values[left_[row] + 1] - left);
+  }
   Array interpolate(const Array& values) const {
     Array result(left_.size());
-    for (Index i = 0; i < result.size(); ++i) {
-      const double left = values[left_[i]];
-      result[i] = left + fraction_[i] * (values[left_[i] + 1] - left);
-    }
+    for (Index i = 0; i < result.size(); ++i) result[i] = at(i, values);
     return result;
   }
 

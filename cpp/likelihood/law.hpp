@@ -18,6 +18,12 @@ inline double power_of(double root, int power) {
   return power == 1 ? root : root * std::abs(root) * (power == 2 ? 1 : root * root);
 }
 
+// Nearly the normal law's distribution function, but 0 and 1 beyond three deviations.
+inline Array rough_normal_shares(const Array& scores) {
+  const Array x = (scores / 3).max(-1.0).min(1.0), squares = x.square();
+  return 0.5 + x * (35 + squares * (-35 + squares * (21 - 5 * squares))) / 32;
+}
+
 // What is expected of some rows.
 struct Outlook {
   Array mean, widening, exposure;
@@ -43,6 +49,9 @@ class Law {
   // Fills in the centre and the two spreads.
   virtual void describe(Outlook& rows) const = 0;
   virtual Array density(const Outlook& rows, const Array& y) const = 0;
+
+  // Each row's P(Y < y), roughly: good enough to smooth the edge of an error's range.
+  virtual Array rough_shares_below(const Outlook& rows, const Array& y) const = 0;
 
   // One row's P(Y < y), P(Y <= y), and least value at which the second reaches `share`.
   virtual double share_below(const Outlook& rows, Index row, double y) const = 0;

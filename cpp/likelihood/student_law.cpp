@@ -10,8 +10,8 @@ namespace robustelm {
 namespace {
 
 // Odd degrees of freedom, whose densities need no logarithm; and each one's 85th percentile.
-constexpr int kTails[] = {3, 7, 15}, kTailCount = 3;
-constexpr double kTailReach[] = {1.250, 1.119, 1.074};
+constexpr int kTails[] = {3, 7, 15, 63}, kTailCount = 4;
+constexpr double kTailReach[] = {1.250, 1.119, 1.074, 1.045};
 
 // The imaginary rows that pull a knot toward the others, and the skew toward none.
 constexpr double kCentrePrior = 30, kScalePrior = 7.5, kSkewPrior = 50;
@@ -85,6 +85,15 @@ class StudentLaw final : public Law {
         std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
     falls *= 2 * peak / (rows.below + rows.above);
     return power_ == 1 ? falls : (y < 0).select(0.0, falls * slopes(roots));
+  }
+
+  Array rough_shares_below(const Outlook& rows, const Array& y) const override {
+    const Array scores = standardise(rows, root_of(y, power_));
+    const Array sides = (scores < 0).select(rows.below, rows.above);
+    const Array shares =
+        (rows.below + sides * (2 * rough_normal_shares(scores / kTailReach[tail_]) - 1)) /
+        (rows.below + rows.above);
+    return power_ == 1 ? shares : (y <= 0).select(0.0, shares);
   }
 
   double share_below(const Outlook& rows, Index row, double y) const override {

@@ -1,6 +1,7 @@
 #include "likelihood/ties.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/selection.hpp"
 
@@ -17,11 +18,14 @@ constexpr double kLeastEndShare = 0.08, kLeastGridShare = 0.15;
 constexpr double kLeastCommonRows = 8;
 // Beyond this many usual gaps, a repeated value is no neighbour.
 constexpr double kNeighbourhood = 5;
+constexpr double kClearlyOff = 0.1;  // in steps
 
 struct Run {
   double value;
   Index first, count;
 };
+
+bool is_commoner(Run a, Run b) { return a.count > b.count; }
 
 double usual_gap(const std::vector<Run>& runs) {
   if (runs.size() < 3) return 0;
@@ -73,19 +77,30 @@ Ties Ties::of(Array targets) {
   }
 
   Ties ties;
-  std::stable_sort(atoms.begin(), atoms.end(), [](Run a, Run b) { return a.count > b.count; });
-  atoms.resize(std::min<std::size_t>(atoms.size(), kMostAtoms));
-  for (const Run& run : atoms) ties.atoms.push_back(run.value);
-  std::sort(ties.atoms.begin(), ties.atoms.end());
   if (on_grid > kLeastGridShare * (rows - in_atoms)) ties.step = usual_gap(others);
   if (ties.step > 0) {
-    ties.origin = std::max_element(others.begin(), others.end(), [](Run a, Run b) {
-                    return a.count < b.count;
-                  })->value;
+    std::stable_sort(others.begin(), others.end(), is_commoner);
+    ties.origin = others[0].value;
+    // A value off the grid, such as 0.5 for "less than 1", need only stand out among its like.
+    std::vector<Run> strays;
+    std::copy_if(others.begin(), others.end(), std::back_inserter(strays), [&](Run run) {
+      return std::abs(std::remainder((run.value - ties.origin) / ties.step, 1)) > kClearlyOff;
+    });
+    const auto is_new = [&](Run run) {
+      return std::none_of(atoms.begin(), atoms.end(), [&](Run a) { return a.value == run.value; });
+    };
+    if (!strays.empty() && strays[0].count >= std::max(kLeastInnerShare * rows, kLeastCommonRows) &&
+        (strays.size() == 1 || strays[0].count > kLeastContrast * strays[1].count) &&
+        is_new(strays[0]))
+      atoms.push_back(strays[0]);
   } else if (in_atoms > 0 && (targets == targets.round()).count() - in_atoms >
                                  kLeastGridShare * (rows - in_atoms)) {
     ties.step = 1;  // too few values to show their grid, as among rare counts
   }
+  std::stable_sort(atoms.begin(), atoms.end(), is_commoner);
+  atoms.resize(std::min<std::size_t>(atoms.size(), kMostAtoms));
+  for (const Run& run : atoms) ties.atoms.push_back(run.value);
+  std::sort(ties.atoms.begin(), ties.atoms.end());
   return ties;
 }
 

@@ -9,6 +9,9 @@ namespace robustelm {
 
 inline constexpr Index kMostAtoms = 4;
 
+// An atom of fewer sound targets than this says nothing about the others.
+inline constexpr double kLeastAtomShare = 0.01;
+
 struct Ties {
   // Values far commoner than those around them: a true zero, a cap, or a placeholder.
   std::vector<double> atoms;

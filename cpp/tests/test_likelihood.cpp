@@ -46,9 +46,48 @@ TEST_CASE("a law's density adds up to 1") {
   }
 }
 
+TEST_CASE("a sound target plus an amount has their convolution for its density") {
+  for (const int power : {1, 2, 4}) {
+    const ErrorModel model = fit_slips(power).model();
+    const Array y = Array::LinSpaced(601, 0, 6);
+    const Outlook rows = model.outlook(steady(Array::Constant(y.size(), 2)));
+    const Array sound = model.law->density(rows, y);
+    const Array found = model.shifted_density(rows, model.atom_masses(rows), y, {1, 3}, 1);
+    for (Index i = 300; i < y.size(); ++i) {
+      CHECK(std::abs(found[i] - sound.segment(i - 300, 200).sum() * 0.01 / 2) < 0.025);
+    }
+  }
+}
+
+TEST_CASE("a histogram of whole numbers gives them all of its mass") {
+  const Array counts = Array::LinSpaced(900, 0, 30).square().floor();
+  for (const bool skewed : {false, true}) {
+    const Histogram histogram =
+        Histogram::of(counts, Array::Constant(900, 0.5 / 900), {0, 900}, 1, skewed);
+    CHECK(std::abs(histogram.at(Array::LinSpaced(5011, -10, 5000)).sum() - 0.5) < 1e-5);
+  }
+}
+
+TEST_CASE("a correction of shares learns each level's own, and can be undone") {
+  // At the lower level the model is right. At the upper, P(share < s) is the root of s.
+  constexpr Index kRows = 200000;
+  const Array even = Array::LinSpaced(kRows, 0, 1);
+  Array levels(2 * kRows), shares(2 * kRows);
+  levels << 0 * even, 0 * even + 3;
+  shares << even, even.square();
+  const Places places(Array::LinSpaced(4, 0, 3), levels);
+  const auto correction = ShareCorrection::of(places, shares, shares, Array::Ones(2 * kRows));
+  for (const double share : {0.05, 0.5, 0.95}) {
+    CHECK(std::abs(correction.apply(places, 0, share) - share) < 0.005);
+    CHECK(std::abs(correction.apply(places, kRows, share) - std::sqrt(share)) < 0.005);
+    CHECK(std::abs(correction.undo(places, kRows, std::sqrt(share)) - share) < 0.005);
+  }
+}
+
 TEST_CASE("the law of counts has the mean that it is given") {
   State state;
   state.put("count_unit", 1.0);
+  state.put("bias", 1.0);
   state.put("dispersion", 0.3);
   state.put("heavy_share", 0.1);
   ErrorModel model;
