@@ -3,6 +3,7 @@
 #include "auto/residual_layers.hpp"
 #include "auto/robust_line.hpp"
 #include "auto/smooth_layer.hpp"
+#include "auto/steps.hpp"
 
 namespace robustelm {
 namespace {
@@ -29,6 +30,7 @@ class AutomaticFit {
       : runtime_(runtime),
         data_(data),
         request_(request),
+        steps_(runtime, request, result_.trace),
         random_(request.seed),
         rows_(runtime, data, request, options_for(data.inputs.rows).sample_rows, random_),
         options_(options_for(rows_.count())),  // merged copies don't count as rows
@@ -37,18 +39,18 @@ class AutomaticFit {
                 outputs_, random_) {}
 
   Fit run() {
-    finish_step("sample", 0.03);
+    steps_.finish("sample", 0.03);
     const Network surveyed = choose_families();
-    finish_step("family", 0.1);
+    steps_.finish("family", 0.1);
     smooth_.search(surveyed);
-    finish_step("search", 0.4);
+    steps_.finish("search", 0.4);
     smooth_.fit(judged_, [&] { record_objective(); });
-    finish_step("smooth", 0.5);
+    steps_.finish("smooth", 0.5);
     fit_residual_layers();
-    finish_step("cells", 0.95);
+    steps_.finish("cells", 0.95);
     judge_rows();
     conclude();
-    finish_step("judge", 1);
+    steps_.finish("judge", 1);
     return std::move(result_);
   }
 
@@ -57,16 +59,6 @@ class AutomaticFit {
 
   AutoOptions options_for(Index rows) const {
     return AutoOptions::of(request_.effort, rows, given_blocks(data_, request_));
-  }
-
-  void report(double share) const {
-    runtime_.poll();
-    if (request_.progress) request_.progress(share);
-  }
-
-  void finish_step(const char* name, double share) {
-    result_.trace.mark(name);
-    report(share);
   }
 
   void record_objective() {
@@ -78,9 +70,6 @@ class AutomaticFit {
   // Returns the small network that they were chosen on.
   Network choose_families() {
     const std::optional<Index> family = given_family(data_, request_);
-    for (Index k = 0; family && k < outputs(); ++k) {
-      kFamilies[*family]->require_fit(data_.targets.col(k), data_.weights);
-    }
     const Network network =
         request_.hidden ? survey_network(smooth_.network, options_, random_) : smooth_.network;
     outputs_ =
@@ -104,7 +93,7 @@ class AutomaticFit {
       smooth_.optimism *= layers.fit_cells(options_.cells, smooth_.guides, smooth_.fold_changes,
                                            head, [&](double share) {
                                              record_objective();
-                                             report(0.5 + 0.45 * share);
+                                             steps_.report(0.5 + 0.45 * share);
                                            });
       layers.fit_spread(options_.spread);
     }
@@ -157,6 +146,7 @@ class AutomaticFit {
   const Runtime& runtime_;
   const Data& data_;
   const FitOptions& request_;
+  const Steps steps_;
   Random random_;
   const TrainingRows rows_;
   const AutoOptions options_;

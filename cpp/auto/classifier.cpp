@@ -2,6 +2,7 @@
 
 #include "auto/classifier_cells.hpp"
 #include "auto/classifier_smooth.hpp"
+#include "auto/steps.hpp"
 
 namespace robustelm {
 namespace {
@@ -30,6 +31,7 @@ class ClassifierFit {
  public:
   ClassifierFit(const Runtime& runtime, const Data& data, Index classes, const FitOptions& request)
       : request_(request),
+        steps_(runtime, request, result_.fit.trace),
         random_(request.seed),
         rows_(runtime, data, request,
               ClassifierOptions::of(request, data.inputs.rows, 1, 1).sample_rows, random_),
@@ -40,31 +42,21 @@ class ClassifierFit {
   }
 
   Classification run() {
-    finish_step("sample", 0.03);
+    steps_.finish("sample", 0.03);
     SmoothClassifier smooth = SmoothClassifier::chosen(rows_, labels_, request_, options_, random_);
-    finish_step("search", 0.3);
+    steps_.finish("search", 0.3);
     const SmoothScores scores = smooth.finish(result_.fit);
     costs_ = smooth.costs();
     result_.confusion = scores.confusion;
-    finish_step("smooth", 0.4);
+    steps_.finish("smooth", 0.4);
     const Matrix left_out = fit_cells(scores);
-    finish_step("cells", 0.95);
+    steps_.finish("cells", 0.95);
     judge_rows(left_out);
-    finish_step("judge", 1);
+    steps_.finish("judge", 1);
     return std::move(result_);
   }
 
  private:
-  void report(double share) const {
-    rows_.runtime.poll();
-    if (request_.progress) request_.progress(share);
-  }
-
-  void finish_step(const char* name, double share) {
-    result_.fit.trace.mark(name);
-    report(share);
-  }
-
   // On some of the rows.
   Calibration calibrated(const Matrix& scores, Index rows, FewErrors few) {
     const std::vector<Index> judged = labels_.some_rows(rows, random_);
@@ -76,7 +68,7 @@ class ClassifierFit {
     const BinnedTable table = rows_.binned(result_.fit.network, result_.fit.coef, random_);
     CellClassifier cells(rows_, labels_, table, smooth, kSmoothShare, options_.cells, random_);
     for (Index due = kFirstRevision; cells.grow(result_.confusion);) {
-      report(0.4 + 0.55 * cells.share_done());
+      steps_.report(0.4 + 0.55 * cells.share_done());
       if (cells.rounds() < due) continue;
       const Calibration found =
           calibrated(cells.left_out(), options_.judged_rows, FewErrors::taken_as_true);
@@ -137,6 +129,7 @@ class ClassifierFit {
 
   Classification result_;  // first, so that its trace starts before anything else
   const FitOptions& request_;
+  const Steps steps_;
   Random random_;
   const TrainingRows rows_;
   const Labels labels_;

@@ -7,8 +7,6 @@ namespace {
 
 // With fewer rows, choosing among candidates fits more noise than signal.
 constexpr Index kLeastRowsToChoose = 150;
-// Steps on a larger sample cost more, and fewer are needed.
-constexpr double kLargeSample = 2000;
 constexpr Index kMostSampleRows = 32768;
 
 // A table of more than `usual` rows earns effort in proportion, for the steps that sample it.

@@ -8,6 +8,9 @@
 
 namespace robustelm {
 
+// Steps on a larger sample cost more, and fewer are needed.
+inline constexpr Index kLargeSample = 2000;
+
 // `usual` at an effort of 1. The exponent is the part of any further effort that it gets.
 inline Index grown(double usual, double effort, double exponent) {
   return static_cast<Index>(std::ceil(usual * std::pow(effort, exponent)));

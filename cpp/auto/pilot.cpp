@@ -1,5 +1,6 @@
 #include "auto/pilot.hpp"
 
+#include "auto/options.hpp"
 #include "data/bulk.hpp"
 
 namespace robustelm {
@@ -64,8 +65,7 @@ MixtureFit Pilot::fit_robustly(const Network& network) const {
     fit.prior.variances = Vector::Constant(2, fit.prior.variances[0]);
   }
   fit.begin(design);
-  // Steps on a large sample cost more, and fewer are needed.
-  fit.settle(design, sample.rows() > 2000 ? 2 : 12);
+  fit.settle(design, sample.rows() > kLargeSample ? 2 : 12);
   return fit;
 }
 

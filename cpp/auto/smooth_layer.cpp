@@ -3,6 +3,7 @@
 #include "auto/link_bounds.hpp"
 #include "auto/robust_line.hpp"
 #include "data/bulk.hpp"
+#include "data/guarded_scaling.hpp"
 
 namespace robustelm {
 namespace {
@@ -61,7 +62,8 @@ Matrix SmoothLayer::apply(const Matrix& coefficients) const {
 void SmoothLayer::search(const Network& surveyed) {
   // Each output is measured in its own noise, or one in large units would swamp the others.
   Sample sample = rows_.sample;
-  Vector suspects = Vector::Zero(sample.rows()), units = Vector::Ones(outputs());
+  Vector suspects = strays_ = lone_strays(sample.inputs, network.scaling);
+  Vector units = Vector::Ones(outputs());
   for (Index k = 0; k < outputs(); ++k) {
     const Output& output = outputs_[k];
     const Array y = sample.targets.col(k);
@@ -159,6 +161,7 @@ void SmoothLayer::fit(const std::vector<Index>& judged, Callback<void()> after_s
       targets.col(k) = ((outputs_[k].scores + working.residuals)(fitted)-centres_[k]) / scales[k];
       trust = trust.cwiseMin(working.weights.matrix());
     }
+    trust(rows_.sampled).array() *= 1 - strays_.array();
     if (!(trust(fitted).maxCoeff() > 0)) trust.setOnes();
     weights = Vector::Zero(count);
     for (const Index row : fitted) weights[stand_ins.of(row)] += rows_.weights[row] * trust[row];

@@ -45,6 +45,7 @@ class SmoothLayer {
   Random& random_;
   Precision precision_;
   Prior prior_;
+  Vector strays_;   // 1 for each sampled row whose inputs are no guide
   Vector centres_;  // fits are to (score - centre) / scale
 };
 

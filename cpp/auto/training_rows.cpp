@@ -8,10 +8,7 @@
 namespace robustelm {
 namespace {
 
-// With more inputs, direct links cost far more than the layer does, and make a sparse X dense.
-constexpr Index kMostDirectInputs = 1024, kMostSparseDirectInputs = 256;
 constexpr double kTrimmedShare = 0.005;
-constexpr Index kMostBinnedColumns = 256;
 // Cuts are placed on an eighth of the rows within these limits.
 constexpr Index kLeastCutRows = 2048, kMostCutRows = 65536;
 

@@ -6,6 +6,10 @@
 
 namespace robustelm {
 
+// With more inputs, direct links cost far more than the layer does, and make a sparse X dense.
+inline constexpr Index kMostDirectInputs = 1024, kMostSparseDirectInputs = 256;
+inline constexpr Index kMostBinnedColumns = 256;
+
 // If the sample has all the caller's rows, these are its rows: sorted, and with copies merged.
 // Otherwise they are the caller's own.
 class TrainingRows {

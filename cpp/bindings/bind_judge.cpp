@@ -33,16 +33,14 @@ py::tuple judge_intervals(const Judge& judge, py::handle predicted, py::handle f
   return py::make_tuple(to_array(std::move(low)), to_array(std::move(high)));
 }
 
-py::tuple judge_causes(const Judge& judge, py::handle predicted, py::handle factors,
+py::array judge_causes(const Judge& judge, py::handle predicted, py::handle factors,
                        py::handle targets, int threads) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
   const Matrix y = rows_of(judge, targets, means.rows());
   const auto work = [&](const Runtime& runtime) {
     return judge.causes(runtime, means, widenings, y);
   };
-  auto [causes, outputs] = without_gil(threads, work, kFlopsToJudge * means.size());
-  return py::make_tuple(to_array(std::move(causes)),
-                        to_array(std::move(outputs)).attr("astype")("intp"));
+  return to_array(without_gil(threads, work, kFlopsToJudge * means.size()));
 }
 
 py::list judge_relearned(const Judge& judge, py::handle predicted, py::handle factors,
@@ -55,6 +53,18 @@ py::list judge_relearned(const Judge& judge, py::handle predicted, py::handle fa
       1, [&](const Runtime&) { return judge.relearned(means, widenings, y, weights); }));
 }
 
+py::object family_objection(const std::string& name, py::handle targets, py::handle counts) {
+  const Matrix y = to_matrix(targets);
+  const Vector weights = to_weights(counts, y.rows());
+  require(y.rows() > 0 && weights.size() == y.rows(), "the weights don't match the rows");
+  const std::optional<Index> family = family_named(name);
+  for (Index k = 0; family && k < y.cols(); ++k) {
+    if (const auto objection = kFamilies[*family]->objection(y.col(k), weights))
+      return py::make_tuple(objection->problem, objection->row, k);
+  }
+  return py::none();
+}
+
 }  // namespace
 
 void bind_judge(py::module_& module) {
@@ -65,6 +75,7 @@ void bind_judge(py::module_& module) {
       .def("intervals", judge_intervals)
       .def("causes", judge_causes)
       .def("relearned", judge_relearned);
+  module.def("family_objection", family_objection);
 }
 
 }  // namespace robustelm::bindings

@@ -258,9 +258,7 @@ FitOptions to_options(const py::dict& settings) {
   read<double>(method, "effort", options.effort);
   std::string name;
   read<std::string>(method, "family", name);
-  for (Index family = 0; family < kFamilyCount; ++family) {
-    if (name == kFamilies[family]->name) options.family = family;
-  }
+  options.family = family_named(name);
   if (const py::handle levels = find(settings, "levels")) {
     for (const py::handle count : levels) options.levels.push_back(count.cast<Index>());
   }

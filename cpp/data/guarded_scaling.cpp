@@ -14,6 +14,7 @@ constexpr double kMargin = 0.25, kLongTail = 4;
 constexpr double kTrimmedTail = 15;
 // A column with this share of its rows at one value is like a rare category.
 constexpr double kUsualShare = 0.95;
+constexpr Index kMostLoneStrays = 2;
 
 double spread_of(const Vector& column, const Vector& weights) {
   const double least = column.minCoeff(), greatest = column.maxCoeff();
@@ -71,6 +72,17 @@ Scaling learn_guarded_scaling(const Runtime& runtime, const Sample& sample, doub
     scaling.high[j] = limit((greatest - mean) / spread);
   });
   return scaling;
+}
+
+Vector lone_strays(const Matrix& inputs, const Scaling& scaling) {
+  Vector strays = Vector::Zero(inputs.rows());
+  for (Index j = 0; j < inputs.cols(); ++j) {
+    const auto scaled = (inputs.col(j).array() - scaling.offset[j]) * scaling.factor[j];
+    const auto wild = scaled.abs() > kWildGap * std::max(-scaling.low[j], scaling.high[j]);
+    const Index count = wild.count();
+    if (count > 0 && count <= kMostLoneStrays) strays = wild.select(1.0, strays);
+  }
+  return strays;
 }
 
 }  // namespace robustelm

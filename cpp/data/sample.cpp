@@ -64,9 +64,14 @@ std::vector<Index> spread_rows(Index rows, Index count, Random& random) {
 
 Index usual_sample_rows(Index rows) { return std::clamp<Index>(rows / 8, 8192, 16384); }
 
+Index affordable_rows(Index wanted, Index columns) {
+  return std::min(wanted,
+                  std::max(kMostSampleValues / std::max<Index>(columns, 1), kLeastLongRows));
+}
+
 Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Random& random) {
   const auto& [inputs, targets, weights] = data;
-  most_rows = std::min(most_rows, std::max(kMostSampleValues / inputs.columns, kLeastLongRows));
+  most_rows = affordable_rows(most_rows, inputs.columns);
   const std::vector<Index> chosen = spread_rows(inputs.rows, most_rows, random);
   const Index count = static_cast<Index>(chosen.size());
   inputs.require_finite();

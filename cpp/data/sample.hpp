@@ -38,7 +38,10 @@ struct Sample {
 // The most rows that a search for settings takes of that many.
 Index usual_sample_rows(Index rows);
 
-// Of at most `most_rows`, and fewer where they are long.
+// Long rows are sampled more sparingly.
+Index affordable_rows(Index wanted, Index columns);
+
+// Of at most `most_rows`, as far as they are affordable.
 Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Random& random);
 
 // Some of a sample's rows, with their weights scaled to a mean of 1 again.

@@ -4,6 +4,7 @@
 
 #include "auto/options.hpp"
 #include "auto/settings.hpp"
+#include "auto/training_rows.hpp"
 #include "auto/wide_sparse.hpp"
 
 namespace robustelm {
@@ -14,11 +15,10 @@ constexpr double kBytesPerValue = sizeof(double);
 constexpr double kRowsInFlight = 100;
 
 // What Auto keeps for each row: its bins, its bookkeeping, and each output's folds and beliefs.
-constexpr double kMostBinnedColumns = 256, kAutoBytesPerRow = 150, kAutoBytesPerTarget = 350;
+constexpr double kAutoBytesPerRow = 150, kAutoBytesPerTarget = 350;
 
-// Long rows are sampled more sparingly.
-double sampled_rows(double rows, double wanted, double columns) {
-  return std::min({rows, wanted, std::max(1024.0, 0x1p22 / columns)});
+double sampled_rows(double rows, Index wanted, double columns) {
+  return std::min<double>(rows, affordable_rows(wanted, static_cast<Index>(columns)));
 }
 
 // Without cells Auto searches harder and holds all of H, so any doubtful case is counted as that.
@@ -44,7 +44,8 @@ LayerSizes layer_sizes(double columns, double usual_width, const FitOptions& opt
   };
   for (const Index width : options.hidden->widths) add_layer(width);
   if (options.hidden->widths.empty()) add_layer(usual_width);
-  if (options.hidden->direct.value_or(automatic && columns <= 1024)) sizes.features += columns;
+  if (options.hidden->direct.value_or(automatic && columns <= kMostDirectInputs))
+    sizes.features += columns;
   return sizes;
 }
 
@@ -84,7 +85,7 @@ MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
     // H is made for some of the rows only, from a copy of their inputs.
     const double share = std::min(plan.smooth_rows / std::max(rows, 1.0), 1.0);
     need.per_row = share * (row_of_h + (share < 1 && !sparse ? kBytesPerValue * columns : 0)) +
-                   std::min(columns, kMostBinnedColumns) + kAutoBytesPerRow +
+                   std::min<double>(columns, kMostBinnedColumns) + kAutoBytesPerRow +
                    kAutoBytesPerTarget * outputs;
   } else {
     if (has_automatic_settings(method) || method.robust_start) {

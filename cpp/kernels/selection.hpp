@@ -5,6 +5,9 @@
 
 namespace robustelm {
 
+// The median of |x| for a standard normal x, as the methods' sources round it.
+inline constexpr double kNormalQuartile = 0.6745;
+
 // The quantile with NumPy's linear interpolation. `weights` are positive, or empty for all ones.
 double quantile(const Vector& values, const Vector& weights, double share);
 

@@ -197,19 +197,18 @@ std::vector<Proposal> count_proposals(const Survey& survey, bool demanded) {
   return proposals;
 }
 
-void require_counts(const Array& y, const Array& weights) {
-  if (2 * (y < 0).count() > y.size()) {
-    refuse_targets(y < 0, y, "family='count' needs targets of at least 0, but most are negative");
-  }
-  if ((weights != weights[0]).any() || are_mostly_counts(y)) return;
-  refuse_targets(!y.unaryExpr(&is_whole), y,
-                 "family='count' needs whole numbers, or rates with their exposures as "
-                 "sample_weight, but most targets are fractions");
+std::optional<Objection> count_objection(const Array& y, const Array& weights) {
+  if (const auto objection = kPositiveFamily.objection(y, weights)) return objection;
+  if ((weights != weights[0]).any() || are_mostly_counts(y)) return {};
+  return Objection(
+      "needs whole numbers, or rates with their exposures as sample_weight, but most targets are "
+      "fractions",
+      !y.unaryExpr(&is_whole));
 }
 
 }  // namespace
 
-const Family kCountFamily{"count", false, count_proposals, require_counts};
+const Family kCountFamily{"count", false, count_proposals, count_objection};
 
 LawPointer load_count_law(const State& state) {
   return std::make_shared<CountLaw>(state.number("count_unit", 1e-300), state.number("dispersion"),

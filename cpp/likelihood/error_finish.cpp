@@ -20,11 +20,10 @@ ErrorModel ErrorFit::calibrated(double optimism) const {
   model.law = model_.law->calibrated(outlook_, values_, without_atoms(sound), 1);
   model.true_shares = model.share_correction(outlook_, y_, sound);
   model.law = model_.law->calibrated(outlook_, values_, without_atoms(sound), optimism);
-  // The median size of a normal error is 0.6745 deviations.
   const double median =
       quantile((values_ - outlook_.mean).abs(), (weights_ * beliefs_).max(1e-12), 0.5);
   model.deviation =
-      std::min(optimism * model.unit * std::max(median / 0.6745, 1e-10), State::kLargest);
+      std::min(optimism * model.unit * std::max(median / kNormalQuartile, 1e-10), State::kLargest);
   const double unseen = std::min(kUnseenKind / (weights_.sum() + 5), 1e-3);
   model.shares.tail(kErrorKinds - kFlipped) = model.shares.tail(kErrorKinds - kFlipped).max(unseen);
   for (Atom& atom : model.atoms) {  // a rare one may be in none of these rows

@@ -1,8 +1,9 @@
 // The families of targets. Each says which links and laws are worth trying on given targets.
 #pragma once
 
+#include <algorithm>
 #include <optional>
-#include <string>
+#include <string_view>
 
 #include "likelihood/law.hpp"
 
@@ -31,28 +32,40 @@ struct Proposal {
   double exposure_per_weight = 0;  // if the targets are rates
 };
 
+// Why a family can't describe some targets at all, and the first of them that shows it.
+struct Objection {
+  Objection(const char* problem, const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit)
+      : problem(problem), row(std::find(unfit.begin(), unfit.end(), true) - unfit.begin()) {}
+
+  const char* problem;
+  Index row;
+};
+
 struct Family {
   const char* name;
   bool takes_negatives;
   // Empty if the family doesn't suit the targets. If it is `demanded`, it makes the best of them.
   std::vector<Proposal> (*proposals)(const Survey& survey, bool demanded);
-  // Throws std::invalid_argument, with a row, if the family can't describe the targets at all.
-  void (*require_fit)(const Array& y, const Array& weights);
+  std::optional<Objection> (*objection)(const Array& y, const Array& weights);
 };
 
 extern const Family kRealFamily, kPositiveFamily, kCountFamily;
 inline const Family* const kFamilies[] = {&kRealFamily, &kPositiveFamily, &kCountFamily};
 inline constexpr Index kFamilyCount = std::size(kFamilies);
 
+// Its place in kFamilies.
+inline std::optional<Index> family_named(std::string_view name) {
+  for (Index family = 0; family < kFamilyCount; ++family) {
+    if (name == kFamilies[family]->name) return family;
+  }
+  return {};
+}
+
 // Targets that pile up at 0 rest on it, and the few below it are wrong. So a family without
 // negatives is given this much log-likelihood for each row.
 inline double favour_of_zeros(const Survey& survey) {
   return survey.share(survey.y == 0) > 0.1 ? 0.05 : 0;
 }
-
-// For `require_fit`: throws, and names the first row that is `unfit`.
-[[noreturn]] void refuse_targets(const Eigen::Array<bool, Eigen::Dynamic, 1>& unfit, const Array& y,
-                                 const std::string& problem);
 
 LawPointer load_count_law(const State& state);
 

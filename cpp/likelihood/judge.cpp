@@ -35,19 +35,16 @@ std::pair<Matrix, Matrix> Judge::intervals(const Runtime& runtime, const Matrix&
   return {std::move(low), std::move(high)};
 }
 
-std::pair<Matrix, Vector> Judge::causes(const Runtime& runtime, const Matrix& means,
-                                        const Matrix& widenings, const Matrix& y) const {
+Matrix Judge::causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+                     const Matrix& y) const {
   Matrix worst = Matrix::Zero(y.rows(), kCauses);
-  Vector which = Vector::Zero(y.rows());
   for (Index k = 0; k < outputs(); ++k) {
     const Matrix found = models_[k].causes(runtime, {means.col(k), widenings.col(k), {}}, y.col(k));
     for (Index i = 0; i < y.rows(); ++i) {
-      if (!(found.row(i).sum() > worst.row(i).sum())) continue;
-      worst.row(i) = found.row(i);
-      which[i] = static_cast<double>(k);
+      if (found.row(i).sum() > worst.row(i).sum()) worst.row(i) = found.row(i);
     }
   }
-  return {std::move(worst), std::move(which)};
+  return worst;
 }
 
 Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,

@@ -42,9 +42,9 @@ class Judge {
   std::pair<Matrix, Matrix> intervals(const Runtime& runtime, const Matrix& means,
                                       const Matrix& widenings, double coverage) const;
 
-  // Rows x causes, for each row's most doubtful output, and which output that is.
-  std::pair<Matrix, Vector> causes(const Runtime& runtime, const Matrix& means,
-                                   const Matrix& widenings, const Matrix& y) const;
+  // Rows x causes, for each row's most doubtful output.
+  Matrix causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+                const Matrix& y) const;
 
   Pulls pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,
               const Matrix& widenings, const Matrix& y) const;

@@ -185,10 +185,10 @@ NoiseModel NoiseFit::calibrated(const Residuals& residuals, double optimism) con
     const Vector scores = residuals.values.col(k).cwiseAbs().cwiseQuotient(spreads);
     model.quantiles.row(k) = ordered_quantiles(scores, ascending_order(scores), sound, shares);
   }
-  // The median size of one normal residual is 0.6745 deviations; that of a norm is nearer 1.
+  // The median of several normal residuals' norm is near their deviation.
   const Vector sizes = residuals.sizes().cwiseAbs();
   const double median = weighted_quantile(sizes, sound, 0.5);
-  model.deviation = std::max(median / (one_output_ ? 0.6745 : 1), least_scale_);
+  model.deviation = std::max(median / (one_output_ ? kNormalQuartile : 1), least_scale_);
   const double overlap = sound.dot((1 - beliefs_.array()).matrix()) / sound.sum();
   model.quantiles *= 1 + kOverlapWidening * overlap;
   return model.widened(optimism);

@@ -26,13 +26,13 @@ std::vector<Proposal> positive_proposals(const Survey& survey, bool demanded) {
   return proposals;
 }
 
-void require_positive(const Array& y, const Array&) {
-  if (2 * (y < 0).count() <= y.size()) return;
-  refuse_targets(y < 0, y, "family='positive' needs targets of at least 0, but most are negative");
+std::optional<Objection> positive_objection(const Array& y, const Array&) {
+  if (2 * (y < 0).count() <= y.size()) return {};
+  return Objection("needs targets of at least 0, but most are negative", y < 0);
 }
 
 }  // namespace
 
-const Family kPositiveFamily{"positive", false, positive_proposals, require_positive};
+const Family kPositiveFamily{"positive", false, positive_proposals, positive_objection};
 
 }  // namespace robustelm

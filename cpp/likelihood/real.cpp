@@ -11,6 +11,7 @@ std::vector<Proposal> real_proposals(const Survey& survey, bool) {
 
 }  // namespace
 
-const Family kRealFamily{"real", true, real_proposals, [](const Array&, const Array&) {}};
+const Family kRealFamily{"real", true, real_proposals,
+                         [](const Array&, const Array&) { return std::optional<Objection>(); }};
 
 }  // namespace robustelm

@@ -5,9 +5,6 @@
 
 namespace robustelm {
 
-// The median of |x| for a standard normal x, as the methods' sources round it.
-inline constexpr double kNormalQuartile = 0.6745;
-
 struct Reweighting {
   Vector weights;  // a factor on each sample weight
   double loss;

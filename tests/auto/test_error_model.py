@@ -33,7 +33,7 @@ def test_a_few_huge_amounts_are_sound_only_if_the_inputs_lead_to_them(patterned)
     y = np.where(huge, rng.uniform(400, 900, 4_000), usual)
     model = relm.fit(X, y)
     assert model.predict(X).sum() == pytest.approx((y if patterned else usual).sum(), rel=0.15)
-    assert model.solution.outliers[huge].mean() == pytest.approx(not patterned, abs=0.1)
+    assert model.solution.outliers[huge].mean() == pytest.approx(float(not patterned), abs=0.1)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -142,6 +142,14 @@ def test_a_family_that_cannot_fit_names_a_row(family, y, words):
         relm.fit(generate(200)[0], y, relm.Auto(family=family))
 
 
+def test_the_row_that_a_family_refuses_is_counted_as_the_caller_does():
+    X, y, method = generate(200)[0], 2.0 - np.arange(200), relm.Auto(family="positive")
+    with pytest.raises(ValueError, match="-3 at row 5"):
+        relm.fit(X, y, method, sample_weight=np.arange(200) >= 5)
+    with pytest.raises(ValueError, match="in a sample of the rows"):
+        relm.fit_chunks(lambda: [(X, y)], method)
+
+
 @pytest.mark.parametrize("family", ["real", "positive", "count"])
 def test_a_given_family_is_kept(family):
     X, y, mean = draw("visits", rows=1_500)

@@ -140,9 +140,9 @@ except MemoryError as error:
 @pytest.mark.parametrize("rows", [100, 2_000, 12_000])
 def test_the_memory_estimate_knows_the_cores_widths(method, rows):
     X = np.random.default_rng(0).uniform(-1, 1, (rows, 6))
-    y = np.sin(3 * X).prod(axis=1) + X[:, 0]  # hard and noiseless, so Auto takes its widest layer
+    y = np.sin(3 * X[:, :3]).prod(axis=1)  # hard and noiseless, so Auto takes its widest layer
     needs = Needs.of(Options.of(method).for_inputs(X).for_core(), *X.shape, outputs=1)
-    assert 0.5 * needs.features <= len(relm.fit(X, y, method).coef) <= needs.features
+    assert 0.5 * needs.features <= relm.fit(X, y, method).network._width <= needs.features
 
 
 @pytest.mark.parametrize("isa", relm.build_info()["available_isas"])

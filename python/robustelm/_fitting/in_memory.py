@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from robustelm import _native
 from robustelm._fitting.diagnosis import warn_about, warn_unconverged
 from robustelm._fitting.memory import Needs
@@ -14,6 +16,7 @@ from robustelm._input.learning import Encoded, encode
 from robustelm._model.assemble import model_of
 from robustelm._model.model import Model
 from robustelm._model.solution import Solution
+from robustelm._settings.methods import Auto
 from robustelm._settings.options import Options
 
 
@@ -42,15 +45,29 @@ class Task(NamedTuple):
             options = options._replace(levels=encoded.encoding.levels, folds=folds)
         return cls(encoded, seen, options)
 
-    def fit(self, final: bool = True, quiet: bool = False) -> Model:
-        """Fit with one call to the core. A fit that isn't `final` needn't converge."""
+    def _require_family(self, sampled: bool) -> None:
+        method, seen = self.options.method, self.seen
+        if not isinstance(method, Auto):
+            return
+        if objection := _native.core.family_objection(method.family, seen.y, seen.weights):
+            problem, row, output = objection
+            original = np.flatnonzero(self.encoded.data.present)[row]
+            place = "in a sample of the rows" if sampled else f"at row {original}"
+            raise ValueError(
+                f"family={method.family!r} {problem}, such as {seen.y[row, output]:g} {place}; "
+                "use family='auto'"
+            )
+
+    def fit(self, sampled: bool = False, quiet: bool = False) -> Model:
+        """Fit with one call to the core. A first fit to `sampled` rows needn't converge."""
         encoded, seen, options = self
+        self._require_family(sampled)
         settings = options.for_core()
         Needs.of_rows(settings, seen.rows, seen).require_rows(seen.rows)
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)
-        if final and not result["converged"]:
+        if not sampled and not result["converged"]:
             warn_unconverged(options.method)
         return model_of(result, encoded.data, seen, options)
 

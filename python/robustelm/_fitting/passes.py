@@ -119,7 +119,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
             sample.take(slice(-_UNSEEN_ROWS)),
         )
     task = _tuning_task(sample, options)
-    pilot, encode = task.fit(final=False), task.encoded.replay()
+    pilot, encode = task.fit(sampled=True), task.encoded.replay()
     rows = task.seen._replace(weights=sample.data.weights)
     estimate = Estimate.of(pilot, options, sample.mean_weight)
     if method._traits.self_tuning and unseen is None:  # no row has more to say

@@ -60,11 +60,8 @@ class Errors:
         """Return the low and the high ends, each of shape (rows, outputs)."""
         return self.judge.intervals(*forecast, coverage, threads)
 
-    def causes(self, forecast: Forecast, y: Array, threads: int) -> tuple[Array, Array]:
-        """Return the probability of each of `CAUSES` for each row's most doubtful output.
-
-        The first result has shape (rows, causes), and the second says which output that is.
-        """
+    def causes(self, forecast: Forecast, y: Array, threads: int) -> Array:
+        """Return the probabilities of `CAUSES`, (rows, causes), for the most doubtful output."""
         return self.judge.causes(*forecast, y, threads)
 
     def relearned(self, forecast: Forecast, y: Array, weights: Array | None) -> Errors:

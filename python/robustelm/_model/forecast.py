@@ -54,7 +54,7 @@ class ErrorsForecast(NamedTuple):
         return low.astype(self.rows.means.dtype), high.astype(self.rows.means.dtype)
 
     def _causes(self, observed: Array) -> Array:
-        return self.errors.causes(self.rows, observed, self.threads)[0]
+        return self.errors.causes(self.rows, observed, self.threads)
 
     def probability(self, observed: Array) -> Array:
         """Return the probability that each row's targets are wrong."""

@@ -44,7 +44,7 @@ class Tracker:
         options = plan.options
         task = Task.of(rows, plan.tuning(routine), quiet)
         estimate = Estimate.of(
-            task.fit(final=False, quiet=quiet), options, mean_weight(rows.weights)
+            task.fit(sampled=True, quiet=quiet), options, mean_weight(rows.weights)
         )
         # The method as it was asked for, with the tuning's values in place of "auto".
         chosen = estimate.method.get_params()
