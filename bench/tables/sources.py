@@ -29,6 +29,7 @@ MESSY = {
     "modeldata/hpc_data": ("num_pending",),
     "openintro/nycflights": ("arr_delay", "tailnum"),
     "mlmRev/Chem97": ("score", "student"),
+    "wooldridge/fertil2": ("children", "ceb"),
 }
 SET_ASIDE = {
     "ggplot2/diamonds": ("price",),
@@ -45,7 +46,6 @@ SET_ASIDE = {
     "wooldridge/airfare": ("fare", "lfare", "id"),
     "causaldata/cps_mixtape": ("re78", "data_id", "treat"),
     "Ecdat/Workinghours": ("income",),
-    "wooldridge/fertil2": ("children", "ceb"),
     "wooldridge/labsup": ("labinc", "faminc"),
 }
 GROUPS = {"large": LARGE, "messy": tuple(MESSY), "set aside": tuple(SET_ASIDE)}

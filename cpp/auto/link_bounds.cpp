@@ -45,9 +45,13 @@ void bound_link(Output& output, const std::vector<Index>& rows) {
   }
   if (!kFamilies[family]->takes_negatives) link.low = std::max(link.low, 0.0);
   // A power would turn a modest extrapolation of the score into a wild prediction.
-  if (link.power > 1)
-    link.high = std::min(
-        link.high, kFurthestPrediction * (output.beliefs > 0.1).select(output.y, 0.0).maxCoeff());
+  if (link.power > 1) {
+    // Where there is next to no noise, a sound row may be doubted though it is predicted closely.
+    const Array ratios = means_of(link, output.scores) / output.y;
+    const auto may_be_sound = output.beliefs > 0.1 || (ratios - 1).abs() < kFurthestPrediction - 1;
+    link.high =
+        std::min(link.high, kFurthestPrediction * may_be_sound.select(output.y, 0.0).maxCoeff());
+  }
   if (!(link.low < link.high)) link.high = kInfinity;
 }
 

@@ -19,8 +19,6 @@ constexpr double kLeastStartGain = 2, kPriceOfErrors = 0.05;
 constexpr double kSomeErrors = 0.02, kManySettledErrors = 0.25;
 // By this share of the rows, a second opinion must see more errors.
 constexpr double kLeastDisagreement = 0.05;
-// Errors whose mean probability is lower are hard to tell from the noise.
-constexpr double kSureClarity = 0.8;
 // Above the second, most targets are equal or only a few stand apart, and the skew says nothing.
 constexpr double kLeastSkew = 0.1, kMostSkew = 0.7;
 // The share of the rows on the short side that a start from a skew believes.

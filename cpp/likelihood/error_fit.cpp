@@ -4,6 +4,7 @@
 
 #include "data/bulk.hpp"
 #include "kernels/selection.hpp"
+#include "likelihood/ties.hpp"
 
 namespace robustelm {
 namespace {
@@ -18,6 +19,8 @@ constexpr double kLeastShiftShare = 0.25;
 // A left-out prediction moves against its own target, so closer knots would give that away.
 constexpr double kLeastKnotGap = 0.1;
 constexpr double kTailRows = 4;
+// Errors may be this many times as common overall as at the level that has fewest.
+constexpr double kUnevenErrors = 1.5;
 constexpr double kMostlyOff = 0.9, kClearlyRejected = 0.1;
 
 double quantile_by(const Array& values, const Array& weights, double share) {
@@ -168,10 +171,20 @@ void ErrorFit::learn_shares() {
   model_.far_share =
       std::clamp((far + kUnseenWild) / (wild.sum() + 2 * kUnseenWild), 1e-9, 1 - 1e-9);
   shares *= (densities_.kinds.matrix().transpose() * (weights_ / total_).matrix()).array() / rows;
+  if (clarity() < kSureClarity) limit_to_cleanest_level();
   // The last few rows of a long tail would make up a kind of their own, and be lost from the total.
   if (is_skewed()) shares.head(kLowered) = (shares.head(kLowered) - kTailRows / rows).max(0.0);
   shares.head(kRaised) += (is_skewed() ? kUnseenBesideTail : kUnseenWild) / rows;
   cap_shares();
+}
+
+// Errors are as common at one level as at another. Unclear ones that some level plainly lacks are
+// the noise of the other levels, which the law fits badly.
+void ErrorFit::limit_to_cleanest_level() {
+  const Array wrong = outlook_.places.collect(weights_ * (1 - beliefs_));
+  const Array most =
+      kUnevenErrors * (wrong + 3 * wrong.sqrt() + 3) / (outlook_.places.collect(weights_) + 1e-9);
+  model_.shares.head(kCopied) *= std::min(1.0, most.minCoeff() / model_.shares.head(kCopied).sum());
 }
 
 void ErrorFit::learn_ranges() {
@@ -213,7 +226,7 @@ void ErrorFit::learn_grid() {
                           : doubts(kWild) + doubts(kStray) + doubts(kRaised) + doubts(kLowered);
   // The clear errors count most, or rows that the law only fits badly would pass for more of them.
   // Some values land on the grid by chance.
-  model_.grid.wrong_off = std::min(share_off(loose * (1 - beliefs_)), 1 - 2 * Grid::kTolerance);
+  model_.grid.wrong_off = std::min(share_off(loose * (1 - beliefs_)), 1 - 2 * kGridTolerance);
 }
 
 void ErrorFit::doubt(Index atom) {

@@ -7,6 +7,8 @@ namespace robustelm {
 
 // The cap keeps rows that are only fitted badly from being written off too.
 constexpr double kMostErrors = 0.45, kMostPlaceholders = 0.43;
+// Errors whose mean probability is lower are hard to tell from the noise.
+constexpr double kSureClarity = 0.8;
 
 inline double weighted_mean(const Array& values, const Array& weights) {
   return (weights * values).sum() / (weights.sum() + 1e-300);
@@ -51,6 +53,7 @@ class ErrorFit {
   void place_knots(Index count);
   void judge(bool every_kind = false);
   void learn_shares();
+  void limit_to_cleanest_level();
   void cap_shares();
   void learn_ranges();
   void learn_atoms();

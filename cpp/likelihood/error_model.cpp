@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "likelihood/parts.hpp"
+#include "likelihood/ties.hpp"
 
 namespace robustelm {
 namespace {
@@ -36,7 +37,7 @@ Forecast Forecast::segment(Index begin, Index count) const {
 Array Grid::off(const Array& y) const {
   if (step == 0) return Array::Zero(y.size());
   const Array steps = ((y - origin) / step).max(-kFurthestValue).min(kFurthestValue);
-  return ((steps - steps.round()).abs() > kTolerance).cast<double>();
+  return ((steps - steps.round()).abs() > kGridTolerance).cast<double>();
 }
 
 Array Grid::chances(const Array& off, double share_off) const {

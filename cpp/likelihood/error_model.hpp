@@ -57,8 +57,6 @@ struct Atom {
 
 // Where most targets lie on a grid, such as the whole numbers, being off it may mark a wrong one.
 struct Grid {
-  static constexpr double kTolerance = 0.01;  // in steps
-
   double origin = 0, step = 0;  // in the units of y; a step of 0 is no grid
   // The shares that are off it: of sound targets, and of the errors before kCopied.
   double sound_off = 0.5, wrong_off = 0.5;

@@ -19,7 +19,7 @@ constexpr double kFewLawRows = 60;
 // A longer side than this would pass one-sided errors off as noise.
 constexpr double kMostLogSkew = 1;
 // On a grid, a narrower law would have more than a probability of 1 to hand out.
-constexpr double kLeastSteps = 0.5;
+constexpr double kLeastSteps = 0.5, kLeastFloorPart = 0.1;
 constexpr double kLeastTarget = 0.002, kFurthest = 1e12;
 constexpr Index kShareCount = 401;
 
@@ -67,7 +67,7 @@ class StudentLaw final : public Law {
 
   void describe(Outlook& rows) const override {
     rows.centre = rows.level + rows.places.interpolate(offsets_);
-    const Array least = (kLeastSteps * step_ * slopes(rows.centre)).max(least_scale_);
+    const Array least = least_scales(rows);
     const auto side = [&](double sign) -> Array {
       const Array scales = (log_scales_ + sign / 2 * log_skews_).exp();
       return (rows.places.interpolate(scales) * rows.widening).max(least);
@@ -156,8 +156,10 @@ class StudentLaw final : public Law {
     const Array widen = (next->log_skews_ - log_skews_).exp();
     const Array logs =
         log_scales_ + ((upper / widen + (all - upper) * widen) / (counts + 1e-9)).log() / 2;
-    next->log_scales_ =
-        pooled(logs, counts, mean_by(logs, counts), kScalePrior).max(std::log(least_scale_));
+    // Below the grid's floor a scale has no effect, so it would sink without end and not come back.
+    const Array floors = rows.places.collect(says * least_scales(rows)) / (counts + 1e-9);
+    next->log_scales_ = pooled(logs, counts, mean_by(logs, counts), kScalePrior)
+                            .max((kLeastFloorPart * floors).max(least_scale_).log());
     return next;
   }
 
@@ -197,6 +199,10 @@ class StudentLaw final : public Law {
     // At 0 the slope is infinite, but a grid's first value stands for half a step.
     const Array safe = roots.max(std::pow(std::max(step_ / 3, kLeastTarget), 1.0 / power_));
     return power_ == 2 ? Array(0.5 / safe) : Array(0.25 / safe.cube());
+  }
+
+  Array least_scales(const Outlook& rows) const {
+    return (kLeastSteps * step_ * slopes(rows.centre)).max(least_scale_);
   }
 
   static Array standardise(const Outlook& rows, const Array& roots) {

@@ -81,15 +81,29 @@ Ties Ties::of(Array targets) {
   if (ties.step > 0) {
     std::stable_sort(others.begin(), others.end(), is_commoner);
     ties.origin = others[0].value;
+    const auto steps_off = [&](Run run) {
+      return std::abs(std::remainder((run.value - ties.origin) / ties.step, 1));
+    };
+    const auto is_common = [&](Run run) {
+      return run.count >= std::max(kLeastInnerShare * rows, kLeastCommonRows);
+    };
+    // Errors recur too, if they are a tenth of values that recur.
+    const auto is_slip = [&](Run run) {
+      return std::any_of(runs.begin(), runs.end(), [&](Run other) {
+        return std::abs(other.value - 10 * run.value) < kClearlyOff * ties.step;
+      });
+    };
+    ties.is_even = std::count_if(others.begin(), others.end(), [&](Run run) {
+                     return steps_off(run) > kGridTolerance && is_common(run) && !is_slip(run);
+                   }) < 2;
     // A value off the grid, such as 0.5 for "less than 1", need only stand out among its like.
     std::vector<Run> strays;
-    std::copy_if(others.begin(), others.end(), std::back_inserter(strays), [&](Run run) {
-      return std::abs(std::remainder((run.value - ties.origin) / ties.step, 1)) > kClearlyOff;
-    });
+    std::copy_if(others.begin(), others.end(), std::back_inserter(strays),
+                 [&](Run run) { return steps_off(run) > kClearlyOff; });
     const auto is_new = [&](Run run) {
       return std::none_of(atoms.begin(), atoms.end(), [&](Run a) { return a.value == run.value; });
     };
-    if (!strays.empty() && strays[0].count >= std::max(kLeastInnerShare * rows, kLeastCommonRows) &&
+    if (!strays.empty() && is_common(strays[0]) &&
         (strays.size() == 1 || strays[0].count > kLeastContrast * strays[1].count) &&
         is_new(strays[0]))
       atoms.push_back(strays[0]);
