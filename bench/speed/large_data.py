@@ -33,7 +33,8 @@ def _fit_file(folder: str, rows: int, max_memory: float | None) -> list[str]:
     time_taken, memory, model = time_and_memory(
         lambda: relm.fit(X, y, hidden=_LAYER, max_memory=max_memory)
     )
-    passes = model.solution.n_iter + 1 if model.solution.residuals is None else ""
+    # One read draws the sample, and the last one gives each row its residual.
+    passes = "" if max_memory == np.inf else model.solution.n_iter + 2
     return [duration(time_taken), f"{memory / 1e6:,.0f} MB", passes, f"{_test_error(model):.4f}"]
 
 

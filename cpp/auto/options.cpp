@@ -57,7 +57,9 @@ AutoOptions AutoOptions::of(double effort, Index rows, std::optional<Index> bloc
   options.first_width = grown(100, std::min(search, 4.0), 0.25);
   options.widest = std::max(options.first_width, grown(4 * std::sqrt(sampled), search, 0.1));
   const bool choose = rows >= kLeastRowsToChoose, large = sampled > kLargeSample;
-  const Index rounds = grown(5 * std::pow(4096 / sampled, 0.3), search, 0.35);
+  // The further rows that a very large table earns cost no rounds, or more data would fit worse.
+  const double paid = std::min(sampled, std::max<double>(grown(4096, search, 0.5), 512));
+  const Index rounds = grown(5 * std::pow(4096 / paid, 0.3), search, 0.35);
   options.rounds = choose ? static_cast<int>(std::clamp<Index>(rounds, 2, 14)) : 3;
   options.candidates_per_place = choose ? 3 : 1;
   options.steps_per_round = large ? 1 : 2;
