@@ -112,7 +112,7 @@ class Surveyor {
                             ? 1
                             : std::max(ties.step, kAtomWidth * pilot_.frame.scale().unit);
     plan.errors.atom_width = std::clamp(step / proposal.unit, 1e-12, 1e6);
-    if (proposal.exposure_per_weight == 0 && ties.is_even)
+    if (proposal.exposure_per_weight == 0 && ties.marks_errors)
       plan.errors.grid = {ties.origin, ties.step};
     for (const double value : ties.atoms) plan.errors.atoms.push_back({value, {}});
     plan.predictable.resize(ties.atoms.size());

@@ -18,7 +18,8 @@ constexpr double kLeastEndShare = 0.08, kLeastGridShare = 0.15;
 constexpr double kLeastCommonRows = 8;
 // Beyond this many usual gaps, a repeated value is no neighbour.
 constexpr double kNeighbourhood = 5;
-constexpr double kClearlyOff = 0.1;  // in steps
+constexpr double kClearlyOff = 0.1;   // in steps
+constexpr double kFinestParts = 1e4;  // of a step: every round part of it is a multiple of these
 
 struct Run {
   double value;
@@ -35,6 +36,15 @@ double usual_gap(const std::vector<Run>& runs) {
     weights[k] = static_cast<double>(std::min(runs[k].count, runs[k + 1].count));
   }
   return quantile(gaps.cwiseMin(1e300), weights, 0.4);
+}
+
+// People mostly choose round amounts, and sometimes less round ones. Counts have no such choice.
+bool has_finer_grid(const Array& targets, const Ties& ties) {
+  const auto are_off = [](const Array& steps) {
+    return (steps - steps.round()).abs() > kGridTolerance;
+  };
+  const Array steps = (targets - ties.origin) / ties.step, finer = kFinestParts * steps;
+  return ties.step != 1 && 2 * (are_off(steps) && are_off(finer)).count() < are_off(steps).count();
 }
 
 }  // namespace
@@ -93,9 +103,10 @@ Ties Ties::of(Array targets) {
         return std::abs(other.value - 10 * run.value) < kClearlyOff * ties.step;
       });
     };
-    ties.is_even = std::count_if(others.begin(), others.end(), [&](Run run) {
-                     return steps_off(run) > kGridTolerance && is_common(run) && !is_slip(run);
-                   }) < 2;
+    const Index own_levels = std::count_if(others.begin(), others.end(), [&](Run run) {
+      return steps_off(run) > kGridTolerance && is_common(run) && !is_slip(run);
+    });
+    ties.marks_errors = own_levels < 2 && !has_finer_grid(targets, ties);
     // A value off the grid, such as 0.5 for "less than 1", need only stand out among its like.
     std::vector<Run> strays;
     std::copy_if(others.begin(), others.end(), std::back_inserter(strays),

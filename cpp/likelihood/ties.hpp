@@ -21,8 +21,8 @@ struct Ties {
   // The usual distance between the other values if most of them repeat, else 0.
   double step = 0;
   double origin = 0;  // the commonest of them
-  // False if common values lie between the steps too, as the middles of uneven brackets do.
-  bool is_even = true;
+  // False if sound values lie between the steps too, as the middles of uneven brackets do.
+  bool marks_errors = true;
 
   static Ties of(Array targets);
 };

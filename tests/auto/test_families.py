@@ -252,3 +252,13 @@ def test_noise_that_some_levels_lack_is_not_taken_for_errors():
     model = relm.fit(X, y)  # the inputs tell exactly who has no children
     assert model.solution.outliers.mean() < 0.02
     assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_amounts_that_are_less_round_than_most_are_sound(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(ROWS, 4))
+    wished = 10_000 * np.exp(0.2 * X[:, 0]) * rng.gamma(3, 1 / 3, ROWS)
+    is_odd = rng.random(ROWS) < 0.12
+    y = np.where(is_odd, 25 * np.round(rng.uniform(40, 1_200, ROWS)), 500 * np.ceil(wished / 500))
+    assert relm.fit(X, y).solution.outliers.mean() < 0.02
