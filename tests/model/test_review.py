@@ -118,3 +118,15 @@ def test_numbered_categories_are_labels_in_any_container():
 def test_amounts_stored_as_text_are_not_classified_in_silence():
     with pytest.warns(relm.InputWarning, match="y is text that looks like numbers"):
         relm.review(FRAME, np.round(2 * SOUND).astype(str), relm.Auto(effort=0.1))
+
+
+def test_certain_errors_are_ranked_by_their_miss_and_not_by_rounding():
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(-1, 1, (2_000, 3))
+    targets = 100 + 10 * inputs[:, 0] + rng.normal(0, 0.1, len(inputs))
+    targets[::10] += rng.uniform(-200, 200, 200)
+    table = pd.DataFrame(relm.review(inputs, targets))
+    certain = table[table.probability > 1 - 1e-13]
+    assert len(certain) >= 100
+    misses = (certain.observed - certain.expected).abs() / (certain.high - certain.low)
+    assert misses.is_monotonic_decreasing

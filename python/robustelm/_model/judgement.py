@@ -25,7 +25,8 @@ class Judgement(NamedTuple):
     @staticmethod
     def total(causes: Array) -> Array:
         """Return the probability of any cause, from each one's, of shape (rows, causes)."""
-        total: Array = np.minimum(causes.sum(axis=1), 1)
+        total: Array = causes.sum(axis=1)
+        total[total > 1 - 1e-12] = 1  # or the sum's rounding would rank the certain errors
         return total
 
     @classmethod
