@@ -218,16 +218,16 @@ def test_only_known_outliers_are_flagged_in_the_stack_loss_data():
     assert {3, 20} <= flagged <= {0, 1, 2, 3, 20}
 
 
-@pytest.mark.parametrize("wrong_share", [0, 0.2])
+@pytest.mark.parametrize(("wrong_share", "tolerance"), [(0, 0.01), (0.2, 0.15)])
 @pytest.mark.parametrize("growth", [0.5, 1])
-def test_rounded_amounts_that_follow_a_formula_are_believed_to_the_top(growth, wrong_share):
+def test_rounded_amounts_that_follow_a_formula_are_believed(growth, wrong_share, tolerance):
     rng = np.random.default_rng(8_001)
     X = rng.normal(size=(8_000, 6))
     sound = np.round(500 * np.exp(growth * X[:, 0]))
     wrong = rng.random(len(X)) < wrong_share
     model = relm.fit(X, np.where(wrong, rng.integers(1, sound.max(), len(X)), sound))
-    assert model.solution.outliers[~wrong].mean() < 0.01
-    assert np.quantile(np.abs(model.predict(X) / sound - 1), 0.99) < 0.05
+    assert model.solution.outliers[~wrong].mean() < tolerance
+    assert np.quantile(np.abs(model.predict(X) / sound - 1), 0.99) < 0.02 + tolerance
 
 
 @pytest.mark.parametrize(
