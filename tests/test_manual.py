@@ -6,9 +6,11 @@ import inspect
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import fields, is_dataclass
 from urllib.parse import urldefrag
 
+import numpy as np
 import pytest
 from markdown.extensions.toc import slugify
 
@@ -20,6 +22,8 @@ from docs.tools.refresh import EXAMPLE, PAGES, rerun, shows_output
 from tests.helpers import ROOT, dirty
 
 TEXTS = {page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8") for page in PAGES}
+NUMBER = r"-?\d[\d,]*\.?\d*"
+REFRESH = "The page shows other output than this; run docs/tools/refresh.py"
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (relm, relm.dask, relm.plot, relm.sklearn)
@@ -38,8 +42,32 @@ def test_a_pages_code_runs_without_a_warning(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = TEXTS[page]
     fresh = rerun(text, {} if shows_output(text) else given_names())
-    # The digits may differ on another processor, but what was printed must still be printed.
-    assert all(example["output"] != "" for example in EXAMPLE.finditer(fresh))
+    for shown, printed in zip(EXAMPLE.finditer(text), EXAMPLE.finditer(fresh), strict=True):
+        if shown["output"] is not None:
+            assert is_like(shown["output"], printed["output"]), f"{REFRESH}\n{printed['output']}"
+
+
+def is_like(shown, printed):
+    """Return whether two outputs have the same words, and for the most part the same numbers.
+
+    Another processor gives a slightly different fit, which can change a list's order and its end.
+    """
+    words = [Counter(re.findall(r"[^\W\d]+", text)) for text in (shown, printed)]
+    if (words[0] & words[1]).total() < 0.8 * max(count.total() for count in words):
+        return False
+    ours, theirs = (
+        np.array([float(found.replace(",", "")) for found in re.findall(NUMBER, text)])
+        for text in (shown, printed)
+    )
+    near = np.isclose(ours[:, None], theirs, rtol=0.15, atol=0.02)
+    return all(found.sum() >= 0.7 * len(found) for found in (near.any(axis=0), near.any(axis=1)))
+
+
+def test_output_that_is_out_of_date_is_noticed():
+    shown = "flagged 2,021 (20.2%)\nerror 579.7\n"
+    assert is_like(shown, "flagged 2,019 (20.2%)\nerror 583.1\n")
+    for printed in ("", "flagged 0 (0.0%)\nerror 579.7\n", "rows 2,021 (20.2%)\nnoise 579.7\n"):
+        assert not is_like(shown, printed)
 
 
 def prose(text):
