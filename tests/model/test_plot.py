@@ -1,5 +1,6 @@
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -23,7 +24,7 @@ def draw_and_close():
 
 def test_flagged_rows_are_drawn_apart():
     model = relm.fit(X, Y)
-    flagged, predicted = model.outlier_probability(X, Y) > 0.5, model.predict(X)
+    flagged, predicted = model.solution.outliers, model.predict(X)
     assert 30 < flagged.sum() < 50
     points = plot.predictions(model, X, Y).collections[-1].get_offsets()
     np.testing.assert_array_equal(points, np.column_stack([Y, predicted])[flagged])
@@ -97,10 +98,89 @@ def test_the_effect_of_levels_and_dates(raw):
         plot.effect(*raw, "price")
 
 
-def test_the_doubtful_rows_are_those_of_the_review(raw):
-    ax, table = plot.doubtful(*raw, top=5), raw[0].review(*raw[1:])[:5]
-    assert ax.lines[1].get_xdata().tolist() == table.observed.tolist()
-    assert ax.get_yticklabels()[0].get_text() == f"row 7: {table.cause.iloc[0]}"
+def drawn(ax, label):
+    return next(line for line in ax.lines if line.get_label() == label)
+
+
+def test_the_doubtful_rows_have_names_and_only_the_flagged_have_crosses():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": rng.uniform(1, 2, 300)}, [f"$lot {k}^$" for k in range(300)])
+    price = (50 * frame["size"] + rng.uniform(-2, 2, 300)).rename("price in $^$")
+    price.iloc[[5, 9]] += [60, 30]
+    model = relm.fit(frame, price)
+    ax = plot.doubtful(model, frame, price, top=6)
+    assert drawn(ax, "observed, flagged").get_xdata().tolist() == price.iloc[[5, 9]].tolist()
+    assert drawn(ax, "observed, likely sound").get_ydata().tolist() == [2, 3, 4, 5]
+    cause = model.review(frame, price).cause.iloc[0]
+    assert ax.get_yticklabels()[0].get_text() == f"$lot 5^$: {cause}"
+    assert ax.get_xlabel() == "price in $^$"
+    ax = plot.doubtful(model, frame, price, names=np.arange(300) + 1000)
+    assert ax.get_yticklabels()[1].get_text().startswith("row 1009: ")
+    with pytest.raises(ValueError, match="a name for each of the 300 rows"):
+        plot.doubtful(model, frame, price, names=["a"])
+
+
+def test_training_rows_have_the_flags_that_the_summary_counts_and_new_rows_their_own():
+    rng = np.random.default_rng(1)
+    inputs = rng.normal(size=(600, 5))
+    y = np.sin(2 * inputs).sum(axis=1) + rng.normal(0, 0.2, 600)
+    y[::8] = rng.permutation(y[::8])
+    model = relm.fit(inputs, y)
+    crosses = plot.predictions(model, inputs, y).collections[-1].get_offsets()
+    np.testing.assert_array_equal(crosses[:, 0], y[model.solution.outliers])
+    other = np.where(np.arange(600) < 200, y + 5, y)
+    crosses = plot.predictions(model, inputs, other).collections[-1].get_offsets()
+    assert len(crosses) == np.sum(model.outlier_probability(inputs, other) > 0.5) > 190
+
+
+def share_of_axis(ax, points):
+    """Return how much of the width and the height the middle half of the points takes."""
+    ax.figure.canvas.draw()
+    places = (ax.transData + ax.transAxes.inverted()).transform(np.array(points.get_offsets()))
+    return np.ptp(np.quantile(places, [0.25, 0.75], axis=0), axis=0)
+
+
+def test_skewed_prices_are_not_squashed():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"area": rng.lognormal(4, 1.2, 800), "age": rng.uniform(size=800)})
+    price = (900 * frame.area * rng.lognormal(0, 0.15, 800)).rename("price")
+    price[:8] *= [100, 100, 10, 10, 0, 0, -1, -1]
+    rows = relm.fit(frame, price), frame, price
+    for ax, at in [(plot.predictions(*rows), 0), (plot.residuals(*rows), 1)]:
+        assert share_of_axis(ax, ax.collections[at])[0] > 0.1
+        assert "price" in ax.get_xlabel()
+        assert "price" in ax.get_ylabel()
+    ax = plot.effect(*rows, "area")
+    assert share_of_axis(ax, ax.collections[1]).min() > 0.1
+
+
+DAYS = np.datetime64("2019-03-01") + np.arange(200) * 3
+ODD_COLUMNS = {
+    "never ends": np.where(np.arange(200) % 3, DAYS, np.datetime64("9999-12-31")),
+    "never began": np.where(np.arange(200) % 9, DAYS, np.datetime64("0001-01-01")),
+    "beyond the calendar": DAYS + 4_000_000,
+    "a huge code": np.where(np.arange(200) % 9, X[:, 1], -1.7e308),
+    "huge": X[:, 1] * 1e305,
+    "durations": DAYS - DAYS[0],
+}
+
+
+@pytest.mark.parametrize("name", ODD_COLUMNS)
+def test_any_column_that_fits_can_be_plotted(name):
+    frame = pd.DataFrame({"x": X[:, 0], name: ODD_COLUMNS[name]})
+    ax = plot.effect(relm.fit(frame, Y, relm.Auto(effort=0.1)), frame, Y, name)
+    assert share_of_axis(ax, ax.collections[1])[0] > 0.2
+    assert sum(len(points.get_offsets()) for points in ax.collections[1:]) == 200
+
+
+@pytest.mark.parametrize("usual", [np.exp(4 * X[:, 0]), np.round(2 * X[:, 0]), 1e-200 * X[:, 0]])
+def test_any_target_that_fits_can_be_plotted(usual):
+    y = np.append([1e300, -1e300], usual[2:])
+    rows = relm.fit(X, y, relm.Auto(effort=0.1)), X, y
+    for ax in (plot.predictions(*rows), plot.doubtful(*rows)):
+        assert "far off" in ax.get_xlabel()
+    for ax in (plot.residuals(*rows), plot.effect(*rows, 0)):
+        assert "far off" in ax.get_ylabel()
 
 
 def test_a_plot_names_the_kind_of_object_that_it_needs():

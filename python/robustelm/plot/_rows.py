@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator
 
 from robustelm._model.model import Model
 from robustelm._settings.rules import COUNT
-from robustelm._types import Table
-from robustelm.plot._drawing import Rows, axes_or_new, scatter
+from robustelm._support.text import label
+from robustelm._support.view import View
+from robustelm._types import Array, Table
+from robustelm.plot._drawing import (
+    VERBATIM,
+    Rows,
+    axes_or_new,
+    finish_axis,
+    legend_above,
+    scatter,
+    use_symlog,
+)
 
-
-def _use_symlog(ax: Axes, name: Literal["x", "y"], size: float) -> None:
-    """Make an axis linear up to about that size, and logarithmic beyond."""
-    linear = 10 ** np.ceil(np.log10(max(size, 1e-300)))
-    set_scale, axis = (ax.set_xscale, ax.xaxis) if name == "x" else (ax.set_yscale, ax.yaxis)
-    set_scale("symlog", linthresh=linear, linscale=2)
-    ax.autoscale(axis=name)
-    ticks = [tick for tick in axis.get_majorticklocs() if tick == 0 or abs(tick) > linear / 2]
-    axis.set_major_locator(FixedLocator(ticks))
+_FURTHEST_RESIDUAL = 1e6  # in widths of the noise
 
 
 def predictions(
     model: Model, X: Table, y: Table, *, output: int = 0, ax: Axes | None = None
 ) -> Axes:
     """Plot predicted against observed targets, and mark the rows that look wrong.
+
+    Skewed targets get logarithmic axes, and one that is far from all others is drawn at the edge.
+    The model's training rows have the flags of ``solution.outliers``, which its summary counts.
 
     Parameters
     ----------
@@ -39,11 +41,14 @@ def predictions(
     ax : matplotlib.axes.Axes, optional
     """
     rows, ax = Rows.of(model, X, y, output), axes_or_new(ax)
-    scatter(ax, rows.observed, rows.expected, rows.judged.flagged)
-    ends = [rows.expected.min(), rows.expected.max()]
+    view = rows.view()
+    expected = view.placed(rows.expected)
+    scatter(ax, view.placed(rows.observed), expected, rows.judged.flagged)
+    ends = [expected.min(), expected.max()]
     ax.plot(ends, ends, color="black", linewidth=0.8)
-    ax.set(xlabel="observed", ylabel="predicted")
-    ax.legend()
+    finish_axis(ax, "x", f"observed {rows.name}", view, rows.observed)
+    finish_axis(ax, "y", f"predicted {rows.name}", view, rows.expected)
+    legend_above(ax)
     return ax
 
 
@@ -67,15 +72,30 @@ def residuals(
     coverage : float
         Of the interval.
     """
-    observed, expected, low, high, judged, _ = Rows.of(model, X, y, output, coverage)
-    ax, order = axes_or_new(ax), np.argsort(expected)
-    below, above, label = low - expected, high - expected, f"{coverage:.0%} interval"
-    ax.fill_between(expected[order], below[order], above[order], color="0.85", lw=0, label=label)
-    scatter(ax, expected, observed - expected, judged.flagged)
-    _use_symlog(ax, "y", float(np.median(high - low)) / 2)
-    ax.set(xlabel="predicted", ylabel="observed - predicted")
-    ax.legend()
+    rows = Rows.of(model, X, y, output, coverage)
+    observed, expected, low, high, judged, _, name = rows
+    noise = float(np.median(high - low)) / 2 or 1e-6 * float(np.abs(expected).max()) or 1.0
+    reach = min(_FURTHEST_RESIDUAL * noise, 1e280)
+    across, up = rows.view(), View(-reach, reach)
+    ax, order, x = axes_or_new(ax), np.argsort(expected), across.placed(expected)
+    below, above = (up.placed(end - expected)[order] for end in (low, high))
+    ax.fill_between(x[order], below, above, color="0.85", lw=0, label=f"{coverage:.0%} interval")
+    scatter(ax, x, up.placed(observed - expected), judged.flagged)
+    finish_axis(ax, "x", f"predicted {name}", across, expected)
+    finish_axis(ax, "y", f"observed minus predicted {name}", up, observed - expected)
+    use_symlog(ax, "y", min(noise, reach))
+    legend_above(ax)
     return ax
+
+
+def _row_names(X: Table, names: Table, count: int, rows: Array) -> list[str]:
+    if names is None and not hasattr(X, "iloc"):
+        return [f"row {row}" for row in rows]
+    given = X.index if names is None else names
+    if isinstance(given, str) or len(given) != count:
+        raise ValueError(f"names must hold a name for each of the {count:,} rows, as a column does")
+    chosen = np.asarray(given, object)[rows]
+    return [f"row {name}" if isinstance(name, int) else label(name) for name in chosen]
 
 
 def doubtful(
@@ -84,13 +104,14 @@ def doubtful(
     y: Table,
     *,
     top: int = 20,
+    names: Table = None,
     coverage: float = 0.9,
     output: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the first rows of `Model.review`: what was observed, what was expected, and the cause.
+    """Plot the most doubtful rows: what was observed, what was expected, and the cause.
 
-    Where the values differ by powers of ten, the axis is logarithmic away from 0.
+    Only a flagged row gets a cross.
 
     Parameters
     ----------
@@ -98,24 +119,30 @@ def doubtful(
         As in `predictions`.
     top : int
         The number of rows.
+    names : array-like of shape (n_rows,), optional
+        What to call the rows. Default the index of a pandas X, or else their positions.
     coverage : float
         Of the interval.
     """
     COUNT.check("top", top)
-    *values, judged, targets = Rows.of(model, X, y, output, coverage)
-    worst = judged.ranking(targets)[:top]
-    observed, expected, low, high = (each[worst] for each in values)
-    ax, lines = axes_or_new(ax), np.arange(len(worst))
+    rows = Rows.of(model, X, y, output, coverage)
+    worst = rows.judged.ranking(rows.targets)[:top]
+    titles = _row_names(X, names, len(rows.observed), worst)
+    view = rows.view()
+    observed, expected, low, high = (view.placed(values[worst]) for values in rows[:4])
+    ax, lines, flagged = axes_or_new(ax), np.arange(len(worst)), rows.judged.flagged[worst]
     ax.hlines(lines, expected, observed, color="0.8", linewidth=0.8, zorder=0)
     ax.hlines(lines, low, high, linewidth=6, alpha=0.4, label=f"{coverage:.0%} interval")
     ax.plot(expected, lines, "o", markersize=4, label="expected")
-    ax.plot(observed, lines, "x", color="tab:red", label="observed")
-    causes = zip(worst, judged.cause_names()[worst], strict=True)
-    ax.set_yticks(lines, [f"row {row}: {cause or 'likely sound'}" for row, cause in causes])
+    if flagged.any():
+        ax.plot(observed[flagged], lines[flagged], "x", color="tab:red", label="observed, flagged")
+    if not flagged.all():
+        sound = observed[~flagged], lines[~flagged]
+        ax.plot(*sound, "o", color="0.4", fillstyle="none", label="observed, likely sound")
+    causes = zip(titles, rows.judged.cause_names()[worst], strict=True)
+    ticks = [f"{title}: {cause}" if cause else title for title, cause in causes]
+    ax.set_yticks(lines, ticks, **VERBATIM)
+    finish_axis(ax, "x", rows.name, view, rows.observed[worst])
     ax.set_ylim(len(worst) - 0.5, -0.5)
-    usual = float(np.median(np.maximum(np.abs(low), np.abs(high))))
-    if np.abs(observed).max() > 20 * usual:
-        _use_symlog(ax, "x", usual / 100)
-    ax.set_xlabel("target")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    legend_above(ax)
     return ax
