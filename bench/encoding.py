@@ -18,7 +18,7 @@ from bench.report import Report, command_line, markdown_table
 from bench.speed.timing import duration, in_new_process, seconds, time_and_memory
 from reference.data import corrupt, generate, rmse
 from robustelm._input.data import Data
-from robustelm._input.learning import encode
+from robustelm._input.learning import learn_encoding
 
 LEVELS = (2, 5, 12, 50, 1_000, 10_000)
 Row = tuple[str, str, float, float]  # what, the measurements, their ratio, and the most it may be
@@ -48,7 +48,7 @@ def for_lightgbm(frame: pd.DataFrame) -> pd.DataFrame:
 
 def encoder(frame: pd.DataFrame, y: np.ndarray) -> Callable[[], object]:
     """Return the call that reads and encodes a table, as the default fit does."""
-    return lambda: encode(Data.of(frame, y), cells=True, quiet=True)
+    return lambda: learn_encoding(Data.of(frame, y), cells=True, quiet=True)
 
 
 def peak_bytes(rows: int) -> int:

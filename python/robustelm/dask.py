@@ -60,12 +60,12 @@ def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
 
 
 def _sample(options: Options, number: int, *parts: Any) -> Sample:
-    data = Data.of(*parts).require_legal(options.missing).positive(options.missing)
+    data = Data.of(*parts).require_legal(options.missing).without_zero_weights(options.missing)
     return sample_chunk(data, generator(options.seed, number), options)
 
 
 def _sums(step: Pass, missing: Missing, _number: int, *parts: Any) -> Array | float:
-    return step.sums(Data.of(*parts).positive(missing))
+    return step.sums(Data.of(*parts).without_zero_weights(missing))
 
 
 def _add(*sums: Any) -> Any:

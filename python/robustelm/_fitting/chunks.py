@@ -86,7 +86,7 @@ class Source:
 
         def add(data: Data) -> None:
             nonlocal seen
-            rows = data.require_legal(missing).positive(missing)
+            rows = data.require_legal(missing).without_zero_weights(missing)
             samples.append(sample_chunk(rows, random, self.options, seen))
             seen += rows.rows
             waiting = sum(sample.data.rows for sample in samples[1:])
@@ -104,7 +104,7 @@ class Source:
 
         def add(data: Data) -> None:
             nonlocal total
-            total += step.sums(data.positive(self.options.missing))
+            total += step.sums(data.without_zero_weights(self.options.missing))
 
         self.passes += 1
         self.read(f"pass {self.passes}", add)

@@ -60,15 +60,15 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
         f"classifying {data.rows:,} rows into {classes:,} classes",
         "use fewer rows, classes or nodes",
     )
-    encoded, seen, options = Task.of(data, options, classes=classes)
+    learned, seen, options = Task.of(data, options, classes=classes)
     result = _native.core.classify(*seen.for_core(), classes, options.for_core())
     head = None if result["head"] is None else Head(**result["head"])
-    features = Features(encoded.encoding, Network(**result["network"]), head, sample_of(seen.X))
+    features = Features(learned.encoding, Network(**result["network"]), head, sample_of(seen.Z))
 
     present = data.present
     probabilities = result["probabilities"]
     if seen.rows < data.rows:  # the fit hasn't seen a row of weight 0 either
-        deleted = encoded.data.take(~present).for_core()[0]
+        deleted = learned.rows.take(~present).for_core()[0]
         scores = features.predictor(result["coef"], FLOAT64).predict(deleted, options.threads)
         probabilities = np.empty((data.rows, classes))
         probabilities[present] = result["probabilities"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.residuals import Residuals, Weighed
-from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._model.errors import Errors, Forecast
 from robustelm._model.features import Features
 from robustelm._model.model import Model
@@ -98,16 +98,16 @@ class Estimate:
         return self.features.predictor(self.coef, self.dtype, self.flat)
 
     def residuals_of(
-        self, data: Data, values: Array, forecast: Forecast | None = None
+        self, rows: Encoded, values: Array, forecast: Forecast | None = None
     ) -> Residuals:
         """Return what the noise is fitted to."""
-        weights = None if data.weights is None else data.weights / self.weight_unit
-        return Residuals(data.y, values, weights, self.dtype, forecast)
+        weights = None if rows.weights is None else rows.weights / self.weight_unit
+        return Residuals(rows.y, values, weights, self.dtype, forecast)
 
-    def residuals(self, data: Data, threads: int) -> Residuals:
+    def residuals(self, rows: Encoded, threads: int) -> Residuals:
         """Return the residuals of encoded rows."""
-        fitted = self.features.predictor(self.coef, FLOAT64).predict(data.for_core()[0], threads)
-        return self.residuals_of(data, data.y - fitted)
+        fitted = self.features.predictor(self.coef, FLOAT64).predict(rows.for_core()[0], threads)
+        return self.residuals_of(rows, rows.y - fitted)
 
     def summarised(self, residuals: Residuals) -> Estimate:
         """Return the estimate with IRLS's scale and SuBER's cut taken from these residuals."""
@@ -127,16 +127,16 @@ class Estimate:
         cut = min(summarised.cut, _FURTHEST_CUT * summarised.deviation)
         return replace(summarised, noise=noise, cut=cut if summarised.cut < np.inf else np.inf)
 
-    def weigh(self, data: Data, threads: int) -> Weighed:
+    def weigh(self, rows: Encoded, threads: int) -> Weighed:
         """Weigh encoded rows."""
-        return Weighed.of(*_native.core.weigh_rows(self._for_core(), *data.for_core()[:2], threads))
+        return Weighed.of(*_native.core.weigh_rows(self._for_core(), *rows.for_core()[:2], threads))
 
     def accumulate(
-        self, data: Data, threads: int, decays: Array | None = None
+        self, rows: Encoded, threads: int, decays: Array | None = None
     ) -> tuple[Array, Weighed]:
         """Weigh encoded rows of positive weight, and return their sums too."""
-        sums, rows = _native.core.accumulate(self._for_core(), *data.for_core(), decays, threads)
-        return sums, Weighed.of(*rows)
+        sums, weighed = _native.core.accumulate(self._for_core(), *rows.for_core(), decays, threads)
+        return sums, Weighed.of(*weighed)
 
     def solved(self, sums: Array, threads: int) -> tuple[Estimate, float]:
         """Return the next estimate, and this one's objective."""

@@ -10,9 +10,11 @@ from robustelm import _native
 from robustelm._fitting.diagnosis import warn_about, warn_unconverged
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
+from robustelm._input.arrays import is_sparse
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.encoding import Encoding
-from robustelm._input.learning import Encoded, encode
+from robustelm._input.learning import Learned, learn_encoding
 from robustelm._model.assemble import model_of
 from robustelm._model.model import Model
 from robustelm._model.solution import Solution
@@ -23,15 +25,15 @@ from robustelm._settings.options import Options
 class Task(NamedTuple):
     """Rows and options as the core takes them."""
 
-    encoded: Encoded
-    seen: Data  # the encoded rows whose weight isn't 0
+    learned: Learned
+    seen: Encoded  # the rows whose weight isn't 0
     options: Options
 
     @classmethod
     def of(cls, data: Data, options: Options, quiet: bool = False, classes: int = 0) -> Task:
         """Learn the encoding of checked rows. A `quiet` call doesn't warn about their columns."""
         options = options.for_inputs(data.X)
-        encoded = encode(
+        learned = learn_encoding(
             data,
             options.missing,
             cells=options.has_cells,
@@ -39,11 +41,11 @@ class Task(NamedTuple):
             threads=options.threads,
             quiet=quiet,
         )
-        seen, folds = encoded.data.positive(), encoded.folds
+        seen, folds = learned.rows.without_zero_weights(), learned.folds
         if folds is not None:
             folds = folds if seen.rows == data.rows else folds[data.weights != 0]
-            options = options._replace(levels=encoded.encoding.levels, folds=folds)
-        return cls(encoded, seen, options)
+            options = options._replace(levels=learned.encoding.levels, folds=folds)
+        return cls(learned, seen, options)
 
     def _require_family(self, sampled: bool) -> None:
         method, seen = self.options.method, self.seen
@@ -51,7 +53,7 @@ class Task(NamedTuple):
             return
         if objection := _native.core.family_objection(method.family, seen.y, seen.weights):
             problem, row, output = objection
-            original = np.flatnonzero(self.encoded.data.present)[row]
+            original = np.flatnonzero(self.learned.rows.present)[row]
             place = "in a sample of the rows" if sampled else f"at row {original}"
             raise ValueError(
                 f"family={method.family!r} {problem}, such as {seen.y[row, output]:g} {place}; "
@@ -60,7 +62,7 @@ class Task(NamedTuple):
 
     def fit(self, sampled: bool = False, quiet: bool = False) -> Model:
         """Fit with one call to the core. A first fit to `sampled` rows needn't converge."""
-        encoded, seen, options = self
+        learned, seen, options = self
         self._require_family(sampled)
         settings = options.for_core()
         Needs.of_rows(settings, seen.rows, seen).require_rows(seen.rows)
@@ -69,7 +71,7 @@ class Task(NamedTuple):
             warn_about(result, options.method, seen.y)
         if not sampled and not result["converged"]:
             warn_unconverged(options.method)
-        return model_of(result, encoded.data, seen, options)
+        return model_of(result, learned.encoding, learned.rows, seen, options)
 
 
 def fit_in_memory(data: Data, options: Options, progress: bool = False) -> Model:
@@ -82,8 +84,10 @@ def fit_in_memory(data: Data, options: Options, progress: bool = False) -> Model
 
 def solve_in_memory(data: Data, options: Options) -> Solution:
     """Fit checked rows that are the features themselves, and so must be finite numbers."""
-    data.for_core()
-    if data.require_rows().names is not None:  # the core checks as it reads, but names no column
+    rows = Encoded.as_they_are(data)
+    seen = rows.without_zero_weights()
+    # The core checks what it reads, but names no column.
+    if data.require_rows().names is not None or is_sparse(data.X) or seen is not rows:
         data.require_legal("refuse")
-    encoded = Encoded(Encoding.identity(data.X.shape[1]), data, None, data)
-    return Task(encoded, data.positive(), options.for_inputs(data.X)).fit().solution
+    learned = Learned(Encoding.identity(data.X.shape[1], data.names), rows, None)
+    return Task(learned, seen, options.for_inputs(data.X)).fit().solution

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from robustelm import _native
 from robustelm._input.arrays import is_sparse
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.reading import expected_width
 from robustelm._support.memory import SURELY_AVAILABLE, require_memory
 
@@ -29,9 +30,10 @@ class Needs(NamedTuple):
         return cls(*_native.core.memory_need(settings, rows, columns, outputs, sparse), outputs)
 
     @classmethod
-    def of_rows(cls, settings: dict[str, Any], rows: int, like: Data) -> Needs:
+    def of_rows(cls, settings: dict[str, Any], rows: int, like: Data | Encoded) -> Needs:
         """Estimate for that many rows like these, which may be raw or encoded."""
-        return cls.of(settings, rows, expected_width(like.X), like.y.shape[1], is_sparse(like.X))
+        X = like.Z if isinstance(like, Encoded) else like.X
+        return cls.of(settings, rows, expected_width(X), like.y.shape[1], is_sparse(X))
 
     def total(self, rows: int) -> float:
         """Return the bytes needed to fit that many rows in memory."""

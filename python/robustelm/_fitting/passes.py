@@ -15,6 +15,7 @@ from robustelm._fitting.memory import Needs
 from robustelm._fitting.residuals import Residuals
 from robustelm._fitting.rows import Sample, mean_weight, weight_divisor
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.learning import Replay
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
@@ -96,7 +97,7 @@ def _has_settled(before: Residuals, after: Residuals, estimate: Estimate) -> boo
     return bool(np.mean(moved**2) <= _SETTLED**2)
 
 
-def _recalibrated(estimate: Estimate, rows: Data, threads: int) -> Estimate:
+def _recalibrated(estimate: Estimate, rows: Encoded, threads: int) -> Estimate:
     values, _, forecast = estimate.weigh(rows, threads)
     return estimate.calibrated(estimate.residuals_of(rows, values, forecast))
 
@@ -119,7 +120,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
             sample.take(slice(-_UNSEEN_ROWS)),
         )
     task = _tuning_task(sample, options)
-    pilot, encode = task.fit(sampled=True), task.encoded.replay()
+    pilot, encode = task.fit(sampled=True), task.learned.replay(sample.data)
     rows = task.seen._replace(weights=sample.data.weights)
     estimate = Estimate.of(pilot, options, sample.mean_weight)
     if method._traits.self_tuning and unseen is None:  # no row has more to say

@@ -16,6 +16,7 @@ from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._io.state import Versioned
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
@@ -100,18 +101,17 @@ def _as_grid(grid: Mapping[str, Iterable[Any]], method: Method) -> dict[str, tup
     return axes
 
 
-def _as_validation(validation: Any, task: Task) -> Data:
+def _as_validation(validation: Any, data: Data, task: Task) -> Encoded:
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y); got {type(validation).__name__}")
     try:
-        rows = Data.of(validation[0], validation[1]).require_rows().require_like(task.encoded.raw)
-        encoding = task.encoded.encoding
-        return rows._replace(X=encoding.apply_rows(rows.X, rows.names, task.options.threads))
+        rows = Data.of(validation[0], validation[1]).require_rows().require_like(data)
+        return task.learned.encoding.encode(rows, task.options.threads)
     except (TypeError, ValueError) as error:
         raise type(error)(f"in validation, {error}") from None
 
 
-def _require_room(data: Data, options: Options, folds: int, settings: int) -> None:
+def _require_room(data: Encoded, options: Options, folds: int, settings: int) -> None:
     outputs, fits = data.y.shape[1], folds * settings
     needs = Needs.of_rows(options.for_core(), data.rows, data)
     # H, a fold's rows of it, those in the eigenbasis; and every fit's coefficients.
@@ -175,7 +175,7 @@ def search(
     data = Data.of(X, y, sample_weight).require_rows()
     task = Task.of(data, options)
     _, positive, options = task
-    held_out = None if validation is None else _as_validation(validation, task)
+    held_out = None if validation is None else _as_validation(validation, data, task)
     shape = [len(values) for values in axes.values()]
 
     def require_room(folds: int) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._fitting.diagnosis import warn_interpolating, warn_unconverged
-from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
+from robustelm._input.encoding import Encoding
 from robustelm._model.assemble import model_of
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
@@ -30,8 +31,9 @@ class _Unwrapped(NamedTuple):
 
     def wrapped(self) -> Model:
         X, y, flat = self.result.rows()
-        data = Data(X, y, None, flat, None)
-        return model_of(self.result.fields(), data, data, self.options._replace(dtype=self.dtype))
+        rows, encoding = Encoded(X, y, None, flat), Encoding.identity(X.shape[1])
+        options = self.options._replace(dtype=self.dtype)
+        return model_of(self.result.fields(), encoding, rows, rows, options)
 
 
 def fit_if_small(X: Table, y: Table, options: Options) -> Model | None:

@@ -1,13 +1,13 @@
-"""Training rows, checked."""
+"""Raw rows, checked."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import Names, for_core, is_sparse
+from robustelm._input.arrays import Names, is_sparse
 from robustelm._input.frame import Frame
 from robustelm._input.reading import (
     has_gaps,
@@ -16,18 +16,14 @@ from robustelm._input.reading import (
     read,
     require_aligned,
     require_columns,
-    require_numbers,
     require_values,
 )
 from robustelm._input.targets import as_targets, as_weights
-from robustelm._types import Array, CoreInputs, Missing, Table
-
-if TYPE_CHECKING:
-    from robustelm._input.encoding import Encoding
+from robustelm._types import Array, Missing, Table
 
 
 class Data(NamedTuple):
-    """Rows whose shapes agree, and whose targets and weights are legal.
+    """Raw rows whose shapes agree, and whose targets and weights are legal.
 
     Old pickles give the fields by position, so a new one goes last and has a default.
     """
@@ -38,7 +34,6 @@ class Data(NamedTuple):
     flat: bool  # y was given with shape (rows,)
     names: Names
     name: str = "X"
-    encoding: Encoding | None = None  # what made X, once the rows are encoded
 
     @classmethod
     def of(
@@ -140,16 +135,8 @@ class Data(NamedTuple):
         sizes = (np.abs(array, dtype=float) for array in arrays if array is not None)
         return max(float(np.nanmax(size, initial=0)) for size in sizes)
 
-    def positive(self, missing: Missing = "refuse") -> Data:
-        """Return the rows whose weight isn't 0. The others must be legal too."""
+    def without_zero_weights(self, missing: Missing = "refuse") -> Data:
+        """Return the rows that a fit sees. The others must be legal too."""
         if self.weights is None or self.weights.all():
             return self
         return self.require_legal(missing).take(np.flatnonzero(self.weights))
-
-    def for_core(self) -> tuple[CoreInputs, Array, Array | None]:
-        """Return X, y and the weights as the core's functions take them."""
-        return (
-            for_core(require_numbers(self.X, self.names, self.name), self.name),
-            self.y,
-            self.weights,
-        )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from robustelm._input.arrays import (
     refuse_masked,
     text_names,
 )
+from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.frame import Frame, as_frame
 from robustelm._input.reading import (
     is_row,
@@ -29,9 +30,6 @@ from robustelm._input.values import NUMBERS
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
-
-if TYPE_CHECKING:
-    from robustelm._input.data import Data
 
 _AS_IT_IS = Treatment(NUMBERS, NUMBER)
 
@@ -122,6 +120,10 @@ class Encoding:
             else self._apply_table(X, data.X, data.names, threads)
         )
 
+    def encode(self, data: Data, threads: int = 0) -> Encoded:
+        """Check and encode raw rows that the encoding wasn't learned from."""
+        return Encoded.of(data, self.apply_rows(data.X, data.names, threads))
+
     def _apply_table(self, X: Table, matrix: Table, names: Names, threads: int) -> CoreInputs:
         if not self.takes_missing:
             refuse_masked(X, "X")
@@ -136,9 +138,9 @@ class Encoding:
         complete = require_values(matrix, names, self.takes_missing, ignored=self._left_out)
         if self.terms is None or (complete and self.is_identity):
             return numbers_of(matrix)
-        return self.encoded(matrix, threads)
+        return self.apply_unchecked(matrix, threads)
 
-    def encoded(self, matrix: Table, threads: int) -> Table:
+    def apply_unchecked(self, matrix: Table, threads: int) -> Table:
         """Encode rows that are known to be legal, and of the fitted kinds."""
         assert self.terms is not None
         positions = {

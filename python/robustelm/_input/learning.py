@@ -11,6 +11,7 @@ from robustelm import _native
 from robustelm._input.arrays import column_label, for_core, is_sparse
 from robustelm._input.categories import category_terms
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.encoding import Encoding
 from robustelm._input.frame import Frame
 from robustelm._input.quantities import column_at, columns_of, quantity_terms
@@ -37,7 +38,7 @@ class Replay:
     keys: Array  # of the rows that taught it, ascending
     values: Array  # (keys, columns)
 
-    def __call__(self, data: Data, threads: int) -> Data:
+    def __call__(self, data: Data, threads: int) -> Encoded:
         """Return raw rows, checked and encoded."""
         Z = self.encoding.apply_rows(data.X, data.names, threads)
         if self.columns.size:
@@ -45,26 +46,25 @@ class Replay:
             found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
             rows = np.flatnonzero(self.keys[found] == keys)
             Z[np.ix_(rows, self.columns)] = self.values[found[rows]]
-        return data._replace(X=Z, encoding=self.encoding)
+        return Encoded.of(data, Z)
 
 
-class Encoded(NamedTuple):
+class Learned(NamedTuple):
     """An encoding, and the rows that it was learned from."""
 
     encoding: Encoding
-    data: Data  # with Z for X, out of fold
+    rows: Encoded  # out of fold
     folds: Array | None  # if there are code columns, whose fit must use the same
-    raw: Data
-    learned: tuple[int, ...] = ()  # the columns of Z that come from the target
+    from_target: tuple[int, ...] = ()  # the columns of Z that come from the target
 
-    def replay(self) -> Replay:
-        """Return what encodes these rows again as they are here, and any others as new ones."""
-        columns = np.array(self.learned, np.intp)
-        if not self.learned:
+    def replay(self, raw: Data) -> Replay:
+        """Return what encodes these `raw` rows as they are here, and any others as new ones."""
+        columns = np.array(self.from_target, np.intp)
+        if not self.from_target:
             return Replay(self.encoding, columns, np.empty(0), np.empty(0))
-        keys = _row_keys(self.encoding.encoded(self.raw.X, 1), self.raw.y, 1)
+        keys = _row_keys(self.encoding.apply_unchecked(raw.X, 1), raw.y, 1)
         keys, rows = np.unique(keys, return_index=True)
-        return Replay(self.encoding, columns, keys, self.data.X[np.ix_(rows, columns)])
+        return Replay(self.encoding, columns, keys, self.rows.Z[np.ix_(rows, columns)])
 
 
 def _outcomes(training: Training, cells: bool) -> list[Outcome]:
@@ -103,7 +103,7 @@ def _constant(first: Outcome) -> Term:
     return first.code._replace(fill=0.0, entries=np.zeros_like(first.code.entries))
 
 
-def encode(
+def learn_encoding(
     data: Data,
     missing: Missing = "auto",
     *,
@@ -111,7 +111,7 @@ def encode(
     classes: int = 0,
     threads: int = 0,
     quiet: bool = False,
-) -> Encoded:
+) -> Learned:
     """Learn the encoding of raw rows, and encode them.
 
     With `cells`, a category of many levels also gets a column of codes. With `classes`, y holds
@@ -121,7 +121,7 @@ def encode(
     complete = require_values(X, data.names, missing != "refuse", data.name)
     encoding = Encoding.identity(X.shape[1], data.names)
     if complete and missing != "allow" and not isinstance(X, Frame):
-        return Encoded(encoding, data._replace(encoding=encoding), None, data)
+        return Learned(encoding, Encoded.as_they_are(data), None)
 
     training = Training(data, classes, threads)
     outcomes = _outcomes(training, cells)
@@ -131,12 +131,12 @@ def encode(
     if not quiet and _has_no_values(X, outcomes):
         warn("every value of X is missing, so the model predicts a constant", InputWarning)
     deleted = data.weights is not None and not data.weights.all()
-    gaps = not complete and (not deleted or has_gaps(data.positive("allow").X))
+    gaps = not complete and (not deleted or has_gaps(data.without_zero_weights("allow").X))
     encoding = _with_outcomes(replace(encoding, takes_missing=gaps or missing == "allow"), outcomes)
     if complete and encoding.is_identity:
-        return Encoded(encoding, data._replace(encoding=encoding), None, data)
+        return Learned(encoding, Encoded.as_they_are(data), None)
 
-    Z, learned, start = encoding.encoded(X, threads), [], 0
+    Z, learned, start = encoding.apply_unchecked(X, threads), [], 0
     for outcome in outcomes:
         for column, values in enumerate(outcome.out_of_fold, start):
             Z[:, column] = values
@@ -144,4 +144,4 @@ def encode(
         start += len(outcome.terms)
     folds = training.folds if encoding.levels else None
     Z = Z.astype(FLOAT32) if X.dtype.char == "f" else Z
-    return Encoded(encoding, data._replace(X=Z, encoding=encoding), folds, data, tuple(learned))
+    return Learned(encoding, Encoded.of(data, Z), folds, tuple(learned))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._input.encoding import Encoding
 from robustelm._model.background import sample_of
 from robustelm._model.errors import Errors
@@ -21,7 +21,7 @@ from robustelm._types import FLOAT64, Array
 
 
 def _evidence(
-    result: dict[str, Any], seen: Data, present: Array | None, options: Options
+    result: dict[str, Any], seen: Encoded, present: Array | None, options: Options
 ) -> Evidence:
     if result["errors"] is not None:
         return OutOfFold(Errors(**result["errors"]), seen.y.copy(), present, result["rows"])
@@ -41,29 +41,29 @@ def _spread_out(values: Array, present: Array, others: Array | float) -> Array:
     return whole
 
 
-def model_of(result: dict[str, Any], data: Data, seen: Data, options: Options) -> Model:
-    """Return the model of the encoded rows `data`. The core has `seen` those with weight."""
-    encoding = data.encoding or Encoding.identity(data.X.shape[1], data.names)
+def model_of(
+    result: dict[str, Any], encoding: Encoding, rows: Encoded, seen: Encoded, options: Options
+) -> Model:
+    """Return the model of these rows. The core has `seen` those with weight."""
     head = None if result["head"] is None else Head(**result["head"])
-    sample = None if options.hidden is None else sample_of(seen.X)  # `solve` explains nothing
+    sample = None if options.hidden is None else sample_of(seen.Z)  # `solve` explains nothing
     features = Features(encoding, Network(**result["network"]), head, sample)
     residuals, weights, present = result["residuals"], result["weights"], None
-    if seen.rows < data.rows:
-        assert data.weights is not None
-        present = data.weights > 0
-        deleted = data.take(~present)
+    if seen.rows < rows.rows:
+        present = rows.present
+        deleted = rows.take(~present)
         predictor = features.predictor(result["coef"], FLOAT64)
         fitted = predictor.predict(deleted.for_core()[0], options.threads)
         residuals = _spread_out(residuals, present, deleted.y - fitted)
         weights = _spread_out(weights, present, 0.0)
 
-    coef, intercept = features.coefficients(result["coef"], data.flat, options.dtype)
+    coef, intercept = features.coefficients(result["coef"], rows.flat, options.dtype)
     solution = Solution(
         coef=coef,
         objective=result["objective"],
         converged=result["converged"],
         method=options.method._with_choices(result["chosen"]),
-        residuals=residuals[:, 0] if data.flat else residuals,
+        residuals=residuals[:, 0] if rows.flat else residuals,
         weights=weights,
         _evidence=_evidence(result, seen, present, options),
         trace=result["trace"],

@@ -14,7 +14,7 @@ from robustelm._input.arrays import column_label, for_core
 from robustelm._input.data import Data
 from robustelm._input.frame import Frame
 from robustelm._input.labels import Labels, holds_labels
-from robustelm._input.learning import encode
+from robustelm._input.learning import learn_encoding
 from robustelm._input.reading import MOST_INDICATORS, is_row, read, require_aligned
 from robustelm._model.features import Features
 from robustelm._model.network import Network
@@ -118,14 +118,14 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEst
         )
         with all_or_nothing(self):
             raw, classes = _with_targets(checked_inputs(self, X, reset=True), y)
-            encoded = encode(raw, self.missing, classes=classes, threads=options.threads)
+            learned = learn_encoding(raw, self.missing, classes=classes, threads=options.threads)
             settings = options.for_inputs(raw.X).for_core()
-            needs = Needs.of(settings, 1, encoded.encoding.width, 1)
+            needs = Needs.of(settings, 1, learned.encoding.width, 1)
             require_memory(needs.fixed, f"drawing {needs.features:,} features", "use fewer nodes")
-            network = Network(**_native.core.draw_network(*encoded.data.for_core(), settings))
-            self._features = Features(encoded.encoding, network)
+            network = Network(**_native.core.draw_network(*learned.rows.for_core(), settings))
+            self._features = Features(learned.encoding, network)
             self._n_features_out = needs.features
-        return encoded.data.X
+        return learned.rows.Z
 
     def _features_of(self, inputs: CoreInputs, rows: int, given: np.dtype[Any]) -> Array:
         dtype = float_type(given if self.dtype is None else np.dtype(self.dtype))

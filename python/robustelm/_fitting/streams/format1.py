@@ -16,6 +16,7 @@ from robustelm._fitting.streams.plan import Plan
 from robustelm._fitting.streams.tracker import Tracker
 from robustelm._fitting.streams.watch import Log
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._model.features import Features
 from robustelm._settings.methods import Method
 
@@ -45,14 +46,18 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
     fields["method"] = _with_defaults(fields["method"])
     features = Features.of_numbers(fields.pop("network"), fields.pop("names"))
     estimate = Estimate(features=features, weight_unit=unit, **fields)
-    recent = tuple(estimate.residuals_of(*block) for block in old.recent)
+    recent = tuple(
+        estimate.residuals_of(Encoded.as_they_are(data), values) for data, values in old.recent
+    )
     champion = Tracker(
         estimate, old.sums / unit, old.remembered, recent, old.uncalibrated, bool(old.suspects)
     )
     # The latest rows were kept, and start the sample. The others are known only by their sums.
     blocks = (*old.recent, *old.suspects)
     log = tuple(
-        Log.of(data, estimate.weigh(data, plan.options.threads))._replace(residuals=residuals)
+        Log.of(data, estimate.weigh(Encoded.as_they_are(data), plan.options.threads))._replace(
+            residuals=residuals
+        )
         for data, residuals in blocks
     )
     kept = sum(data.rows for data, _ in blocks)

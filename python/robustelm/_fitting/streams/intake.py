@@ -146,7 +146,7 @@ class Intake:
         data = data.require_like(examples).with_weights_over(intake.weight_divisor)
         quick = has_size_below(data, *intake._limits)
         data = data if quick else data.require_legal(plan.options.missing)
-        data = data.positive(plan.options.missing)._replace(
+        data = data.without_zero_weights(plan.options.missing)._replace(
             flat=examples.flat, names=examples.names
         )
         if data.rows == 0:

@@ -12,6 +12,7 @@ from robustelm._fitting.residuals import Residuals, Weighed
 from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
+from robustelm._input.encoded import Encoded
 from robustelm._model.model import Model
 from robustelm._types import Array
 
@@ -77,10 +78,9 @@ class Tracker:
         """The size of the next block. It never depends on how the caller cuts the rows."""
         return min(max(int(self.remembered) // 8, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
 
-    def encoded(self, rows: Data, plan: Plan) -> Data:
+    def encoded(self, rows: Data, plan: Plan) -> Encoded:
         """Check and encode raw rows."""
-        encoding = self.estimate.features.encoding
-        return rows._replace(X=encoding.apply_rows(rows.X, rows.names, plan.options.threads))
+        return self.estimate.features.encoding.encode(rows, plan.options.threads)
 
     def added(self, raw: Data, plan: Plan) -> tuple[Tracker, Weighed]:
         """Weigh raw rows against the estimate, and add them to the sums unless they are a burst."""
