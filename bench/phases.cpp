@@ -5,8 +5,9 @@
 #include <functional>
 #include <string>
 
+#include "data/selection.hpp"
 #include "features/projector.hpp"
-#include "kernels/selection.hpp"
+#include "kernels/simd/batch.hpp"
 #include "linalg/normal_equations.hpp"
 
 namespace {
@@ -105,7 +106,7 @@ void measure(const Runtime& runtime, Index rows, Index columns, Index nodes) {
 
   add("scaling", 0, 8.0 * X.size(),
       [&] { learn_scaling(runtime, ScalingKind::standard, inputs, ones); });
-  const PackedMatrix<double> weights(network.layers[0].weights, network.layers[0].bias);
+  const PackedMatrix<double> weights(network.layers[0].weights, network.layers[0].bias.data());
   const Blocks blocks{rows, kBlockRows};
   const Index stride = padded<double>(nodes);
   const int threads = runtime.threads_for(blocks.count(), kInfinity);

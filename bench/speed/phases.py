@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 def _run(shape: Shape) -> dict[str, tuple[float, float, float]]:
     """Return seconds, flops and bytes by phase, as the best of three runs."""
     info = relm.build_info()
-    command = [ROOT / "build" / info["isa"] / "phases", *map(str, (*shape, info["threads"]))]
+    command = [ROOT / "build" / info["isa"] / f"phases-{info['isa']}"]
+    command += map(str, (*shape, info["threads"]))
     output = "".join(subprocess.check_output(command, text=True) for _ in range(3))
     best: dict[str, tuple[float, float, float]] = {}
     for name, *numbers in (line.split(",") for line in output.splitlines()):

@@ -8,19 +8,8 @@ namespace {
 // A part's residuals fit the second-level cache, and its float32 sums keep their digits.
 constexpr Index kPartRows = 8192, kMostParts = 64;
 constexpr Index kRowsAtOnce = 1024;
-constexpr Index kMostCells = Index{1} << kMostCellDepth;
 constexpr double kQuestionRidge = 5, kRoundsToWear = 2;
 constexpr float kLevelRidge = 4, kMostLevelRate = 0.5;
-
-// A row's weight in each lane, by its fold.
-const Lanes kOutside[kFolds] = {{0, 1, 1, 1, 1, 1, 1, 1}, {1, 0, 1, 1, 1, 1, 1, 1},
-                                {1, 1, 0, 1, 1, 1, 1, 1}, {1, 1, 1, 0, 1, 1, 1, 1},
-                                {1, 1, 1, 1, 0, 1, 1, 1}, {1, 1, 1, 1, 1, 0, 1, 1},
-                                {1, 1, 1, 1, 1, 1, 0, 1}, {1, 1, 1, 1, 1, 1, 1, 0}};
-
-float mean_of(const Lanes& a) {
-  return (((a[0] + a[4]) + (a[2] + a[6])) + ((a[1] + a[5]) + (a[3] + a[7]))) / kFolds;
-}
 
 Blocks parts_of(Index rows) {
   return {rows,
@@ -96,65 +85,33 @@ void CellFit::sweep(Index task, const Block* block, bool subtract) {
   const Index output = task / parts_.count(), part = task % parts_.count();
   const Index end = parts_.begin(part) + parts_.length(part);
   Lanes* values = values_.data() + output * kMostCells;
-  Sums* __restrict sums = sums_.data() + task * kMostCells;
-  std::fill_n(sums, layer_.cells(), Sums{});
+  LaneSums* sums = sums_.data() + task * kMostCells;
+  std::fill_n(sums, layer_.cells(), LaneSums{});
   for (Index begin = parts_.begin(part); begin < end; begin += kRowsAtOnce) {
-    const Index count = std::min(kRowsAtOnce, end - begin);
-    Lanes* __restrict lanes = residuals(output) + begin;
-    Bin* __restrict last = &cells_[output * rows_ + begin];
+    const LaneRows rows = lane_rows(output, begin, std::min(kRowsAtOnce, end - begin));
+    Bin* last = &cells_[output * rows_ + begin];
     if (!block) {
-      for (Index i = 0; i < count; ++i) lanes[i] -= values[last[i]];
+      rows.subtract(values, last);
       continue;
     }
     Bin cells[kRowsAtOnce];
-    find_cells(
-        block->questions, options_.depth, [&](Index column) { return table_.bins(column) + begin; },
-        round_up(count, kBinRows), cells);
-    const float* __restrict row_weights = weights(output) + begin;
-    const Bin* __restrict folds = &folds_[begin];
-    for (Index i = 0; i < count; ++i) {
-      if (subtract) lanes[i] -= values[last[i]];
-      const Lanes weight = kOutside[folds[i]] * row_weights[i];
-      Sums& sum = sums[cells[i]];
-      sum.pull += weight * lanes[i];
-      sum.weight += weight;
+    in_bins(block->questions, options_.depth, [&](Index column) {
+      return table_.bins(column);
+    }).find_cells(begin, rows.count, cells);
+    if (subtract) {
+      rows.subtract_and_sum(values, last, cells, sums);
+    } else {
+      rows.sum_by(cells, sums);
     }
-    std::copy_n(cells, count, last);
+    std::copy_n(cells, rows.count, last);
   }
 }
 
-// Each cell is pulled toward the one that it split from, so a small cell borrows from a larger.
 void CellFit::solve(Index output, const Block& block, float* mean_values) {
-  const Index cells = layer_.cells();
-  Sums tree[2 * kMostCells];  // node n splits into 2n and 2n + 1
-  const Sums* sums = sums_.data() + output * parts_.count() * kMostCells;
-  std::copy_n(sums, cells, tree + cells);
-  for (Index part = 1; part < parts_.count(); ++part) {
-    for (Index cell = 0; cell < cells; ++cell) {
-      tree[cells + cell].pull += sums[part * kMostCells + cell].pull;
-      tree[cells + cell].weight += sums[part * kMostCells + cell].weight;
-    }
-  }
-  for (Index node = cells - 1; node > 0; --node) {
-    tree[node] = {tree[2 * node].pull + tree[2 * node + 1].pull,
-                  tree[2 * node].weight + tree[2 * node + 1].weight};
-  }
-  const float ridge = static_cast<float>(options_.ridge), rate = static_cast<float>(options_.rate);
-  const float caution = static_cast<float>(options_.caution);
-  Lanes means[2 * kMostCells];
-  means[0] = Lanes{};
-  for (Index node = 1; node < 2 * cells; ++node) {
-    const Lanes parent = means[node / 2], excess = tree[node].pull - tree[node].weight * parent;
-    Lanes step = excess / (tree[node].weight + ridge);
-    if (caution > 0)
-      step *= excess * excess / (excess * excess + caution * tree[node].weight + 1e-20f);
-    means[node] = parent + step;
-  }
   Lanes* values = values_.data() + output * kMostCells;
-  for (Index cell = 0; cell < cells; ++cell) {
-    values[cell] = rate * means[cells + cell];
-    mean_values[cell] = mean_of(values[cell]);
-  }
+  solve_cells(sums_.data() + output * parts_.count() * kMostCells, parts_.count(), layer_.cells(),
+              {float(options_.rate), float(options_.ridge), float(options_.caution)}, values);
+  for (Index cell = 0; cell < layer_.cells(); ++cell) mean_values[cell] = mean_of(values[cell]);
   float* probe = &probe_residuals_[output * probe_.size()];
   for (const Bin cell : block.probe_cells) *probe++ -= mean_values[cell];
 }
@@ -187,39 +144,33 @@ void CellFit::add_blocks(Index count) {
 
 // A block whose cells are a category's levels. Its rate is that which suits the rows left out, so
 // a meaningless category adds nothing.
-void CellFit::add_levels(const CodedColumn& column, Matrix& values) {
-  runtime_.run(
-      runtime_.threads_for(outputs_, 200.0 * rows_ * outputs_), outputs_, [&](Index k, int) {
-        const Buffer<Sums> storage(column.levels + 1);
-        std::fill_n(storage.data(), column.levels + 1, Sums{});
-        Sums* sums = storage.data() + 1;  // so that the code -1 has a place
-        Lanes* lanes = residuals(k);
-        const float* row_weights = weights(k);
-        for (Index i = 0; i < rows_; ++i) {
-          const Lanes weight = kOutside[folds_[i]] * row_weights[i];
-          sums[column.codes[i]].pull += weight * lanes[i];
-          sums[column.codes[i]].weight += weight;
-        }
-        sums[-1].pull = Lanes{};
-        for (Index level = 0; level < column.levels; ++level) {
-          sums[level].pull /= sums[level].weight + kLevelRidge;
-        }
-        double agreement = 0, size = 0, chance = 0;
-        for (Index i = 0; i < rows_; ++i) {
-          const double value = sums[column.codes[i]].pull[folds_[i]];
-          const double product = row_weights[i] * value * lanes[i][folds_[i]];
-          agreement += product;
-          chance += product * product;
-          size += row_weights[i] * value * value;
-        }
-        agreement -= std::sqrt(2 * chance);  // its standard error: each pair of rows counts twice
-        if (!(agreement > 0)) return;
-        const float rate = std::min(static_cast<float>(agreement / size), kMostLevelRate);
-        for (Index i = 0; i < rows_; ++i) lanes[i] -= rate * sums[column.codes[i]].pull;
-        for (Index level = 0; level < column.levels; ++level) {
-          values(level, k) += rate * mean_of(sums[level].pull);
-        }
-      });
+void CellFit::add_levels(const CodedColumn& column, Index output, Matrix& totals) {
+  const Buffer<LaneSums> sums(column.levels + 1);
+  const Buffer<Lanes> space(column.levels + 1);
+  std::fill_n(sums.data(), column.levels + 1, LaneSums{});
+  const LaneRows rows = lane_rows(output, 0, rows_);
+  // Both start one place on, so that the code -1 has a place.
+  rows.sum_by(column.codes.data(), sums.data() + 1);
+  Lanes* values = space.data() + 1;
+  values[-1] = Lanes{};
+  for (Index level = 0; level < column.levels; ++level) {
+    values[level] = sums.data()[level + 1].pull / (sums.data()[level + 1].weight + kLevelRidge);
+  }
+  double agreement = 0, size = 0, chance = 0;
+  for (Index i = 0; i < rows_; ++i) {
+    const double value = values[column.codes[i]][folds_[i]];
+    const double product = rows.weights[i] * value * rows.residuals[i][folds_[i]];
+    agreement += product;
+    chance += product * product;
+    size += rows.weights[i] * value * value;
+  }
+  agreement -= std::sqrt(2 * chance);  // its standard error: each pair of rows counts twice
+  if (!(agreement > 0)) return;
+  const float rate = std::min(static_cast<float>(agreement / size), kMostLevelRate);
+  for (Index level = 0; level < column.levels; ++level) {
+    totals(level, output) += mean_of(values[level] *= rate);
+  }
+  rows.subtract(values, column.codes.data());
 }
 
 void CellFit::end_round() {
@@ -266,7 +217,11 @@ bool CellFit::grow() {
   if (count <= 0 || table_.columns() == 0 || rows_ < 2) return false;
   begin_round();
   add_blocks(count);
-  for (std::size_t j = 0; j < coded_.size(); ++j) add_levels(coded_[j], layer_.levels[j].values);
+  const int threads = runtime_.threads_for(outputs_, 200.0 * rows_ * outputs_ * coded_.size());
+  runtime_.run(threads, outputs_, [&](Index k, int) {
+    for (std::size_t j = 0; j < coded_.size(); ++j)
+      add_levels(coded_[j], k, layer_.levels[j].values);
+  });
   end_round();
   return layer_.blocks() < options_.most_blocks &&
          (options_.patience == 0 || rounds() - best_rounds_ < options_.patience);

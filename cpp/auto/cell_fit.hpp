@@ -30,8 +30,6 @@ struct CodedColumn {
   std::vector<std::int32_t> codes;
 };
 
-typedef float Lanes __attribute__((vector_size(kFolds * sizeof(float))));
-
 class CellFit {
  public:
   // The first four must outlive the fit. Residuals and weights start at 0.
@@ -64,20 +62,20 @@ class CellFit {
   Result finish();
 
  private:
-  struct Sums {
-    Lanes pull, weight;
-  };
   struct Block {
     Question questions[kMostCellDepth];
     std::vector<Bin> probe_cells;
   };
 
+  LaneRows lane_rows(Index output, Index begin, Index count) {
+    return {residuals(output) + begin, weights(output) + begin, &folds_[begin], count};
+  }
   void begin_round();
   void add_blocks(Index count);
   void choose(Block& block);
   void sweep(Index task, const Block* block, bool subtract);
   void solve(Index output, const Block& block, float* mean_values);
-  void add_levels(const CodedColumn& column, Matrix& values);
+  void add_levels(const CodedColumn& column, Index output, Matrix& totals);
   void end_round();
 
   const Runtime& runtime_;
@@ -92,7 +90,7 @@ class CellFit {
 
   Buffer<Lanes> residuals_, values_;     // values_: the last block's, as outputs x cells
   std::vector<float> weights_, before_;  // before_: each row's own lane when the round began
-  Buffer<Sums> sums_;                    // outputs x parts x cells
+  Buffer<LaneSums> sums_;                // outputs x parts x cells
   std::vector<Bin> cells_;               // each row's in the last block, for each output
 
   std::vector<Index> probe_;

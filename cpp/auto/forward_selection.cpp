@@ -44,13 +44,7 @@ Matrix candidate_products(const Problem& problem, const Matrix& products, Index 
     std::copy_n(&products(candidates + row, candidates + first), count, out);
   };
   if (Ldlt factor; fixed > 0 && factor.factor(problem.runtime(), fixed, entries)) {
-    const Matrix whitened = factor.whiten(problem.runtime(), overlaps);
-    const auto write_columns = [&](Index begin, Index count, PackedRows<double> packed) {
-      for (Index i = 0; i < size; ++i) {
-        for (Index j = 0; j < count; ++j) *packed.at(j, i) = whitened(i, begin + j);
-      }
-    };
-    add_gram<double>(problem.runtime(), fixed, size, write_columns, -1, remaining);
+    add_row_products(problem.runtime(), factor.whiten(problem.runtime(), overlaps), -1, remaining);
   }
   return remaining.topLeftCorner(size, size).selfadjointView<Eigen::Upper>();
 }

@@ -1,6 +1,6 @@
 #include "auto/link_bounds.hpp"
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "likelihood/ties.hpp"
 
 namespace robustelm {

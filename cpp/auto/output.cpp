@@ -1,6 +1,6 @@
 #include "auto/output.hpp"
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

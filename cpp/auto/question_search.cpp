@@ -3,8 +3,6 @@
 namespace robustelm {
 namespace {
 
-// Rows that add to one sum wait for each other, so few cells each get several sums.
-constexpr Index kLeastSums = 16, kMostSums = Index{1} << (kMostCellDepth - 1);
 constexpr double kSharpenedShare = 0.3, kFading = 0.8;
 // Below 1, so that the strongest inputs don't take every trial.
 constexpr double kMeritPower = 0.7;
@@ -19,7 +17,7 @@ QuestionSearch::QuestionSearch(const BinnedTable& table, double ridge, Index sha
       random_(seed),
       offers_(Vector::Zero(table.columns())),
       wins_(Vector::Zero(table.columns())),
-      upper_(kMostSums * 2 * kTrials) {}
+      upper_(kMostCells * kTrials) {}
 
 void QuestionSearch::probe(const std::vector<Index>& rows) {
   // Systematic sampling, so that an input that deserves a trial is sure to get one.
@@ -49,39 +47,12 @@ void QuestionSearch::probe(const std::vector<Index>& rows) {
   }
 }
 
-template <class Bins>
-QuestionSearch::Best QuestionSearch::best_of(Index level, const Bins& bins_of_row,
+QuestionSearch::Best QuestionSearch::best_of(Index level, const float* bins, bool one_input,
                                              const float* cuts) {
-  const Index cells = Index{1} << level, sums = std::max(cells, kLeastSums);
-  float* upper = upper_.data();
-  std::fill_n(upper, sums * 2 * kTrials, 0.0f);
-  const Trials cut = Trials::load(cuts);
-  const Bin* cell_of = cells_.data();
-  const Side* row_sums = row_sums_.data();
-  for (Index i = 0, rows = rows_; i < rows; ++i) {
-    float* sum = upper + (cell_of[i] + ((i << level) & (kLeastSums - 1))) * 2 * kTrials;
-    const Trials above = exceeds(bins_of_row(i), cut);
-    const Side row = row_sums[i];
-    (Trials::load(sum) + above * row.pull).store(sum);
-    (Trials::load(sum + kTrials) + above * row.weight).store(sum + kTrials);
-  }
-  for (Index at = cells * 2 * kTrials; at < sums * 2 * kTrials; ++at) {
-    upper[at & (cells * 2 * kTrials - 1)] += upper[at];
-  }
-
-  // The fall in the squared error, less what noise alone would give each further cell.
-  const Trials noise = noise_;
-  Trials gain = 0.0f;
-  for (Index cell = 0; cell < cells; ++cell) {
-    const Trials pull = Trials::load(upper + cell * 2 * kTrials);
-    const Trials weight = Trials::load(upper + cell * 2 * kTrials + kTrials);
-    const Trials other_pull = cell_sums_[cell].pull - pull;
-    const Trials other_weight = at_least(cell_sums_[cell].weight - weight, 0.0f);
-    gain = gain + (pull * pull - noise * weight) / (weight + ridge_) +
-           (other_pull * other_pull - noise * other_weight) / (other_weight + ridge_);
-  }
   float gains[kTrials];
-  gain.store(gains);
+  TrialSplits{row_sums_.data(), cell_sums_.data(), cells_.data(), rows_, level, ridge_,
+              noise_,           upper_.data()}
+      .score(bins, one_input, cuts, gains);
   // Trials that differ by rounding alone split the probe alike, and the first of them wins.
   int best = 0;
   for (int trial = 1; trial < kTrials; ++trial) {
@@ -100,9 +71,7 @@ QuestionSearch::Best QuestionSearch::best_input(Index level) {
                                               : random_.below(count));
     ++offers_[columns_[trial]];
   }
-  const float* bins = by_row_.data();
-  const Best best =
-      best_of(level, [bins](Index i) { return Trials::load(bins + i * kTrials); }, cuts);
+  const Best best = best_of(level, by_row_.data(), false, cuts);
   ++wins_[columns_[best.trial]];
   return best;
 }
@@ -116,7 +85,7 @@ QuestionSearch::Best QuestionSearch::best_cut(Index level, int trial, Bin start)
     for (int k = 0; k < kTrials; ++k) {
       cuts[k] = static_cast<float>(std::clamp<Index>(first + k * step, 0, count - 1));
     }
-    return best_of(level, [bins](Index i) { return Trials(bins[i * kTrials]); }, cuts);
+    return best_of(level, bins, true, cuts);
   };
   const Index step = ceil_div(count, kTrials);
   const Best coarse = scan(start % step, step);
@@ -132,9 +101,7 @@ void QuestionSearch::split(Index level, int winner, int trial, Bin cut) {
     cell_sums_[2 * cell] = {whole.pull - above.pull, whole.weight - above.weight};
     cell_sums_[2 * cell + 1] = above;
   }
-  const Bin* __restrict bins = &by_column_[trial * rows_];
-  Bin* __restrict cells = cells_.data();
-  for (Index i = 0, rows = rows_; i < rows; ++i) cells[i] += cells[i] + (bins[i] > cut);
+  split_cells(&by_column_[trial * rows_], cut, rows_, cells_.data());
 }
 
 void QuestionSearch::choose(const float* residuals, const float* weights, Index depth,

@@ -25,19 +25,13 @@ class QuestionSearch {
   const std::vector<Bin>& cells() const { return cells_; }
 
  private:
-  static constexpr int kTrials = 16;
-  using Trials = Batch<float, kTrials / kLanes<float>>;
-
-  struct Side {
-    float pull = 0, weight = 0;  // the sums of w r and of w
-  };
+  using Side = TrialSplits::Side;
   struct Best {
     int trial;
     Bin cut;
   };
 
-  template <class Bins>
-  Best best_of(Index level, const Bins& bins_of_row, const float* cuts);
+  Best best_of(Index level, const float* bins, bool one_input, const float* cuts);
   Best best_input(Index level);
   Best best_cut(Index level, int trial, Bin start);
   void split(Index level, int winner, int trial, Bin cut);

@@ -1,7 +1,7 @@
 // The first fit of an output's error model. Its likelihood has several peaks, so it is started from
 // other beliefs wherever the first ones may have misled it.
 #include "auto/output.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

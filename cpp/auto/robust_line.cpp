@@ -1,7 +1,7 @@
 #include "auto/robust_line.hpp"
 
 #include "data/bulk.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "linalg/normal_equations.hpp"
 
 namespace robustelm {

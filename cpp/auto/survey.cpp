@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "auto/robust_line.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "likelihood/ties.hpp"
 
 namespace robustelm {

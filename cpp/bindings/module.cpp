@@ -1,5 +1,5 @@
-// The extension module, compiled once for each instruction set. Its types are module-local, so
-// that several variants can live in one process.
+// The extension module, which is linked once with each instruction set's kernels. Its types are
+// module-local, so that several variants can live in one process.
 #include <pybind11/numpy.h>
 
 #include "bindings/gil.hpp"
@@ -14,13 +14,15 @@ namespace robustelm::bindings {
 
 }  // namespace robustelm::bindings
 
-PYBIND11_MODULE(ROBUSTELM_MODULE, module) {
+extern const char kInstructionSet[];  // in variant.cpp
+
+PYBIND11_MODULE(_core, module) {
   using namespace robustelm;
   guard_fork();
   // pybind11 looks NumPy up on first use, under a lock that a fork could leave held for ever.
   pybind11::dtype::of<double>();
   module.attr("version") = ROBUSTELM_VERSION;
-  module.attr("isa") = ROBUSTELM_ISA;
+  module.attr("isa") = std::string(kInstructionSet);
   module.attr("compiler") = ROBUSTELM_COMPILER;
 #ifdef EIGEN_VERSION_STRING  // from Eigen 5 on, whose first number stays 3
   module.attr("eigen") = EIGEN_VERSION_STRING;

@@ -5,14 +5,12 @@
 #include <vector>
 
 #include "data/inputs.hpp"
+#include "kernels/cells.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {
 
-using Bin = std::uint8_t;
 inline constexpr Index kMostCuts = 255;
-// Columns of bins are padded to this many rows, so that they can be read a register at a time.
-inline constexpr Index kBinRows = 64;
 
 // Ascending and distinct. A value lies above cut `b` exactly if its bin is greater than `b`.
 class Cuts {

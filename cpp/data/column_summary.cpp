@@ -3,9 +3,9 @@
 #include <cmath>
 #include <vector>
 
+#include "data/selection.hpp"
 #include "data/sparse.hpp"
-#include "kernels/selection.hpp"
-#include "kernels/simd.hpp"
+#include "kernels/vectors.hpp"
 
 namespace robustelm {
 namespace {
@@ -13,27 +13,7 @@ namespace {
 // The rows of a part's summary.
 enum { kSum, kSquares, kLeast, kGreatest, kParts };
 
-// Several rows at a time spare loads and stores of the summary, and get more of the bandwidth.
-constexpr int kRowsTogether = 4;
-
-template <int Rows>
-void add_to_summary(const double* const* rows, const double* weights, const double* origin,
-                    const double* reciprocal, Matrix& part) {
-  double *sums = &part(kSum, 0), *all_squares = &part(kSquares, 0);
-  double *leasts = &part(kLeast, 0), *greatests = &part(kGreatest, 0);
-  const Index columns = part.cols();
-  _Pragma("omp simd") for (Index j = 0; j < columns; ++j) {
-    double sum = sums[j], squares = all_squares[j], least = leasts[j], greatest = greatests[j];
-    ROBUSTELM_UNROLL for (int i = 0; i < Rows; ++i) {
-      const double x = rows[i][j], step = (x - origin[j]) * reciprocal[j];
-      sum += weights[i] * step;
-      squares += weights[i] * step * step;
-      least = x < least ? x : least;
-      greatest = x > greatest ? x : greatest;
-    }
-    sums[j] = sum, all_squares[j] = squares, leasts[j] = least, greatests[j] = greatest;
-  }
-}
+constexpr Index kRowsTogether = ColumnTotals::kMostRows;
 
 // Sums (x - origin) / unit and its square. An origin among the data keeps the variance's digits.
 ColumnSummary summarise(const Runtime& runtime, const Inputs& inputs, const Vector& weights,
@@ -47,12 +27,14 @@ ColumnSummary summarise(const Runtime& runtime, const Inputs& inputs, const Vect
   runtime.run(threads, slabs.count(), [&](Index slab, int thread) {
     Matrix part = Matrix::Zero(kParts, columns);
     part.row(kLeast) = part.row(kGreatest) = origin.transpose();
+    const ColumnTotals totals{
+        origin.data(),    reciprocal.data(),   &part(kSum, 0), &part(kSquares, 0),
+        &part(kLeast, 0), &part(kGreatest, 0), columns};
     for (Index i = slabs.begin(slab), end = i + slabs.length(slab); i < end; i += kRowsTogether) {
-      with_constant<kRowsTogether>(end - i, [&](auto count) {
-        const double* rows[kRowsTogether];
-        for (int k = 0; k < count; ++k) rows[k] = inputs.read(i + k, scratch[thread] + k * columns);
-        add_to_summary<count>(rows, &weights[i], origin.data(), reciprocal.data(), part);
-      });
+      const Index count = std::min(kRowsTogether, end - i);
+      const double* rows[kRowsTogether];
+      for (Index k = 0; k < count; ++k) rows[k] = inputs.read(i + k, scratch[thread] + k * columns);
+      totals.add(rows, &weights[i], count);
     }
     parts[slab] = std::move(part);
   });

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "data/inputs.hpp"
+#include "kernels/cells.hpp"
 #include "runtime/random.hpp"
 
 namespace robustelm {
 
-inline constexpr Index kFolds = 8;
 using Folds = std::vector<std::uint8_t>;
 
 // A hash of each row's values, the same for a dense and a sparse matrix.

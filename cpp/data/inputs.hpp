@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "runtime/runtime.hpp"
+#include "runtime/types.hpp"
 
 namespace robustelm {
 

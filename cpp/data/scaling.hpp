@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/inputs.hpp"
+#include "kernels/vectors.hpp"
 
 namespace robustelm {
 
@@ -19,7 +20,10 @@ struct Scaling {
 
   // A whole row, to another place. False if it holds NaN or infinity.
   template <class Source, class T>
-  bool apply(const Source* row, T* out) const;
+  bool apply(const Source* row, T* out) const {
+    return ColumnMaps{offset.data(), factor.data(), low.data(), high.data(), offset.size()}.apply(
+        row, out);
+  }
 };
 
 // A column that is constant, to rounding, gets the factor 0: the fit knows nothing about it.

@@ -71,22 +71,21 @@ void CellEvaluator::add_blocks(const Bin* bins, Index stride, Index count, float
   Bin cells[kCellRows];
   for (Index block = 0; block < blocks; ++block) {
     const Question* questions = &questions_[block * depth];
+    const float* values = &layer_.values[block * outputs * size];
     if (count >= kFewestTogether) {
-      find_cells(
-          questions, depth, [&](Index column) { return bins + column * stride; },
-          round_up(count, kBinRows), cells);
+      in_bins(questions, depth, [&](Index column) {
+        return bins + column * stride;
+      }).find_cells(0, count, cells);
+      for (Index k = 0; k < outputs; ++k)
+        add_cell_values(values + k * size, cells, count, sums + k * stride);
+      continue;
     }
-    for (Index i = 0; count < kFewestTogether && i < count; ++i) {
+    for (Index i = 0; i < count; ++i) {
       unsigned cell = 0;
       for (const Question* asked = questions; asked < questions + depth; ++asked) {
         cell += cell + (bins[asked->column * stride + i] > asked->cut);
       }
-      cells[i] = static_cast<Bin>(cell);
-    }
-    for (Index k = 0; k < outputs; ++k) {
-      const float* __restrict values = &layer_.values[(block * outputs + k) * size];
-      float* __restrict sum = sums + k * stride;
-      _Pragma("GCC unroll 4") for (Index i = 0; i < count; ++i) sum[i] += values[cells[i]];
+      for (Index k = 0; k < outputs; ++k) sums[k * stride + i] += values[k * size + cell];
     }
   }
 }

@@ -7,11 +7,8 @@
 #include <algorithm>
 
 #include "data/bins.hpp"
-#include "kernels/simd.hpp"
 
 namespace robustelm {
-
-inline constexpr Index kMostCellDepth = 8;
 
 // A value for each level of a category, whose code is in `column`. Any other code has the value 0.
 struct LevelTable {
@@ -39,20 +36,15 @@ struct Question {
   Bin cut;
 };
 
-// Writes the cells of `count` rows, a multiple of kBinRows. `bins(column)` is that of the first.
+// For the kernels. `bins(column)` is that of the first row.
 template <class Bins>
-ROBUSTELM_INLINE void find_cells(const Question* questions, Index depth, const Bins& bins,
-                                 Index count, Bin* cells) {
-  typedef Bin Bytes __attribute__((vector_size(kVectorBytes), aligned(1), may_alias));
+BlockQuestions in_bins(const Question* questions, Index depth, const Bins& bins) {
+  BlockQuestions block{depth, {}, {}};
   for (Index level = 0; level < depth; ++level) {
-    const Bin* column = bins(questions[level].column);
-    const Bytes cut = questions[level].cut - Bytes{};
-    for (Index i = 0; i < count; i += kVectorBytes) {
-      const Bytes before = level == 0 ? Bytes{} : *(const Bytes*)(cells + i);
-      // A true comparison is -1.
-      *(Bytes*)(cells + i) = before + before - (Bytes)(*(const Bytes*)(column + i) > cut);
-    }
+    block.bins[level] = bins(questions[level].column);
+    block.cuts[level] = questions[level].cut;
   }
+  return block;
 }
 
 // A layer packed for prediction.

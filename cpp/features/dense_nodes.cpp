@@ -14,7 +14,7 @@ class DenseNodes final : public FeatureBlock<T> {
     for (const Layer& layer : network.layers) {
       if (!layers_.empty())
         inner_stride_ = std::max(inner_stride_, padded<T>(layer.weights.rows()));
-      layers_.emplace_back(layer.weights, layer.bias);
+      layers_.emplace_back(layer.weights, layer.bias.data());
     }
     if (network.inputs() > kMostDensifiedColumns) sparse_.emplace(network.scaling, layers_[0]);
   }

@@ -8,57 +8,6 @@ namespace {
 
 constexpr Index kRoughMeanRows = 32;
 
-// When float64 is summed in float32, rounds to a multiple of 2^-63, so that no product is
-// subnormal: those are a hundred times slower.
-template <class T, class Stored, class Value>
-ROBUSTELM_INLINE Value flushed(const Value& value) {
-  if constexpr (sizeof(T) < sizeof(Stored)) return (value + 0x1p-10) - 0x1p-10;
-  return value;
-}
-
-// Writes sqrt(w) [h - shift, 1, target] for the Gram kernel, from features of type Stored.
-template <class T, class Stored>
-void add_moments_in(const Design& design, const WeightedRows& rows, const Vector& exact_shift,
-                    const Matrix& targets, double sign, Matrix& moments) {
-  using Wider = std::common_type_t<T, Stored>;  // the shift is taken off before any rounding
-  constexpr Index kStep = kLanes<Wider>;
-  const Index columns = design.columns();
-  // Whole registers are written, since H's padding is zero; the last columns then overwrite some.
-  Eigen::Matrix<Wider, Eigen::Dynamic, 1> shift(padded<Wider>(columns));
-  shift.setZero().head(columns) = exact_shift.cast<Wider>();
-  const auto write = [&](Index begin, Index count, PackedRows<T> packed) {
-    const Index end = shift.size(), head = std::min(packed.panel_end(0), end);
-    for (Index i = 0; i < count; ++i) {
-      const Index row = rows.rows[begin + i];
-      const Stored* features = design.row<Stored>(row);
-      const Wider* shifts = shift.data();
-      const double exact_root = std::sqrt(rows.weights[begin + i]);
-      const Wider root = static_cast<Wider>(exact_root);
-      const auto put = [&](auto batch, Index j, T* out) {
-        using Values = decltype(batch);
-        flushed<T, Stored>((Values::load(features + j) - Values::load(shifts + j)) * root)
-            .store(out);
-      };
-      Index j = 0;
-      for (; j < head; j += kStep) put(Batch<Wider>(), j, packed.at(i, 0) + j);
-      T* out = packed.data + packed.panel_stride + i * kPanel<T>;
-      for (; j + kPanel<T> <= end; j += kPanel<T>, out += packed.panel_stride) {
-        put(Batch<Wider, kPanel<T> / kStep>(), j, out);
-      }
-      for (; j < end; j += kStep, out += kStep) put(Batch<Wider>(), j, out);
-      *packed.at(i, columns) = flushed<T, Stored>(root);
-      for (Index k = 0; k < targets.cols(); ++k) {
-        *packed.at(i, columns + 1 + k) =
-            static_cast<T>(flushed<T, Stored>(exact_root * targets(row, k)));
-      }
-    }
-  };
-  const RowAddresses source{design.row<Stored>(0), design.stride() * Index{sizeof(Stored)},
-                            rows.rows.data()};
-  add_gram<T>(design.runtime(), rows.size(), columns + 1 + targets.cols(), write, sign, moments,
-              source);
-}
-
 }  // namespace
 
 WeightedRows::WeightedRows(const Vector& all) {
@@ -152,12 +101,34 @@ Vector Design::rough_mean(const Vector& weights) const {
   return precision_ == Precision::float32 ? mean.cast<float>().cast<double>() : mean;
 }
 
+Matrix Design::fitted(const Matrix& coef) const {
+  Matrix values(rows_, coef.rows());
+  with_scalar(precision_, [&](auto zero) {
+    fit_rows(runtime_, view<decltype(zero)>(), coef, ++passes_ % 2, values.data());
+  });
+  return values;
+}
+
+double Design::sweep(const Matrix& coef, Pull fill, Matrix& fitted, Matrix& pull,
+                     Matrix& gradient) const {
+  fitted.resize(rows_, coef.rows());
+  pull.resize(rows_, coef.rows());
+  gradient.resize(coef.rows(), coef.cols());
+  return with_scalar(precision_, [&](auto zero) {
+    return sweep_rows(runtime_, view<decltype(zero)>(), coef, ++passes_ % 2, fill, fitted.data(),
+                      pull.data(), gradient.data());
+  });
+}
+
 void Design::add_moments(const WeightedRows& rows, const Vector& shift, const Matrix& targets,
                          double sign, Precision arithmetic, Matrix& moments) const {
   if (rows.size() == 0) return;
   with_scalar(arithmetic, [&](auto sum) {
     with_scalar(precision_, [&](auto stored) {
-      add_moments_in<decltype(sum), decltype(stored)>(*this, rows, shift, targets, sign, moments);
+      using Stored = decltype(stored);
+      const MomentRows<Stored> chosen{view<Stored>(), targets, rows.rows.data(),
+                                      rows.weights.data(), rows.size()};
+      robustelm::add_moments<decltype(sum)>(runtime_, chosen, shift.data(), sign, moments);
     });
   });
 }

@@ -6,12 +6,10 @@
 #include <vector>
 
 #include "features/network.hpp"
+#include "kernels/sweep.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {
-
-// The most rows that `sweep` hands to its callback at a time.
-inline constexpr Index kSweepRows = 8;
 
 // Some of the rows, each with a positive weight.
 struct WeightedRows {
@@ -31,10 +29,6 @@ struct WeightedRows {
 
 class Design {
  public:
-  // Reads a block's fitted values, writes its pull on the coefficients (both count x outputs), and
-  // returns its share of the loss. Blocks run on several threads.
-  using Pull = Callback<double(Index begin, Index count, const double* fitted, double* pull)>;
-
   // `runtime` must outlive the design.
   Design(const Runtime& runtime, const Network& network, const Inputs& inputs, Precision precision);
 
@@ -51,6 +45,10 @@ class Design {
     return reinterpret_cast<const T*>(storage_.data()) + i * stride_;
   }
   Index stride() const { return stride_; }
+  template <class T>
+  Rows<const T> view() const {
+    return {row<T>(0), rows_, columns_, stride_};
+  }
 
   // Rows begin to begin + count, in float64.
   Matrix block(Index begin, Index count) const;

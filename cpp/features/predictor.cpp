@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "kernels/rows.hpp"
+#include "kernels/sweep.hpp"
 
 namespace robustelm {
 namespace {
@@ -69,9 +69,8 @@ template <class T>
 void Predictor<T>::predict(const Runtime& runtime, const Inputs& inputs, T* out) const {
   const Index stride = projector_.stride();
   for_each_block(runtime, inputs, [&](Index begin, Index count, const T* features) {
-    Prefetcher<0> none;
-    dot_rows(features, stride, count, coef_.data(), intercepts_.data(), outputs(),
-             out + begin * outputs(), none);
+    predict_rows<T>({features, count, stride, stride}, coef_.data(), intercepts_.data(), outputs(),
+                    out + begin * outputs());
     refuse_overflow(out, begin, count, outputs());
   });
 }

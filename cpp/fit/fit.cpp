@@ -5,7 +5,7 @@
 #include "auto/automatic.hpp"
 #include "auto/settings.hpp"
 #include "auto/wide_sparse.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/solvers.hpp"
 
 namespace robustelm {

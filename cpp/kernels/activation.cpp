@@ -1,6 +1,6 @@
 #include "kernels/activation.hpp"
 
-#include "kernels/exponential.hpp"
+#include "kernels/simd/exponential.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {

@@ -1,7 +1,7 @@
 // The hidden layers' activation functions.
 #pragma once
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 namespace robustelm {
 

@@ -1,11 +1,37 @@
 #include "kernels/gram.hpp"
 
+#include <cmath>
+
 #include "kernels/product.hpp"
-#include "kernels/tile.hpp"
+#include "kernels/simd/lookahead.hpp"
+#include "kernels/simd/tile.hpp"
+#include "kernels/vectors.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {
 namespace {
+
+// Rows stored as panels, so that the product reads memory in order.
+template <class T>
+struct PackedRows {
+  T* data;
+  Index panel_stride;
+  // Places left empty before column 0. A narrow panel is slow, and the first panel is the
+  // one that the upper triangle uses least.
+  Index indent;
+
+  // The first column of the next panel. Values are consecutive up to there.
+  Index panel_end(Index column) const { return round_up(column + indent + 1, kPanel<T>) - indent; }
+
+  T* at(Index row, Index column) const {
+    const Index place = column + indent;
+    return data + place / kPanel<T> * panel_stride + row * kPanel<T> + place % kPanel<T>;
+  }
+};
+
+// Writes rows begin to begin + count as rows 0 to count of the target.
+template <class T>
+using RowWriter = Callback<void(Index begin, Index count, PackedRows<T> target)>;
 
 // The rows that a tile sums at a time. More where moving its sums to the total is dear: from
 // float32, or to a matrix that is too large for the second-level cache.
@@ -58,14 +84,14 @@ void add_tile(Index depth, const T* a, const T* b, double sign, double* sums, In
 // panels stay in the second-level cache while each other panel passes by once.
 template <class T>
 void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index bottom,
-              Index columns, double sign, Matrix& gram, Lookahead& ahead) {
+              Index columns, double sign, Rows<double> gram, Lookahead& ahead) {
   for (Index left = top, right; left < columns; left = right) {
     right = std::min(packed.panel_end(left), columns);
     for (Index i = top; i < std::min(bottom, right); i += kTileRows) {
       const Index j = std::max(left, i / kLanes<T> * kLanes<T>);
       with_constant<kTileVectors>(ceil_div(right - j, kLanes<T>), [&](auto vectors) {
-        add_tile<T, vectors>(depth, packed.at(begin, i), packed.at(begin, j), sign, &gram(i, j),
-                             gram.cols(), ahead);
+        add_tile<T, vectors>(depth, packed.at(begin, i), packed.at(begin, j), sign, gram[i] + j,
+                             gram.stride, ahead);
       });
     }
   }
@@ -75,7 +101,7 @@ void add_band(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
 // of the product change places, so that they take a tile's rows.
 template <class T, int Columns>
 void add_edge(PackedRows<T> packed, Index begin, Index depth, Index top, Index bottom, Index edge,
-              double sign, Matrix& gram) {
+              double sign, Rows<double> gram) {
   for (Index i = top, end; i < bottom; i = end) {
     end = std::min(packed.panel_end(i), bottom);
     with_constant<kTileVectors>(ceil_div(end - i, kLanes<T>), [&](auto vectors) {
@@ -85,7 +111,7 @@ void add_edge(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
       tile.store(products, kPanel<T>);
       for (Index k = 0; k < end - i; ++k) {
         ROBUSTELM_UNROLL for (int j = 0; j < Columns; ++j) {
-          gram(i + k, edge + j) += sign * products[j * kPanel<T> + k];
+          gram[i + k][edge + j] += sign * products[j * kPanel<T> + k];
         }
       }
     });
@@ -95,7 +121,7 @@ void add_edge(PackedRows<T> packed, Index begin, Index depth, Index top, Index b
 // Threads share the packed rows and split the result, so each entry is summed in one order.
 template <class T>
 void add_part(const Runtime& runtime, Index first, Index rows, Index columns, RowWriter<T> write,
-              const RowAddresses& source, double sign, Matrix& gram) {
+              const RowAddresses& source, double sign, Rows<double> gram) {
   // Neither a register nor a tile's rows may straddle two panels.
   constexpr Index kStep = std::max<Index>(kLanes<T>, kTileRows);
   const Index edge = columns % kStep <= kMostEdgeColumns ? columns / kStep * kStep : columns;
@@ -148,44 +174,37 @@ Blocks parts_of(Index rows) {
   return {rows, ceil_div(rows, count)};
 }
 
-// What tiles write of a row: from a little left of the diagonal on.
-auto upper_row(Matrix& gram, Index row) {
-  return gram.row(row).tail(gram.cols() - row / kLanes<float> * kLanes<float>);
-}
+// What tiles write of a row starts a little left of the diagonal.
+Index first_written(Index row) { return row / kLanes<float> * kLanes<float>; }
 
-Matrix uninitialised_gram(Index columns) {
-  Matrix gram(round_up(columns, kTileRows), padded<float>(columns));
-  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
-  return gram;
-}
-
-}  // namespace
-
-Matrix zero_gram(Index columns) {
-  Matrix gram = uninitialised_gram(columns);
-  gram.setZero();
-  return gram;
-}
-
+// Adds sign * (sum of a a') over the rows a that `write` gives. `source` is what it reads, if that
+// is worth fetching early.
+//
 // The parts depend on the shape alone and are added in order. Whether threads take a part each,
 // which keeps their caches apart, or share one, which saves memory, the bits are the same.
 template <class T>
 void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> write, double sign,
-              Matrix& gram, const RowAddresses& source) {
+              Rows<double> gram, const RowAddresses& source) {
   const Blocks parts = parts_of(rows);
   if (parts.count() == 1) return add_part(runtime, 0, rows, columns, write, source, sign, gram);
 
-  const int threads = runtime.threads_for(rows, 1.0 * rows * gram.size());
-  const bool affordable = threads * gram.size() * Index{sizeof(double)} <= kSmallMatricesBytes ||
+  const Index stride = gram.stride, size = gram.count * stride;
+  const int threads = runtime.threads_for(rows, 1.0 * rows * size);
+  const bool affordable = threads * size * Index{sizeof(double)} <= kSmallMatricesBytes ||
                           (threads <= kFewThreads && columns <= kMostPrivateColumns);
-  std::vector<Matrix> sums(affordable && threads <= parts.count() ? threads : 1);
+  std::vector<Buffer<double>> sums(affordable && threads <= parts.count() ? threads : 1);
   const Blocks waves{parts.count(), static_cast<Index>(sums.size())}, bands{columns, 16};
   for (Index wave = 0; wave < waves.count(); ++wave) {
     const auto sum_part = [&](const Runtime& team, Index place) {
       const Index part = waves.begin(wave) + place;
-      Matrix& sum = part == 0 ? gram : sums[place];
-      if (sum.size() == 0) sum = uninitialised_gram(columns);
-      for (Index row = 0; part > 0 && row < sum.rows(); ++row) upper_row(sum, row).setZero();
+      Rows<double> sum = gram;
+      if (part > 0) {
+        if (!sums[place].data()) sums[place] = Buffer<double>(size);
+        sum.data = sums[place].data();
+        for (Index row = 0; row < sum.count; ++row) {
+          std::fill(sum[row] + first_written(row), sum[row + 1], 0.0);
+        }
+      }
       add_part(team, parts.begin(part), parts.length(part), columns, write, source, sign, sum);
     };
     const int count = static_cast<int>(waves.length(wave));
@@ -196,20 +215,89 @@ void add_gram(const Runtime& runtime, Index rows, Index columns, RowWriter<T> wr
     }
     const auto merge_band = [&](Index band, int) {
       for (Index row = bands.begin(band), end = row + bands.length(band); row < end; ++row) {
+        const Index first = row * stride + first_written(row);
         for (int place = wave == 0; place < count; ++place) {
-          upper_row(gram, row) += upper_row(sums[place], row);
+          add_multiple(1.0, sums[place].data() + first, (row + 1) * stride - first,
+                       gram.data + first);
         }
       }
     };
     // A small matrix is merged by the thread that will factor it, and so stays in its cache.
-    runtime.run(runtime.threads_for(bands.count(), 1.0 * count * gram.size()), bands.count(),
-                merge_band, Schedule::in_order);
+    runtime.run(runtime.threads_for(bands.count(), 1.0 * count * size), bands.count(), merge_band,
+                Schedule::in_order);
   }
 }
 
-template void add_gram(const Runtime&, Index, Index, RowWriter<float>, double, Matrix&,
-                       const RowAddresses&);
-template void add_gram(const Runtime&, Index, Index, RowWriter<double>, double, Matrix&,
-                       const RowAddresses&);
+// When float64 is summed in float32, rounds to a multiple of 2^-63, so that no product is
+// subnormal: those are a hundred times slower.
+template <class T, class Stored, class Value>
+ROBUSTELM_INLINE Value flushed(const Value& value) {
+  if constexpr (sizeof(T) < sizeof(Stored)) return (value + 0x1p-10) - 0x1p-10;
+  return value;
+}
+
+}  // namespace
+
+void add_row_products(const Runtime& runtime, Rows<const double> rows, double sign,
+                      Rows<double> gram) {
+  const auto write_columns = [&](Index begin, Index count, PackedRows<double> packed) {
+    for (Index i = 0; i < rows.count; ++i) {
+      double* out = packed.at(0, i);
+      for (Index j = 0; j < count; ++j) out[j * kPanel<double>] = rows[i][begin + j];
+    }
+  };
+  add_gram<double>(runtime, rows.columns, rows.count, write_columns, sign, gram, {});
+}
+
+template <class T, class Stored>
+void add_moments(const Runtime& runtime, const MomentRows<Stored>& rows, const double* exact_shift,
+                 double sign, Rows<double> gram) {
+  using Wider = std::common_type_t<T, Stored>;  // the shift is taken off before any rounding
+  constexpr Index kStep = kLanes<Wider>;
+  const Index columns = rows.features.columns, outputs = rows.targets.columns;
+  // Whole registers are written, since H's padding is zero; the last columns then overwrite some.
+  const Index end = padded<Wider>(columns);
+  const Buffer<Wider> shift(end);
+  std::fill(std::copy_n(exact_shift, columns, shift.data()), shift.data() + end, Wider(0));
+  const auto write = [&](Index begin, Index count, PackedRows<T> packed) {
+    const Index last = end, head = std::min(packed.panel_end(0), last);
+    for (Index i = 0; i < count; ++i) {
+      const Index row = rows.ids[begin + i];
+      const Stored* features = rows.features[row];
+      const Wider* shifts = shift.data();
+      const double exact_root = std::sqrt(rows.weights[begin + i]);
+      const Wider root = static_cast<Wider>(exact_root);
+      const auto put = [&](auto batch, Index j, T* out) {
+        using Values = decltype(batch);
+        flushed<T, Stored>((Values::load(features + j) - Values::load(shifts + j)) * root)
+            .store(out);
+      };
+      Index j = 0;
+      for (; j < head; j += kStep) put(Batch<Wider>(), j, packed.at(i, 0) + j);
+      T* out = packed.data + packed.panel_stride + i * kPanel<T>;
+      for (; j + kPanel<T> <= last; j += kPanel<T>, out += packed.panel_stride) {
+        put(Batch<Wider, kPanel<T> / kStep>(), j, out);
+      }
+      for (; j < last; j += kStep, out += kStep) put(Batch<Wider>(), j, out);
+      *packed.at(i, columns) = flushed<T, Stored>(root);
+      for (Index k = 0; k < outputs; ++k) {
+        *packed.at(i, columns + 1 + k) =
+            static_cast<T>(flushed<T, Stored>(exact_root * rows.targets[row][k]));
+      }
+    }
+  };
+  const RowAddresses source{rows.features.data, rows.features.stride * Index{sizeof(Stored)},
+                            rows.ids};
+  add_gram<T>(runtime, rows.count, columns + 1 + outputs, write, sign, gram, source);
+}
+
+template void add_moments<float>(const Runtime&, const MomentRows<float>&, const double*, double,
+                                 Rows<double>);
+template void add_moments<float>(const Runtime&, const MomentRows<double>&, const double*, double,
+                                 Rows<double>);
+template void add_moments<double>(const Runtime&, const MomentRows<float>&, const double*, double,
+                                  Rows<double>);
+template void add_moments<double>(const Runtime&, const MomentRows<double>&, const double*, double,
+                                  Rows<double>);
 
 }  // namespace robustelm

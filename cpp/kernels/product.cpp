@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/lookahead.hpp"
-#include "kernels/tile.hpp"
+#include "kernels/simd/lookahead.hpp"
+#include "kernels/simd/tile.hpp"
+#include "kernels/vectors.hpp"
 
 namespace robustelm {
 namespace {
@@ -40,21 +41,21 @@ ROBUSTELM_INLINE void multiply_row(const T* a, const T* panel, Index depth, Inde
 }  // namespace
 
 template <class T>
-PackedMatrix<T>::PackedMatrix(const Matrix& matrix, const Vector& bias)
-    : rows_(matrix.rows()),
-      columns_(matrix.cols()),
+PackedMatrix<T>::PackedMatrix(Rows<const double> matrix, const double* bias)
+    : rows_(matrix.count),
+      columns_(matrix.columns),
       panels_((rows_ + 1) * round_up(columns_, kPanel<T>)) {
   for (Index first = 0; first < columns_; first += kPanel<T>) {
     const Index width = std::min(kPanel<T>, columns_ - first);
     Index depth = rows_;
-    while (depth > 0 && matrix.row(depth - 1).segment(first, width).isZero(0)) --depth;
+    while (depth > 0 && are_zeros(matrix[depth - 1] + first, width)) --depth;
     depths_.push_back(depth);
 
     T* panel = panels_.data() + first * (rows_ + 1);
     std::fill_n(panel, (depth + 1) * kPanel<T>, T(0));
-    if (bias.size() > 0) std::copy_n(&bias[first], width, panel);
+    if (bias) std::copy_n(bias + first, width, panel);
     for (Index k = 0; k < depth; ++k) {
-      std::copy_n(&matrix(k, first), width, panel + (k + 1) * kPanel<T>);
+      std::copy_n(matrix[k] + first, width, panel + (k + 1) * kPanel<T>);
     }
   }
 }

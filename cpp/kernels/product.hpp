@@ -3,16 +3,10 @@
 
 #include <vector>
 
-#include "kernels/simd.hpp"
+#include "kernels/padding.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {
-
-// The length to which a row of `columns` values is padded.
-template <class T>
-constexpr Index padded(Index columns) {
-  return round_up(columns, kLanes<T>);
-}
 
 // The rows that a task multiplies at a time: enough to reuse each panel, few enough for the cache.
 inline constexpr Index kBlockRows = 32;
@@ -20,9 +14,9 @@ inline constexpr Index kBlockRows = 32;
 template <class T>
 class PackedMatrix {
  public:
-  // An empty `bias` is zero. Zeros at the foot of a panel are skipped, which halves the cost of an
+  // A null `bias` is zero. Zeros at the foot of a panel are skipped, which halves the cost of an
   // upper triangular matrix.
-  explicit PackedMatrix(const Matrix& matrix, const Vector& bias = {});
+  explicit PackedMatrix(Rows<const double> matrix, const double* bias = nullptr);
 
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "likelihood/error_fit.hpp"
 
 namespace robustelm {

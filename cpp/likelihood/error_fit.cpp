@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "data/bulk.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "likelihood/ties.hpp"
 
 namespace robustelm {

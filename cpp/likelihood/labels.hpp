@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/random.hpp"
+#include "runtime/types.hpp"
 
 namespace robustelm {
 

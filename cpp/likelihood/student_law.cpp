@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "data/bulk.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

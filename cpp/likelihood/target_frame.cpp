@@ -1,7 +1,7 @@
 #include "likelihood/target_frame.hpp"
 
 #include "data/bulk.hpp"
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

@@ -1,7 +1,6 @@
 // coef = H'S (S H H'S + ridge)^-1 S y, with S = sqrt(W), on the rows of positive weight.
 //
 // All in float64: the dual's solution grows with C, and H' then cancels most of it.
-#include "kernels/gram.hpp"
 #include "linalg/form.hpp"
 #include "linalg/householder.hpp"
 #include "linalg/normal_equations.hpp"
@@ -43,14 +42,8 @@ class DualForm final : public Form {
     if (problem.intercept) shift_ = problem.design.rough_mean(problem.weights);
     features.rowwise() -= shift_.transpose();
 
-    const auto write_columns = [&](Index begin, Index count, PackedRows<double> packed) {
-      for (Index i = 0; i < rows; ++i) {
-        double* out = packed.at(0, i);
-        for (Index j = 0; j < count; ++j) out[j * kPanel<double>] = features(i, begin + j);
-      }
-    };
     kernel_ = zero_gram(rows);
-    add_gram<double>(problem.runtime(), features.cols(), rows, write_columns, 1, kernel_);
+    add_row_products(problem.runtime(), features, 1, kernel_);
   }
 
   bool factor(const Vector& weights, const Vector& penalties) override {

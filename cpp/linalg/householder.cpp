@@ -3,6 +3,8 @@
 #include <Eigen/Householder>
 #include <numeric>
 
+#include "kernels/vectors.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -13,11 +15,10 @@ constexpr Index kReflectionsAtOnce = 16;
 
 void Householder::reflect(Index step, double* column) const {
   const Index length = columns_.cols() - step - 1;
-  const Eigen::Map<const Vector> direction(&columns_(step, step) + 1, length);
-  Eigen::Map<Vector> tail(column + step + 1, length);
-  const double amount = factors_[step] * (column[step] + direction.dot(tail));
+  const double* direction = &columns_(step, step) + 1;
+  const double amount = factors_[step] * (column[step] + dot(direction, column + step + 1, length));
   column[step] -= amount;
-  tail -= amount * direction;
+  add_multiple(-amount, direction, length, column + step + 1);
 }
 
 void Householder::add_reflection() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/runtime.hpp"
+#include "runtime/types.hpp"
 
 namespace robustelm {
 

@@ -4,6 +4,13 @@
 
 namespace robustelm {
 
+Matrix zero_gram(Index size) {
+  Matrix gram(gram_rows(size), gram_stride(size));
+  advise_huge_pages(gram.data(), gram.size() * sizeof(double));
+  gram.setZero();
+  return gram;
+}
+
 double gram_rounding(Precision arithmetic, Index size, Index depth) {
   // Errors of separate float32 slices average out, but less so where rows repeat.
   const double slices = std::clamp<double>(depth / kGramDepth, 1, 16);

@@ -7,6 +7,9 @@
 
 namespace robustelm {
 
+// Zeros, padded for the kernels to add to.
+Matrix zero_gram(Index size);
+
 // The upper triangle of the sum of w a a', a = [h - shift, 1, target]: the Gram matrix, the
 // right-hand sides and the total weight in one. Moments about the same shift add.
 struct Moments {

@@ -1,6 +1,7 @@
 #include "linalg/posterior.hpp"
 
 #include "features/projector.hpp"
+#include "kernels/vectors.hpp"
 
 namespace robustelm {
 namespace {
@@ -19,13 +20,14 @@ Vector leverages_of(const Runtime& runtime, int threads, const Posterior& poster
   runtime.run(threads, blocks.count(), [&](Index block, int thread) {
     const Index begin = blocks.begin(block), count = blocks.length(block);
     T *centred = space[thread], *whitened = centred + kBlockRows * stride;
-    const auto u = [&](Index i) { return Eigen::Map<Row>(centred + i * stride, mean.size()); };
     load(begin, count, centred, thread);
-    for (Index i = 0; i < count; ++i) u(i) -= mean;
+    for (Index i = 0; i < count; ++i)
+      add_multiple(T(-1), mean.data(), mean.size(), centred + i * stride);
     basis.multiply(centred, stride, count, whitened, rank);
     for (Index i = 0; i < count; ++i) {
-      double form = Eigen::Map<Row>(whitened + i * rank, rank).squaredNorm();
-      if (posterior.isotropic > 0) form = posterior.isotropic * u(i).squaredNorm() - form;
+      const T *u = centred + i * stride, *v = whitened + i * rank;
+      double form = dot(v, v, rank);
+      if (posterior.isotropic > 0) form = posterior.isotropic * dot(u, u, mean.size()) - form;
       result[begin + i] = posterior.centre.reciprocal_weight + std::max(form, 0.0);
     }
   });

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

@@ -52,7 +52,7 @@ struct Evaluation {
   Matrix gradient;      // pull' [H 1], the direction in which the loss falls
   double loss = 0;      // weighted sum
 
-  void sweep(const Design& design, const Matrix& coef, Design::Pull fill) {
+  void sweep(const Design& design, const Matrix& coef, Pull fill) {
     loss = design.sweep(coef, fill, fitted, pull, gradient);
   }
 };

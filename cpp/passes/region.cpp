@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/vectors.hpp"
 #include "runtime/random.hpp"
 
 namespace robustelm {
@@ -37,18 +38,6 @@ void consider_levels(Index column, const Vector& codes, const Vector& scores, Ca
   }
 }
 
-// A pass for each cut is vectorised, and so quicker than finding each value's bin.
-double sum_from(double cut, const Vector& values, const Vector& scores) {
-  const double *value = values.data(), *score = scores.data();
-  double sum = 0;
-#pragma omp simd simdlen(32) reduction(+ : sum)
-  for (Index i = 0; i < values.size(); ++i) {
-    const double own = score[i];
-    sum += value[i] >= cut ? own : 0;
-  }
-  return sum;
-}
-
 void consider_ranges(Index column, const Vector& values, const Vector& scores, Candidate& best) {
   const auto known = [](double value) { return std::isnan(value) ? -kInfinity : value; };
   std::array<double, kCuts> cuts;
@@ -57,11 +46,13 @@ void consider_ranges(Index column, const Vector& values, const Vector& scores, C
   cuts[0] = values.unaryExpr(known).maxCoeff();
   std::sort(cuts.begin(), cuts.end());
 
-  // Bin k holds the values that reach k of the cuts.
+  // Bin k holds the values that reach k of the cuts. A pass for each cut is vectorised, and so
+  // quicker than finding each value's bin.
   std::array<double, kCuts + 1> sums;
   double above = 0;
   for (Index bin = kCuts; bin >= 0; --bin) {
-    const double reaching = sum_from(bin > 0 ? cuts[bin - 1] : -kInfinity, values, scores);
+    const double reaching =
+        sum_from(bin > 0 ? cuts[bin - 1] : -kInfinity, values.data(), scores.data(), values.size());
     sums[bin] = reaching - std::exchange(above, reaching);
   }
   // The run of bins with the greatest sum, by Kadane's algorithm.

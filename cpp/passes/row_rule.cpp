@@ -1,6 +1,6 @@
 #include "passes/row_rule.hpp"
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 
 namespace robustelm {
 namespace {

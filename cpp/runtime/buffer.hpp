@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 namespace robustelm {
 

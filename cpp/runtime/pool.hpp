@@ -1,7 +1,7 @@
 // The core's own threads, for where OpenMP is absent or unsafe.
 #pragma once
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 namespace robustelm {
 

@@ -1,5 +1,7 @@
 #include "runtime/random.hpp"
 
+#include "runtime/types.hpp"
+
 namespace robustelm {
 
 // Marsaglia's polar method. A point outside the unit circle is overwritten, not branched on.

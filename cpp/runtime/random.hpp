@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 namespace robustelm {
 

@@ -1,7 +1,10 @@
 #include "runtime/threads.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <fstream>
 #include <limits>
 #include <mutex>
 #include <thread>
@@ -27,7 +30,23 @@ constexpr int kUnlimited = std::numeric_limits<int>::max();
 // leave held for ever.
 const int quota_threads = cpu_quota().value_or(kUnlimited);
 
-[[maybe_unused]] bool forked = false;
+// Whether the process is a fork that hasn't called exec. Such a fork may have come before this
+// module was loaded, from a parent in which another library had started OpenMP's threads.
+bool began_as_fork() {
+#ifdef __linux__
+  constexpr unsigned kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
+  const char* after_name = std::strrchr(status.c_str(), ')');
+  unsigned flags = kForkedWithoutExec;  // the safe answer, if there is no telling
+  if (after_name) std::sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
+  return flags & kForkedWithoutExec;
+#else
+  return false;
+#endif
+}
+
+[[maybe_unused]] bool forked = began_as_fork();
 
 #ifdef _OPENMP
 

@@ -1,7 +1,7 @@
 // How many threads the process may use, where they come from, and keeping them safe across fork.
 #pragma once
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 namespace robustelm {
 

@@ -2,22 +2,16 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "kernels/exponential_loss.hpp"
 #include "kernels/product.hpp"
-#include "kernels/tile.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/dca.hpp"
-#include "solvers/exponential_loss.hpp"
 
 namespace robustelm {
 namespace {
 
-// A tile's columns are settings. A lane's arithmetic doesn't depend on its neighbours.
-constexpr Index kSettings = kPanel<double>;
-using Settings = Batch<double, kTileVectors>;
-
-// The settings under way at once, which bounds the memory.
-constexpr Index kLiveSettings = 16 * kSettings;
-constexpr Index kGridRows = 64;
+// The panels of settings under way at once, which bounds the memory.
+constexpr Index kLivePanels = 16;
 constexpr double kMostGridError = 1e-4;
 
 // a * b, for tall a.
@@ -64,7 +58,7 @@ ReselmGrid::ReselmGrid(const Problem& problem) : problem_(problem) {
     return design.block(begin, count).rowwise() - centre_.mean.transpose();
   };
   rotated_ = product(problem.runtime(), problem.rows(), centred, vectors_,
-                     round_up(problem.rows(), kTileRows), round_up(rank + 1, 8));
+                     round_up(problem.rows(), 8), round_up(rank + 1, 8));
   rotated_.col(rank).setConstant(problem.intercept);
   right_sides_ = Matrix::Zero(problem.outputs(), rank + 1);
   for (Index i = 0; i < problem.rows(); ++i) {
@@ -100,55 +94,19 @@ Matrix ReselmGrid::start_of(const Candidate& candidate) const {
 
 void ReselmGrid::step(Lane* lanes, Index count) const {
   const Index outputs = problem_.outputs(), size = values_.size() + 1, stride = rotated_.cols();
-  // For each output in turn, a panel with a column for each lane.
-  const Buffer<double> space(outputs * (2 * stride + kGridRows) * kSettings);
-  Eigen::Map<Matrix> coef(space.data(), outputs * stride, kSettings);
-  Eigen::Map<Matrix> gradient(coef.data() + coef.size(), outputs * stride, kSettings);
-  Eigen::Map<Matrix> pull(gradient.data() + gradient.size(), outputs * kGridRows, kSettings);
-  coef.setZero();
-  gradient.setZero();
-  double sigmas[kSettings] = {}, losses[kSettings];
+  const Index settings = SettingsPanel::settings();
+  Matrix coef = Matrix::Zero(outputs * stride, settings), gradient = coef;
+  std::vector<ExponentialLoss> sigmas(settings, ExponentialLoss(0));
   for (Index lane = 0; lane < count; ++lane) {
-    sigmas[lane] = *lanes[lane].method->sigma / problem_.unit;
+    sigmas[lane] = ExponentialLoss(*lanes[lane].method->sigma / problem_.unit);
     for (Index k = 0; k < outputs; ++k) {
       coef.col(lane).segment(k * stride, size) = lanes[lane].dca.trial().row(k);
     }
   }
+  Vector losses(settings);
+  SettingsPanel{sigmas.data(), coef.data(), gradient.data(), losses.data()}.sweep(
+      rotated_.topLeftCorner(problem_.rows(), size), problem_.targets, problem_.weights.data());
 
-  const ExponentialLoss<Settings> loss(Settings::load(sigmas));
-  Settings total = 0.0;
-  for (Index begin = 0; begin < problem_.rows(); begin += kGridRows) {
-    const Index rows = std::min(kGridRows, problem_.rows() - begin);
-    for (Index k = 0; k < outputs; ++k) {
-      for (Index i = 0; i < rows; i += kTileRows) {
-        Tile<double> fitted;
-        fitted.add_products(size, &rotated_(begin + i, 0), stride, 1, &coef(k * stride, 0));
-        fitted.store(&pull(k * kGridRows + i, 0), kSettings);
-      }
-    }
-    for (Index i = 0; i < rows; ++i) {
-      const auto residuals = [&](Index k) {
-        return problem_.targets(begin + i, k) - Settings::load(&pull(k * kGridRows + i, 0));
-      };
-      Settings squares = 0.0;
-      for (Index k = 0; k < outputs; ++k) squares = squares + residuals(k) * residuals(k);
-      const auto value = loss(squares);
-      const double weight = problem_.weights[begin + i];
-      total = total + value.loss * weight;
-      for (Index k = 0; k < outputs; ++k) {
-        (residuals(k) * (value.weight * weight)).store(&pull(k * kGridRows + i, 0));
-      }
-    }
-    for (Index k = 0; k < outputs; ++k) {
-      for (Index j = 0; j < size; j += kTileRows) {
-        Tile<double> sums(&gradient(k * stride + j, 0), kSettings);
-        sums.add_products(rows, &rotated_(begin, j), 1, stride, &pull(k * kGridRows, 0));
-        sums.store(&gradient(k * stride + j, 0), kSettings);
-      }
-    }
-  }
-
-  total.store(losses);
   for (Index lane = 0; lane < count; ++lane) {
     Dca& dca = lanes[lane].dca;
     const double ridge = lanes[lane].method->ridge();
@@ -166,13 +124,14 @@ void ReselmGrid::step(Lane* lanes, Index count) const {
 void ReselmGrid::solve(const std::vector<Candidate>& candidates, const std::vector<Index>& places,
                        Finish finish) const {
   const Runtime& runtime = problem_.runtime();
+  const Index settings = SettingsPanel::settings();
   std::vector<Lane> live;
   for (auto next = places.begin(); next != places.end() || !live.empty();) {
-    for (; next != places.end() && live.size() < std::size_t{kLiveSettings}; ++next) {
+    for (; next != places.end() && Index(live.size()) < kLivePanels * settings; ++next) {
       const Candidate& candidate = candidates[*next];
       live.push_back({*next, &candidate.method, Dca(candidate.method, start_of(candidate))});
     }
-    const Blocks panels{static_cast<Index>(live.size()), kSettings};
+    const Blocks panels{static_cast<Index>(live.size()), settings};
     const double flops = 4.0 * panels.rows * rotated_.size() * problem_.outputs();
     runtime.run(runtime.threads_for(panels.count(), flops), panels.count(),
                 [&](Index panel, int) { step(&live[panels.begin(panel)], panels.length(panel)); });

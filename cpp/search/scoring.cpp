@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "data/selection.hpp"
 #include "kernels/product.hpp"
-#include "kernels/selection.hpp"
 #include "solvers/reweighting.hpp"
 
 namespace robustelm {
@@ -22,7 +22,7 @@ Matrix held_out_norms(const Problem& judge, const std::vector<HeldOut>& folds, I
     for (Index s = 0; s < count; ++s) {
       columns.middleCols(s * outputs, outputs) = fold.coefs[first + s].transpose();
     }
-    const PackedMatrix<double> packed(columns.topRows(features), columns.row(features).transpose());
+    const PackedMatrix<double> packed(columns.topRows(features), &columns(features, 0));
     const Blocks blocks{static_cast<Index>(fold.rows.size()), kBlockRows};
     for (Index block = 0; block < blocks.count(); ++block) {
       const Index *ids = &fold.rows[blocks.begin(block)], length = blocks.length(block);
@@ -48,7 +48,7 @@ Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring sc
   const Vector weights = Eigen::Map<const Vector>(pooled.data(), pooled.size());
 
   // Residuals are recomputed for each measure, a few settings at a time, to bound the memory.
-  const Blocks groups{static_cast<Index>(folds[0].coefs.size()), 2 * kPanel<double>};
+  const Blocks groups{static_cast<Index>(folds[0].coefs.size()), 2 * kTileBytes / 8};
   const auto measure = [&](const auto& of_norms) {
     Vector result(groups.rows);
     const double flops = 2.0 * groups.rows * weights.size() * judge.features();

@@ -1,5 +1,5 @@
 // Chen et al. (2017): iteratively reweighted least squares, with the scale found anew at each step.
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/reweighting.hpp"
 #include "solvers/solvers.hpp"
 

@@ -4,7 +4,7 @@
 // cancel when a target is huge.
 #include <cmath>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/solvers.hpp"
 
 namespace robustelm {

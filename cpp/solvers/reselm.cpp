@@ -1,6 +1,6 @@
 // Wang et al.'s Algorithm 1. Its step is the ridge fit to the targets H coef + r exp(-r^2/sigma^2),
 // which minimises a quadratic that lies above the objective and touches it at coef.
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/reselm_hessian.hpp"
 #include "solvers/reselm_pass.hpp"
 #include "solvers/reweighting.hpp"

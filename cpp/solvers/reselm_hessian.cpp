@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/reweighting.hpp"
 

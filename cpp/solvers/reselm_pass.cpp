@@ -11,28 +11,8 @@ constexpr int kMostPassesPerStep = 5;
 }  // namespace
 
 double ReselmPass::pull_of(Index begin, Index count, const double* fitted, double* pull) const {
-  const Index outputs = problem_.outputs();
-  const double *targets = &problem_.targets(begin, 0), *weights = &problem_.weights[begin];
-  if (outputs == 1 && count == kSweepRows) {
-    const RowValues residuals = RowValues::load(targets) - RowValues::load(fitted);
-    const auto value = loss_(residuals * residuals);
-    (residuals * (value.weight * RowValues::load(weights))).store(pull);
-    return (value.loss * RowValues::load(weights)).sum();
-  }
-  double squares[kSweepRows] = {}, present[kSweepRows] = {}, factors[kSweepRows];
-  for (Index i = 0; i < count; ++i) {
-    present[i] = weights[i];
-    for (Index j = i * outputs; j < (i + 1) * outputs; ++j) {
-      pull[j] = targets[j] - fitted[j];
-      squares[i] += pull[j] * pull[j];
-    }
-  }
-  const auto value = loss_(RowValues::load(squares));
-  (value.weight * RowValues::load(present)).store(factors);
-  for (Index i = 0; i < count; ++i) {
-    for (Index j = i * outputs; j < (i + 1) * outputs; ++j) pull[j] *= factors[i];
-  }
-  return (value.loss * RowValues::load(present)).sum();
+  return loss_.pull(count, problem_.outputs(), &problem_.targets(begin, 0),
+                    &problem_.weights[begin], fitted, pull);
 }
 
 void ReselmPass::evaluate(const Matrix& coef, Evaluation& at) const {
@@ -78,16 +58,10 @@ Matrix ReselmPass::refined_step(const RidgeSystem& system, const Matrix& coef, E
 }
 
 Reweighting weigh_exponentially(const Vector& norms, const Vector& weights, double sigma) {
-  using RowValues = Batch<double, kSweepRows / kLanes<double>>;
-  const ExponentialLoss<RowValues> loss(sigma);
   const Index rows = norms.size();
   Vector losses = Vector::Zero(round_up(rows, kSweepRows)), factors(losses.size());
   losses.head(rows) = norms.cwiseAbs2();
-  for (Index i = 0; i < rows; i += kSweepRows) {
-    const auto value = loss(RowValues::load(&losses[i]));
-    value.loss.store(&losses[i]);
-    value.weight.store(&factors[i]);
-  }
+  ExponentialLoss(sigma).evaluate(losses.data(), losses.size(), factors.data());
   return {factors.head(rows), weights.dot(losses.head(rows))};
 }
 

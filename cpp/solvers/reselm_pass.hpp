@@ -1,8 +1,8 @@
 // RESELM's one fused pass over H: residuals, loss, weights and gradient, a few rows at a time.
 #pragma once
 
+#include "kernels/exponential_loss.hpp"
 #include "linalg/ridge_system.hpp"
-#include "solvers/exponential_loss.hpp"
 
 namespace robustelm {
 
@@ -22,13 +22,11 @@ class ReselmPass {
   Matrix refined_step(const RidgeSystem& system, const Matrix& coef, Evaluation& at);
 
  private:
-  using RowValues = Batch<double, kSweepRows / kLanes<double>>;
-
-  // A Design::Pull.
+  // A sweep's Pull.
   double pull_of(Index begin, Index count, const double* fitted, double* pull) const;
 
   const Problem& problem_;
-  ExponentialLoss<RowValues> loss_;
+  ExponentialLoss loss_;
   Matrix guess_;  // at the end of the next step
 };
 

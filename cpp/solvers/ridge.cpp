@@ -1,4 +1,4 @@
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/solvers.hpp"
 
 namespace robustelm {

@@ -1,6 +1,6 @@
 // Ekmekcioglu, Akkaya and Pinar's Algorithm 1. The ridge system updates its Gram matrix with only
 // the rows that entered or left the subset.
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/solvers.hpp"
 
 namespace robustelm {

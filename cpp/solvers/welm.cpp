@@ -1,5 +1,5 @@
 // WELM (Deng et al., 2009) and its iterated form, IRWELM (Horata et al., 2013).
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "solvers/reweighting.hpp"
 #include "solvers/solvers.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "runtime/random.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/types.hpp"
 
 namespace robustelm {
 

@@ -2,7 +2,9 @@
 #include "kernels/activation.hpp"
 #include "kernels/gram.hpp"
 #include "kernels/product.hpp"
-#include "kernels/rows.hpp"
+#include "kernels/sweep.hpp"
+#include "kernels/vectors.hpp"
+#include "linalg/normal_equations.hpp"
 #include "tests/helpers.hpp"
 
 namespace robustelm {
@@ -26,13 +28,14 @@ Matrix unpadded(const RowsOf<T>& rows, Index columns) {
 
 template <class T>
 Matrix gram_of(const Runtime& runtime, const Matrix& rows, double sign) {
-  const auto write = [&](Index begin, Index count, PackedRows<T> packed) {
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < rows.cols(); ++j) *packed.at(i, j) = rows(begin + i, j);
-    }
-  };
-  Matrix gram = zero_gram(rows.cols());
-  add_gram<T>(runtime, rows.rows(), rows.cols(), write, sign, gram);
+  // The last column of all is the intercept's.
+  const RowsOf<double> features = padded_copy<double>(rows);
+  const WeightedRows all(Vector::Ones(rows.rows()));
+  const Vector shift = Vector::Zero(rows.cols());
+  Matrix gram = zero_gram(rows.cols() + 1);
+  const MomentRows<double> chosen{features.leftCols(rows.cols()), rows.leftCols(0), all.rows.data(),
+                                  all.weights.data(), all.size()};
+  add_moments<T>(runtime, chosen, shift.data(), sign, gram);
   return gram.topLeftCorner(rows.cols(), rows.cols()).triangularView<Eigen::Upper>();
 }
 
@@ -45,7 +48,7 @@ TEST_CASE_TEMPLATE("A packed product is the plain product plus the bias", T, flo
         const Vector bias = normal_matrix(columns, 1, 3);
         const RowsOf<T> rows = a.cast<T>();
         RowsOf<T> out(count, padded<T>(columns));
-        PackedMatrix<T>(b, bias).multiply(rows.data(), depth, count, out.data(), out.cols());
+        PackedMatrix<T>(b, bias.data()).multiply(rows.data(), depth, count, out.data(), out.cols());
         const Matrix expected = plain_product(a, b).rowwise() + bias.transpose();
         CHECK(relative_error(unpadded(out, columns), expected) < 10 * kTolerance<T>);
       }
@@ -91,20 +94,33 @@ TEST_CASE_TEMPLATE("H v and H' v are the plain products", T, float, double) {
     for (const Index columns : {1, 15, 67}) {
       INFO(count, " x ", columns);
       const Matrix h = normal_matrix(count, columns, 1), v = normal_matrix(kOutputs, columns, 2);
-      const Matrix factors = normal_matrix(count, kOutputs, 3),
-                   offsets = normal_matrix(1, kOutputs, 4);
-      const RowsOf<T> rows = padded_copy<T>(h), vectors = padded_copy<T>(v);
-      Prefetcher<0> none;
-      Matrix dots(count, kOutputs);
-      dot_rows(rows.data(), rows.cols(), count, vectors.data(), offsets.data(), kOutputs,
-               dots.data(), none);
-      CHECK(relative_error(dots, plain_product(h, v.transpose()).rowwise() + offsets.row(0)) <
-            kTolerance<T>);
-      RowsOf<T> sums = vectors;
-      add_rows(rows.data(), rows.cols(), count, factors.data(), kOutputs, sums.data(), none);
-      CHECK(relative_error(unpadded(sums, columns), v + plain_product(factors.transpose(), h)) <
-            kTolerance<T>);
+      const Matrix factors = normal_matrix(count, kOutputs, 3);
+      Matrix coef = normal_matrix(kOutputs, columns + 1, 4);
+      coef.leftCols(columns) = v;
+      const RowsOf<T> rows = padded_copy<T>(h);
+      const auto fill = [&](Index begin, Index length, const double*, double* pull) {
+        std::copy_n(&factors(begin, 0), length * kOutputs, pull);
+        return 1.0 * length;
+      };
+      Matrix fitted(count, kOutputs), pull(count, kOutputs), gradient(kOutputs, columns + 1);
+      CHECK(sweep_rows<T>(Runtime(), rows.leftCols(columns), coef, false, fill, fitted.data(),
+                          pull.data(), gradient.data()) == count);
+      Matrix extended = Matrix::Ones(count, columns + 1);
+      extended.leftCols(columns) = h;
+      CHECK(relative_error(fitted, plain_product(extended, coef.transpose())) < kTolerance<T>);
+      CHECK(relative_error(gradient, plain_product(factors.transpose(), extended)) < kTolerance<T>);
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("A dot product takes every value once, at any length", T, float, double) {
+  for (const Index count : {1, 7, 16, 75, 131}) {
+    const Matrix a = normal_matrix(1, count, 1).cwiseAbs(),
+                 b = normal_matrix(1, count, 2).cwiseAbs();
+    const RowsOf<T> left = a.cast<T>(), right = b.cast<T>();
+    const double expected = plain_product(a, b.transpose())(0, 0);
+    CHECK(dot(left.data(), right.data(), count) ==
+          doctest::Approx(expected).epsilon(kTolerance<T>));
   }
 }
 
@@ -114,7 +130,7 @@ TEST_CASE_TEMPLATE("Activations are the standard library's, to a few ulp", T, fl
       {Activation::tanh, [](long double x) { return std::tanh(x); }},
       {Activation::relu, [](long double x) { return x > 0 ? x : 0; }},
       {Activation::leaky_relu, [](long double x) { return x > 0 ? x : kLeakySlope * x; }}};
-  constexpr Index kEven = 100'000, kTiny = 2'001 * kLanes<T>;
+  constexpr Index kEven = 100'000, kTiny = 2'001 * 16;
   RowsOf<T> inputs(1, kEven + kTiny);
   for (Index i = 0; i < kEven; ++i) inputs(i) = -39 + 78.0 * i / kEven;
   for (Index i = 0; i < kTiny; ++i)
@@ -130,7 +146,7 @@ TEST_CASE_TEMPLATE("Activations are the standard library's, to a few ulp", T, fl
     }
     CHECK(wrong == 0);
     for (const T far : {-1e30, -800.0, 800.0, 1e30}) {
-      values.setConstant(1, kLanes<T>, far);
+      values.setConstant(1, padded<T>(1), far);
       activate(activation, values.data(), values.size());
       CHECK(std::abs(values(0) - exact(far)) <= 1e-17 + kTolerance<T> * std::abs(exact(far)));
     }

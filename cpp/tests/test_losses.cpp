@@ -1,5 +1,6 @@
 // Each loss's weight must be its derivative over that of the square, or the solvers won't descend.
-#include "solvers/exponential_loss.hpp"
+#include "kernels/exponential_loss.hpp"
+#include "kernels/sweep.hpp"
 #include "solvers/losses.hpp"
 #include "tests/helpers.hpp"
 
@@ -26,16 +27,20 @@ TEST_CASE("The weights of IRLS's losses match finite differences") {
 
 TEST_CASE("The exponential loss matches its formula, and its weight finite differences") {
   for (const double sigma : {0.2, 1.0, 30.0}) {
-    const ExponentialLoss<Batch<double>> loss(sigma);
-    const auto value = [&](double r) { return loss(r * r).loss.values[0][0]; };
+    const auto loss = [&](double square) {
+      double losses[kSweepRows] = {square}, weights[kSweepRows];
+      ExponentialLoss(sigma).evaluate(losses, kSweepRows, weights);
+      return std::pair(losses[0], weights[0]);
+    };
+    const auto value = [&](double r) { return loss(r * r).first; };
     for (const double r : kResiduals) {
       INFO("sigma ", sigma, " at ", r);
       CHECK(value(r) / (sigma * sigma * std::expm1(-r * r / (sigma * sigma))) ==
             doctest::Approx(-1).epsilon(1e-14));
-      const double weight = loss(r * r).weight.values[0][0];
+      const double weight = loss(r * r).second;
       CHECK(weight == doctest::Approx(derivative(value, r) / (2 * r)).epsilon(1e-6));
     }
-    const double far_weight = loss(kInfinity).weight.values[0][0];
+    const double far_weight = loss(kInfinity).second;
     CHECK(far_weight == 0);
     CHECK(value(1e200) == doctest::Approx(sigma * sigma));
   }

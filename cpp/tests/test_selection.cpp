@@ -1,7 +1,7 @@
 // Order statistics against a full sort, with many ties.
 #include <numeric>
 
-#include "kernels/selection.hpp"
+#include "data/selection.hpp"
 #include "tests/helpers.hpp"
 
 namespace robustelm {

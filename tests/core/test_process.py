@@ -86,6 +86,23 @@ print(os.wait()[1], fitted(2) == before)
     assert run(code, first) == "0 True"
 
 
+def test_a_child_may_import_the_library_after_its_parent_has_used_openmp():
+    parent = """
+import os
+from ctypes import CDLL, CFUNCTYPE, c_void_p, util
+if system_openmp := util.find_library("gomp"):
+    CDLL(system_openmp).GOMP_parallel(CFUNCTYPE(None, c_void_p)(lambda _: None), None, 3, 0)
+if os.fork():
+    print(os.wait()[1], flush=True)
+    os._exit(0)
+"""
+    code = """
+signal.alarm(60)
+os._exit(fitted(2) != fitted(1))
+"""
+    assert run(code, parent, OMP_NUM_THREADS="2") == "0"
+
+
 def test_a_fork_may_come_while_other_threads_fit():
     code = """
 def loop(threads):

@@ -1,7 +1,7 @@
 // H v and H' v on a few rows of H, each `stride` values long with zeros in its padding.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/simd/batch.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {

@@ -1,7 +1,7 @@
 // exp and its relatives, each for the price of one division and accurate to a few ulp.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/simd/batch.hpp"
 
 namespace robustelm {
 

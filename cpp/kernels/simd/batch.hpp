@@ -1,11 +1,13 @@
 // Vector registers, through the vector extensions of GCC and Clang.
+//
+// All in this folder depends on the instruction set, so only the kernels' sources may include it.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
-#include "runtime/types.hpp"
+#include "runtime/scalars.hpp"
 
 #define ROBUSTELM_INLINE inline __attribute__((always_inline))
 #define ROBUSTELM_APART __attribute__((noinline))

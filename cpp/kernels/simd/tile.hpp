@@ -1,7 +1,7 @@
 // The one register-blocked product behind the projection, the Gram matrix and the factorisation.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/simd/batch.hpp"
 
 namespace robustelm {
 

@@ -3,7 +3,7 @@
 // Fetching them all at once would fill the processor's queue of misses and stall the arithmetic.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/simd/batch.hpp"
 #include "runtime/buffer.hpp"
 
 namespace robustelm {
