@@ -1,3 +1,9 @@
+import ctypes
+import math
+import os
+import struct
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -43,6 +49,51 @@ def test_the_fullest_control_group_sets_the_room(machine, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert min(memory.room_in_groups(str(tmp_path))) == 400
+
+
+def pretend_to_be(platform, monkeypatch):
+    monkeypatch.setattr(memory, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(memory, "_lines", lambda path: [])
+
+
+@pytest.mark.parametrize(
+    ("left", "expected"),
+    [((3e9, 9e9, 1e14), 3e9), ((5e9, 2e9, 1e14), 2e9), ((5e9, 9e9, 1e9), 1e9), (None, math.inf)],
+    ids=["memory", "commit", "addresses", "failure"],
+)
+def test_windows_is_asked_for_its_free_memory(left, expected, monkeypatch):
+    """The stand-in is a C function that fills a MEMORYSTATUSEX, as Microsoft lays it out."""
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
+    def fill(address):
+        if left is None or struct.unpack("I", ctypes.string_at(address, 4)) != (64,):
+            return 0
+        pairs = [int(size) for each in left for size in (2 * each, each)]
+        ctypes.memmove(address, struct.pack("2I7Q", 64, 50, *pairs, 0), 64)
+        return 1
+
+    libraries = SimpleNamespace(kernel32=SimpleNamespace(GlobalMemoryStatusEx=fill))
+    monkeypatch.setattr(ctypes, "windll", libraries, raising=False)
+    pretend_to_be("win32", monkeypatch)
+    assert memory.available_memory() == expected
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in needs sysconf")
+@pytest.mark.parametrize(("percent", "share"), [(25, 0.25), (None, 1)])
+def test_macos_is_asked_for_its_free_share(percent, share, monkeypatch):
+    pointers = (ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_size_t), ctypes.c_void_p)
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, *pointers, ctypes.c_size_t)
+    def sysctlbyname(name, value, size, new, _):
+        if percent is None or (name, size[0], new) != (b"kern.memorystatus_level", 4, None):
+            return -1
+        value[0] = percent
+        return 0
+
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(sysctlbyname=sysctlbyname))
+    pretend_to_be("darwin", monkeypatch)
+    whole = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    assert memory.available_memory() == share * whole
 
 
 @pytest.fixture

@@ -66,16 +66,38 @@ def room_in_groups(root: str = "") -> Iterator[float]:
                 yield _room_in_group(f"{root}/{files.mount}{'/'.join(steps[:depth])}", files)
 
 
+def _room_on_windows() -> float:
+    """Return the least of the free memory, what may still be committed, and the address space."""
+    import ctypes
+
+    # MEMORYSTATUSEX: its size and the load in one word, then a total and what is left of each.
+    status = (ctypes.c_uint64 * 8)(64)
+    succeeded = vars(ctypes)["windll"].kernel32.GlobalMemoryStatusEx(status)
+    return float(min(status[2], status[4], status[6])) if succeeded else math.inf
+
+
+def _free_share_on_macos() -> float:
+    """Return the share of the memory that the `memory_pressure` command calls free."""
+    import ctypes
+
+    percent, size = (ctypes.c_int32 * 1)(), (ctypes.c_size_t * 1)(4)
+    name, unchanged = b"kern.memorystatus_level", (None, ctypes.c_size_t(0))
+    failed = ctypes.CDLL(None).sysctlbyname(name, percent, size, *unchanged)
+    return 1.0 if failed else float(percent[0] / 100)
+
+
 def available_memory() -> float:
     """Return the least of the free memory and of what the process's limits leave."""
-    rooms = [1024 * _number("/proc/meminfo", "MemAvailable:"), *room_in_groups()]
-    if sys.platform != "win32":
-        import resource
+    if sys.platform == "win32":
+        return _room_on_windows()
+    import resource
 
-        rooms.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-        for kind, label in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
-            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-                rooms.append(limit - 1024 * _number("/proc/self/status", label, 0))
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    rooms = [physical * (_free_share_on_macos() if sys.platform == "darwin" else 1.0)]
+    rooms += [1024 * _number("/proc/meminfo", "MemAvailable:"), *room_in_groups()]
+    for kind, label in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            rooms.append(limit - 1024 * _number("/proc/self/status", label, 0))
     return max(0.0, min(rooms))
 
 
