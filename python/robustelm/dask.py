@@ -25,9 +25,16 @@ from robustelm._types import Array, Missing, Seed
 
 with needs_extra("dask"):
     import dask.array
+    from dask.base import compute
     from dask.delayed import delayed
 
-    from robustelm._fitting.partitions import by_rows, is_dask_frame, paired
+    from robustelm._fitting.partitions import (
+        by_rows,
+        index_differences,
+        is_dask_frame,
+        paired,
+        warn_of_order,
+    )
 
 __all__ = ["fit", "predict", "review"]
 
@@ -77,7 +84,7 @@ def _reduce(merge: Callable[..., Any], parts: list[Any]) -> Any:
     while len(parts) > 1:
         groups = range(0, len(parts), _BRANCHES)
         parts = [delayed(merge)(*parts[start : start + _BRANCHES]) for start in groups]
-    return parts[0].compute()
+    return parts[0]
 
 
 def fit(
@@ -97,7 +104,8 @@ def fit(
     """Fit on the current Dask scheduler, in a few passes, as `robustelm.fit_chunks` does.
 
     Only the tuning sample and one set of sums for each pass reach the client. Each pass computes X
-    and y again, so persist them if that is dear.
+    and y again. If that is dear, persist the DataFrame that holds both and then take its columns.
+    Persisted apart, each runs its own copy of a shuffle or a merge, and their rows no longer match.
 
     Parameters
     ----------
@@ -121,9 +129,11 @@ def fit(
     partitions = paired(X, y, sample_weight)
 
     def sums_of(step: Pass) -> Any:
-        return _reduce(_add, _Step(_sums, step, missing).on_each(partitions))
+        return _reduce(_add, _Step(_sums, step, missing).on_each(partitions)).compute()
 
     sample = _reduce(Sample.merge, _Step(_sample, options).on_each(partitions))
+    sample, differences = compute(sample, index_differences(partitions))  # type: ignore[no-untyped-call]
+    warn_of_order(differences)
     return fit_by_passes(sample, sums_of, options).model
 
 
@@ -145,15 +155,23 @@ def _no_predictions(model: Model | Classifier) -> Array:
     return np.empty((0, *model.coef.shape[1:]), model.dtype)
 
 
-def _with_index(values: Array, index: Any) -> Any:
+def _pandas_type(model: Model | Classifier) -> Any:
+    """Return the type of a column of predictions. Of no labels, pandas couldn't infer it."""
     import pandas as pd  # Dask's arrays work without it
 
-    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=index)
+    return pd.Series(model.classes).dtype if isinstance(model, Classifier) else model.dtype
+
+
+def _with_index(model: Model | Classifier, values: Array, index: Any) -> Any:
+    import pandas as pd
+
+    kind = pd.Series if values.ndim == 1 else pd.DataFrame
+    return kind(values, index=index, dtype=_pandas_type(model))
 
 
 def _predict(model: Model | Classifier, n_threads: int | None, part: Any) -> Any:
     values = model.predict(part, n_threads=n_threads)
-    return _with_index(values, part.index) if hasattr(part, "iloc") else values
+    return _with_index(model, values, part.index) if hasattr(part, "iloc") else values
 
 
 def predict(model: Model | Classifier, X: Any, *, n_threads: int | None = None) -> Any:
@@ -175,7 +193,7 @@ def predict(model: Model | Classifier, X: Any, *, n_threads: int | None = None) 
     step, empty = _Step(_predict, model, n_threads), _no_predictions(model)
     outputs = empty.shape[1:]
     if is_dask_frame(X):
-        return X.map_partitions(step, meta=_with_index(empty, X._meta.index))
+        return X.map_partitions(step, meta=_with_index(model, empty, X._meta.index))
     return dask.array.map_blocks(  # type: ignore[no-untyped-call]
         step,
         X,
@@ -185,11 +203,18 @@ def predict(model: Model | Classifier, X: Any, *, n_threads: int | None = None) 
     )
 
 
-def _review(judge: Callable[..., Any], _number: int, X: Any, y: Any, first: int) -> Any:
+def _review(
+    judge: Callable[..., Any], types: dict[str, Any], _number: int, X: Any, y: Any, first: int
+) -> Any:
     import pandas as pd
 
     table = pd.DataFrame(judge(X, y))
-    return table.assign(row=table["row"] + first, cause=table["cause"].astype("string"))
+    return table.assign(row=table["row"] + first).astype({**types, "cause": "string"})
+
+
+def _first_rows(lengths: list[int], differences: dict[str, list[int | None]]) -> Array:
+    warn_of_order(differences)
+    return np.cumsum([0, *lengths])
 
 
 def review(
@@ -224,10 +249,16 @@ def review(
         from dask.dataframe import from_delayed
 
     X = _checked_inputs(model, X, n_threads)
-    interval = {"coverage": coverage} if isinstance(model, Model) else {}
-    judge = partial(model.review, n_threads=n_threads, **interval)
-    step, partitions = _Step(_review, judge), paired(X, y)
-    firsts = delayed(np.cumsum)([0, *(delayed(len)(targets) for _, targets, _ in partitions)])
+    judge, types = partial(model.review, n_threads=n_threads), {}
+    if isinstance(model, Model):
+        judge = partial(judge, coverage=coverage)
+    else:
+        types = dict.fromkeys(("observed", "expected"), _pandas_type(model))
+    step, partitions = _Step(_review, judge, types), paired(X, y)
+    lengths = [delayed(len)(targets) for _, targets, _ in partitions]
+    firsts = delayed(_first_rows)(
+        lengths, index_differences(partitions) if is_dask_frame(X) else {}
+    )
     tables = step.on_each([(*parts[:2], firsts[at]) for at, parts in enumerate(partitions)])
     no_inputs = X._meta if is_dask_frame(X) else np.empty((0, X.shape[1]))
     meta = step(0, no_inputs, _no_predictions(model), 0)

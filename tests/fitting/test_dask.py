@@ -1,5 +1,6 @@
 import os
 import signal
+from itertools import pairwise
 
 import dask
 import dask.array as da
@@ -217,3 +218,96 @@ def test_a_classifier_predicts_and_reviews_lazily():
     assert_close(
         table.sort_values("row").probability, classifier.outlier_probability(frame, labels), 1e-9
     )
+
+
+FEW = _table()[:300]
+QUICK = {"method": relm.Ridge(C=1), "hidden": relm.Hidden(5, scaling=None)}
+
+
+def cut_at(table, *starts):
+    """Return a frame whose divisions are unknown."""
+    parts = [dask.delayed(table.iloc[a:b]) for a, b in pairwise([0, *starts, len(table)])]
+    return dd.from_delayed(parts, meta=table.iloc[:0])
+
+
+GAP = np.arange(300) == 210
+WITH_A_GAP = {
+    "masked": lambda size: da.from_array(np.ma.array(np.ones(300), mask=GAP), size, asarray=False),
+    "masked in one chunk": lambda size: da.concatenate(
+        [da.ones(200, chunks=size), da.ma.masked_array(da.ones(100, chunks=size), GAP[200:])]
+    ),
+    "nullable": lambda size: lazily(pd.Series(1, range(300), "Int64").mask(GAP), size),
+    "categories": lambda size: lazily(pd.Series(1, range(300), "category").mask(GAP), size),
+    "arrow": lambda size: lazily(pd.Series(1, range(300), "int64[pyarrow]").mask(GAP), size),
+}
+
+
+@pytest.mark.parametrize("size", [100, 70])
+@pytest.mark.parametrize("kind", WITH_A_GAP)
+def test_a_missing_target_or_weight_is_refused_however_it_is_cut(kind, size):
+    inputs, gappy = da.from_array(X[:300], (100, 2)), WITH_A_GAP[kind](size)
+    with pytest.raises(ValueError, match=r"in partition 2, y .* at row 10"):
+        robustelm.dask.fit(inputs, gappy, **QUICK)
+    with pytest.raises(ValueError, match=r"in partition 2, sample_weight .* at row 10"):
+        robustelm.dask.fit(inputs, inputs[:, 0], sample_weight=gappy, **QUICK)
+    with pytest.raises(ValueError, match=r"in partition 2, y .* at row 10"):
+        robustelm.dask.review(relm.fit(X[:50], Y[:50], **QUICK), inputs, gappy).compute()
+
+
+def test_masked_outputs_are_refused_when_their_columns_are_chunked():
+    targets = da.ma.masked_array(da.ones((300, 2), chunks=(70, 1)), np.c_[GAP & False, GAP])
+    with pytest.raises(ValueError, match="masked entry at row 10, column 1"):
+        robustelm.dask.fit(lazily(X[:300], 100), targets, **QUICK)
+
+
+def test_frames_of_unknown_divisions_are_matched_by_position():
+    inputs, expected = cut_at(FEW[["a", "b"]], 50, 120), relm.fit(FEW[["a", "b"]], FEW.y, **QUICK)
+    whole = cut_at(FEW, 10, 20, 200)
+    for X_lazy, y_lazy in [
+        (inputs, cut_at(FEW.y, 200, 201)),
+        (whole[["a", "b"]], whole.y.repartition(npartitions=1).repartition(npartitions=4)),
+    ]:
+        assert_close(robustelm.dask.fit(X_lazy, y_lazy, **QUICK).coef, expected.coef, 1e-9)
+        reviewed = robustelm.dask.review(expected, X_lazy, y_lazy).compute()
+        np.testing.assert_array_equal(reviewed.sort_values("row").observed, FEW.y)
+
+
+def test_columns_of_one_frame_are_not_read_to_be_counted(tmp_path):
+    frame, model = _from_parquet(lazily(FEW, 100), tmp_path), relm.fit(FEW[["a"]], FEW.y, **QUICK)
+    frame = frame[frame.a < 0]
+    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("the rows were read")):
+        assert robustelm.dask.review(model, frame[["a"]], 2 * frame.y).npartitions == 3
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight"])
+@pytest.mark.parametrize("starts", [(100, 200), (70,)], ids=["cut alike", "cut otherwise"])
+def test_an_index_in_another_order_across_partitions_is_warned_of(name, starts):
+    inputs, shuffled = cut_at(FEW[["a"]], 100, 200), FEW.w.sample(frac=1, random_state=0)
+    others = {"y": cut_at(FEW.y, 100, 200), name: cut_at(shuffled, *starts)}
+    with pytest.warns(relm.InputWarning, match=f"{name}'s index is X's in another order"):
+        model = robustelm.dask.fit(inputs, **others, **QUICK)
+    with pytest.warns(relm.InputWarning, match="y's index is X's in another order"):
+        robustelm.dask.review(model, inputs, others[name]).compute()
+    robustelm.dask.fit(inputs, cut_at(FEW.y, *starts).reset_index(drop=True), **QUICK)
+
+
+@pytest.mark.parametrize("way", ["set_index", "merge"])
+def test_columns_of_a_persisted_frame_stay_matched(way):
+    frame = REARRANGED[way](lazily(FEW, 50), None).persist()
+    expected = relm.fit(FEW[["a"]], FEW.y, **QUICK).coef
+    assert_close(robustelm.dask.fit(frame[["a"]], frame.y, **QUICK).coef, expected, 1e-9)
+    assert_close(
+        robustelm.dask.fit(frame[["a"]].values, frame.y.values, **QUICK).coef, expected, 1e-9
+    )
+
+
+@pytest.mark.parametrize("classes", [["no", "yes"], [False, True], [3, 7]])
+def test_labels_have_one_type_in_every_partition(classes, tmp_path):
+    labels = pd.Series(classes).iloc[(FEW.b > 0).astype(int)].reset_index(drop=True)
+    classifier = relm.classify(FEW[["b"]], labels, relm.Auto(effort=0.1))
+    inputs, targets = cut_at(FEW[["b"]], 0, 100), cut_at(labels, 0, 100)
+    robustelm.dask.predict(classifier, inputs).to_frame("label").to_parquet(tmp_path / "labels")
+    robustelm.dask.review(classifier, inputs, targets).to_parquet(tmp_path / "review")
+    expected = classifier.predict(FEW[["b"]]).tolist()
+    assert pd.read_parquet(tmp_path / "labels").label.tolist() == expected
+    assert pd.read_parquet(tmp_path / "review").sort_values("row").expected.tolist() == expected

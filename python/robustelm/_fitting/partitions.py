@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from itertools import accumulate, pairwise, takewhile
 from typing import Any
 
 import numpy as np
 from dask.base import is_dask_collection
+from dask.core import get_dependencies
 from dask.delayed import delayed
 from dask.utils import key_split
 
-from robustelm._types import Array
 from robustelm._warnings import InputWarning, warn
 
 _UNORDERED_STEPS = {"diskshuffle", "p2pshuffle", "hashjoinp2p"}
+_ONE_FRAME = "put them in one DataFrame, persist that, and then take its columns"
 
 
 def is_dask_frame(table: Any) -> bool:
@@ -49,9 +51,18 @@ def _lengths(table: Any, parts: list[Any]) -> tuple[int, ...]:
     return tuple(table.chunks[0])
 
 
-def _joined(cuts: list[tuple[int, int]], *parts: Any) -> Array:
-    pieces = zip(parts, cuts, strict=True)
-    return np.concatenate([np.asanyarray(part)[start:stop] for part, (start, stop) in pieces])
+def _joined(cuts: list[tuple[int, int]], *parts: Any) -> Any:
+    """Join pieces in their own kind of table, which keeps their index and their missing values."""
+    pieces = [
+        getattr(part, "iloc", part)[start:stop]
+        for part, (start, stop) in zip(parts, cuts, strict=True)
+    ]
+    pieces = [piece for piece in pieces if len(piece)] or pieces  # an empty one may be of any type
+    if hasattr(pieces[0], "iloc"):
+        import pandas as pd  # Dask's arrays work without it
+
+        return pd.concat(pieces)
+    return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
 
 
 def _recut(parts: list[Any], lengths: tuple[int, ...], wanted: tuple[int, ...]) -> list[Any]:
@@ -72,6 +83,27 @@ def _shuffles(parts: list[Any]) -> set[str]:
     return {name for name in names if key_split(name).lower() in _UNORDERED_STEPS}
 
 
+def _branchings(parts: list[Any], others: list[Any]) -> Iterator[frozenset[Any]]:
+    """Yield for each partition the last tasks behind it that are behind the others too."""
+    graph, shared = dict(parts[0].dask), set(others[0].dask)
+    for part in parts:
+        keys = {part.key}
+        while own := keys - shared:
+            keys = (keys & shared).union(*(get_dependencies(graph, key) for key in own))
+        yield frozenset(keys)
+
+
+def _are_cut_alike(X: Any, inputs: list[Any], table: Any, parts: list[Any]) -> bool:
+    """Return whether that is clear without reading the rows to count them."""
+    if not (is_dask_frame(X) and is_dask_frame(table) and X.divisions == table.divisions):
+        return False
+    if X.known_divisions:
+        return True
+    # Columns of one frame branch off at its partitions: a different one for each of theirs.
+    pairs = zip(_branchings(inputs, parts), _branchings(parts, inputs), strict=True)
+    return len(set(takewhile(lambda pair: pair[0] and pair[0] == pair[1], pairs))) == len(parts)
+
+
 def _matching(X: Any, inputs: list[Any], table: Any, name: str) -> list[Any]:
     """Return y's or the weights' partitions, cut where those of X are."""
     if table is None:
@@ -81,10 +113,10 @@ def _matching(X: Any, inputs: list[Any], table: Any, name: str) -> list[Any]:
     if (own := _shuffles(parts)) and (others := _shuffles(inputs)) and own.isdisjoint(others):
         warn(
             f"X and {name} come from separate shuffles, which may order their rows differently; "
-            "pass columns of one DataFrame, or persist it before turning them into arrays",
+            + _ONE_FRAME,
             InputWarning,
         )
-    if is_dask_frame(X) and is_dask_frame(table) and X.divisions == table.divisions:
+    if _are_cut_alike(X, inputs, table, parts):
         return parts
     wanted, lengths = _lengths(X, inputs), _lengths(table, parts)
     if sum(lengths) != sum(wanted):
@@ -101,3 +133,34 @@ def paired(X: Any, y: Any, sample_weight: Any = None) -> list[tuple[Any, ...]]:
     targets = _matching(X, inputs, y, "y")
     weights = _matching(X, inputs, sample_weight, "sample_weight")
     return list(zip(inputs, targets, weights, strict=True))
+
+
+def _index_difference(X: Any, other: Any) -> int | None:
+    """Return None for equal indexes, else the difference of hashes that ignore the order."""
+    if not (hasattr(X, "iloc") and hasattr(other, "iloc")) or X.index.equals(other.index):
+        return None
+    from pandas.util import hash_pandas_object
+
+    own, others = (int(hash_pandas_object(part.index).to_numpy().sum()) for part in (X, other))
+    return own - others
+
+
+def index_differences(partitions: list[tuple[Any, ...]]) -> dict[str, list[Any]]:
+    """Return the delayed argument of `warn_of_order`."""
+    return {
+        name: [delayed(_index_difference)(parts[0], parts[at]) for parts in partitions]
+        for at, name in ((1, "y"), (2, "sample_weight"))
+        if partitions[0][at] is not None
+    }
+
+
+def warn_of_order(differences: dict[str, list[int | None]]) -> None:
+    """Warn if an index is X's in another order, within partitions or across them."""
+    for name, found in differences.items():
+        unequal = [each for each in found if each is not None]
+        if unequal and sum(unequal) % 2**64 == 0:
+            warn(
+                f"{name}'s index is X's in another order, but rows are matched by position; "
+                + _ONE_FRAME,
+                InputWarning,
+            )
