@@ -17,7 +17,6 @@ from robustelm._model.shapley import Game, Predict
 from robustelm._model.summary import MOST_COLUMNS, Summary
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import POSITIVE
-from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_memory
 from robustelm._support.state import State
 from robustelm._types import Array, CoreInputs, Table, read_only
@@ -107,13 +106,16 @@ class Fitted(Versioned):
             self.feature_names,
         )
 
-    @lazy
+    @property
     def importances(self) -> Array:
         """Each column's share of what moves the predictions, of shape (n_features,), summing to 1.
 
         It is the mean square of the column's values in `explain`, over rows like the training rows.
         """
-        game, shares = self._game(1, 0), np.zeros(self.n_features)
+        return self._importances(0)
+
+    def _importances(self, threads: int) -> Array:
+        game, shares = self._game(1, threads), np.zeros(self.n_features)
         shares[game.columns] = shares_of_variance(game.of_background, self._outputs_share_a_unit)
         return read_only(shares)
 

@@ -15,16 +15,18 @@ from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.streams.stream import Stream
 from robustelm._input.arrays import as_matrix, refuse_masked
 from robustelm._input.data import Data
+from robustelm._input.libraries import as_narwhals
 from robustelm._input.reading import is_frame, is_row
 from robustelm._input.targets import as_weights
 from robustelm._io.state import FORMAT
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
+from robustelm._settings.options import as_threads
 from robustelm._types import Array, Missing, Seed, Table
 
-# The reader checks the values, and names the row and column.
-_CHECKS = {"accept_sparse": "csr", "ensure_all_finite": False}
+# The reader checks and converts the values, and names the row and column.
+_CHECKS = {"accept_sparse": "csr", "ensure_all_finite": False, "dtype": None}
 
 
 @contextmanager
@@ -48,9 +50,22 @@ def checked_inputs(estimator: Any, X: Table, reset: bool) -> Table:
         check_is_fitted(estimator)
         if is_row(X):
             return X
+    if is_frame(X):
+        if hasattr(X, "num_rows"):  # scikit-learn knows Arrow's tables, but not its batches
+            X = as_narwhals(X).to_native()
+        return validate_data(estimator, X, reset=reset, skip_check_array=True)
     if isinstance(X, np.ma.MaskedArray):  # scikit-learn would drop the mask
         X = as_matrix(X)
-    return validate_data(estimator, X, reset=reset, skip_check_array=is_frame(X), **_CHECKS)
+    X = validate_data(estimator, X, reset=reset, **_CHECKS)
+    try:
+        return as_matrix(X)
+    except TypeError as error:  # scikit-learn's estimator checks look for these words
+        rule = "an array argument must be free of strings, and hold only numbers"
+        raise _NotNumbers(f"{error} ({rule})") from None
+
+
+class _NotNumbers(TypeError, ValueError):
+    """scikit-learn raises ValueError for text in an array, and TypeError for other objects."""
 
 
 def require_targets(estimator: Any, y: Table) -> None:
@@ -140,7 +155,12 @@ class ELMEstimator(TableEstimator):
     @property
     def feature_importances_(self) -> Array:
         """How much each column of X matters, of shape (n_features_in_,) and with sum 1."""
-        return self._model().importances
+        return self._model()._importances(as_threads(self.n_threads))
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn's display reads every name that is listed, and this one takes a while.
+        names = (name for name in object.__dir__(self) if name != "feature_importances_")
+        return [name for name in names if hasattr(self, name)]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_learner" in vars(self)

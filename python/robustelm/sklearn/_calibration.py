@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
 from robustelm import _native
 from robustelm._model.labels import Doubts, softmax
@@ -76,11 +76,29 @@ class Calibration(NamedTuple):
         return doubts.flagged & (scored.weights > 0)
 
 
+def _given_factors(class_weight: Mapping[Any, float], classes: Array) -> Array:
+    """Match labels by equality, since a date's hash depends on its type."""
+    found = [[label == key for key in class_weight] for label in classes]
+    matches = np.array(found, bool).reshape(len(classes), len(class_weight))
+    weighted = matches.any(axis=1)
+    # A fold may lack a class. A class with no weight beside a weight with no class is a slip.
+    if not weighted.all() and not matches.any(axis=0).all():
+        raise ValueError(
+            f"the classes {excerpt(classes[~weighted].tolist())} are not in class_weight, "
+            f"whose keys are {excerpt(list(class_weight))}"
+        )
+    return np.where(weighted, matches @ np.array(list(class_weight.values()), float), 1.0)
+
+
 def class_factors(class_weight: Any, classes: Array, counts: Array) -> Array:
     """Return the factor on each class's probability, given the total weight of its rows."""
     if isinstance(class_weight, str) and class_weight == "balanced":
         return np.where(counts > 0, counts.max() / np.maximum(counts, 1e-300), 1)
-    factors: Array = compute_class_weight(class_weight, classes=classes, y=classes)
+    if not (class_weight is None or isinstance(class_weight, Mapping)):
+        raise ValueError(
+            f"class_weight must be a dict, 'balanced' or None; got {excerpt(class_weight)}"
+        )
+    factors = _given_factors(class_weight or {}, classes)
     if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.max() > 0):
         raise ValueError(
             f"class_weight must be finite, not negative and not all 0; got {excerpt(class_weight)}"

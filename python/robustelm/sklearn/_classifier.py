@@ -133,9 +133,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         model = self._fit_model(
             X, rows.y, rows.weights, **one_hot.settings(self.method, self.hidden)
         )
-        scored = Scored(
-            one_hot.unseen_scores(model, rows, self.n_threads), codes, rows.weights_or_ones
-        )
+        scored = Scored(self._unseen_scores(model, rows), codes, rows.weights_or_ones)
         self._recent = scored.latest()
         self.outliers_ = Calibration.of(scored, one_hot.SHARPNESS, doubting=True).outliers(scored)
         return Calibration.of(scored, one_hot.SHARPNESS)
@@ -164,7 +162,7 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             if first:
                 self._gives_logits = False
                 self._learn(X, data)
-                unseen = one_hot.unseen_scores(self._model(), self._one_hot(data), self.n_threads)
+                unseen = self._unseen_scores(self._model(), self._one_hot(data))
                 self._recent = Scored(unseen, labels.codes, data.weights_or_ones).latest()
             else:
                 unseen = self._model().predict(X, n_threads=self.n_threads)
@@ -223,8 +221,12 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
 
     def _labels(self, y: Table) -> Labels:
         require_targets(self, y)
-        column = column_or_1d(y, warn=True)
-        labels = Labels.of(y if hasattr(y, "iloc") else column)  # that has floats for Int64
+        labels = Labels.of(y)
+        is_list = isinstance(y, (list, tuple))
+        if len(np.shape(y) if is_list else getattr(y, "shape", ())) == 2:
+            column_or_1d(labels.codes[:, None], warn=True)  # for scikit-learn's warning
+        if is_list and all(isinstance(label, str) for label in labels.classes):
+            labels = labels._replace(classes=labels.classes.astype(str))  # as NumPy reads it
         if labels.classes.dtype.kind == "f":
             assert_all_finite(labels.classes, input_name="y")
         check_classification_targets(labels.classes[labels.codes])
@@ -248,6 +250,11 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
 
     def _one_hot(self, data: Data) -> Data:
         return one_hot.rows_of(data, len(self.classes_))
+
+    def _unseen_scores(self, model: Model, rows: Data) -> Array:
+        arguments = {**self._arguments(), **one_hot.settings(self.method, self.hidden)}
+        options = Options.of(max_memory=self.max_memory, **arguments)
+        return one_hot.unseen_scores(model, rows, options)
 
     def _weight_by_class(self, data: Data) -> Array:
         """Return each class's total weight, in units that keep the sum from overflowing."""

@@ -9,16 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from robustelm._fitting.arrays import fit_rows
 from robustelm._input.data import Data
+from robustelm._input.treatment import TARGET_ENCODING
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method, Ridge
-from robustelm._settings.options import as_threads
+from robustelm._settings.options import Options
+from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 # The scores differ by about 1 between a guess and certainty, and logits by about this much.
 SHARPNESS = 8.0
 _LAYER = Hidden(1_000, "relu", scaling="standard", direct=True)
+_FOLDS = 4
 
 
 def settings(method: Method | None, hidden: Hidden | None) -> dict[str, Any]:
@@ -35,16 +39,30 @@ def rows_of(data: Data, classes: int) -> Data:
     return data._replace(y=targets, weights=data.weights_or_ones, flat=False)
 
 
-def unseen_scores(model: Model, rows: Data, n_threads: int | None) -> Array:
+def _by_folds(rows: Data, options: Options) -> Array:
+    order = generator(options.seed).permutation(rows.rows)
+    order = order[np.argsort(rows.present[order], kind="stable")]  # each fold gets its share
+    scores, options = np.empty_like(rows.y), options._replace(missing="allow")
+    for fold in range(_FOLDS):
+        test = order[fold::_FOLDS]
+        model = fit_rows(rows.take(np.setdiff1d(order, test)), options)
+        scores[test] = model.predict(rows.X[test], n_threads=options.threads or None)
+    return scores
+
+
+def unseen_scores(model: Model, rows: Data, options: Options) -> Array:
     """Return what the model would predict for each of its rows if it hadn't seen that row.
 
-    Leaving a row out of a ridge fit divides its residual by 1 - weight * leverage.
+    Leaving a row out of a ridge fit divides its residual by 1 - weight * leverage. That doesn't
+    take its label out of the encoding of a category of many levels, which needs fits without it.
     """
+    if any(column.role == TARGET_ENCODING for column in model.columns):
+        return _by_folds(rows, options)
     weights = rows.weights_or_ones / rows.weights_or_ones.max()
     weights = weights * (1 if model.solution.weights is None else model.solution.weights)
     base = model._posterior.base  # 1 over the total weight, as the fit counted it
     weights = weights / (base * weights.sum()) if base > 0 else weights * rows.weights_or_ones.max()
-    threads = as_threads(n_threads)
+    threads = options.threads
     scores, leverages = model._expected(model._features.encoding.apply(rows.X, threads), threads)
     unseen: Array = rows.y - (rows.y - scores) / np.maximum(1 - weights * leverages, 1e-3)[:, None]
     return unseen
