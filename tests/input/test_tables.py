@@ -214,7 +214,8 @@ def test_an_unseen_or_lone_level_is_near_the_average_of_the_others(name, level, 
     frame, y, _ = sales(gaps=0)
     frame.loc[: seen - 1, name] = level
     model = fit(frame, y + 5 * (np.arange(len(y)) < seen))
-    shift = model.predict(frame.assign(**{name: level})).mean() - model.predict(frame).mean()
+    with pytest.warns(relm.InputWarning, match="none of the levels"):
+        shift = model.predict(frame.assign(**{name: level})).mean() - model.predict(frame).mean()
     assert abs(shift) < 0.3
 
 

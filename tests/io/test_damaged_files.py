@@ -72,7 +72,7 @@ def claim_a_huge_shape(entries):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (with_field("format", 3), "format 3.*newer robustelm"),
+        (with_field("format", 4), "format 4.*newer robustelm"),
         (with_field("kind", "x" * 10**5), "'kind' must be one of"),
         (with_field("features/network/blocks", []), "blocks' is empty"),
         (with_field("features/network/blocks", [{"kind": "direct"}]), "coef' has shape"),

@@ -107,3 +107,12 @@ def test_cells_that_ask_about_the_hour_give_the_same_answers():
     model = relm.fit(frame, 1.0 * (hours % 24 % 5 == 0), hidden=relm.Hidden(8, cells=40))
     session = onnxruntime.InferenceSession(model.to_onnx().SerializeToString())
     assert_close(session.run(None, onnx_feed(frame, session))[0], model.predict(frame), 1e-5)
+
+
+def test_a_graph_beyond_the_formats_size_is_refused(monkeypatch):
+    model = relm.fit(*generate(50), relm.Ridge(C=1), hidden=relm.Hidden(300))
+    monkeypatch.setattr(
+        "robustelm._io.onnx._MOST_BYTES", len(model.to_onnx().SerializeToString()) // 2
+    )
+    with pytest.raises(ValueError, match="an ONNX file holds 2 GB"):
+        model.to_onnx()

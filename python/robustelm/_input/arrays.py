@@ -46,7 +46,8 @@ def _from_pandas(table: Table, name: str) -> Array:
     columns = table.dtypes.items() if table.ndim == 2 else [(table.name, table.dtype)]
     for label, dtype in columns:
         if dtype.kind == "O":
-            return np.asarray(table, dtype=object)
+            is_column = table.shape[1:] in ((), (1,))
+            return to_numpy(table).astype(object) if is_column else np.asarray(table, dtype=object)
         if dtype.kind not in "biuf":
             raise TypeError(
                 f"{name} must hold real numbers, but column {excerpt(label)} holds {dtype}"
@@ -80,11 +81,45 @@ def _from_objects(array: Array, name: str) -> Array:
     return result
 
 
+def _with_mask(table: Table) -> Table:
+    """Return a list of masked rows as one masked array, and anything else as it is."""
+    rows = isinstance(table, (list, tuple)) and table and isinstance(table[0], np.ndarray)
+    return np.ma.array(table) if rows and any(map(np.ma.is_masked, table)) else table
+
+
 def refuse_masked(table: Table, name: str) -> None:
     """Raise for a masked entry, which converting to an array would silently unmask."""
+    table = _with_mask(table)
     if hasattr(type(table), "filled") and np.ma.is_masked(table):
         place = _place(tuple(np.argwhere(table.mask)[0]))
         raise ValueError(f"{name} has a masked entry at {place}")
+
+
+def is_arrow(table: Table) -> bool:
+    """Return whether this is one of Arrow's tables or columns."""
+    return type(table).__module__ == "pyarrow.lib" and hasattr(table, "take")
+
+
+def to_numpy(table: Table) -> Array:
+    """Return a column or a table of any library as an array, in which every gap is still one."""
+    kind = getattr(table, "dtype", None)
+    if hasattr(table, "iloc") and table.shape[1:] == (1,):
+        return to_numpy(table.iloc[:, 0])[:, None]
+    if hasattr(kind, "pyarrow_dtype"):
+        table = (table.array if hasattr(table, "array") else table).__arrow_array__()
+    elif hasattr(kind, "ext_name"):  # Polars only carries such a type, which is Arrow's
+        table = table.to_arrow()
+    if is_arrow(table):
+        from robustelm._input import arrow
+
+        if hasattr(table, "columns"):
+            return np.array([arrow.to_numpy(column) for column in table.columns], ndmin=2).T
+        return arrow.to_numpy(table)
+    if hasattr(table, "to_series") and table.shape[1:] == (1,):  # Polars
+        return to_numpy(table.to_series())[:, None]
+    if type(kind).__name__ in ("Int128", "UInt128"):  # NumPy has no such type
+        return np.array(table.to_list(), object)
+    return np.asarray(table)
 
 
 def as_numbers(table: Table, name: str) -> Array:
@@ -98,7 +133,7 @@ def as_numbers(table: Table, name: str) -> Array:
     else:
         refuse_masked(table, name)
         try:
-            array = np.asarray(table)
+            array = to_numpy(table)
         except ValueError as error:
             raise ValueError(f"{name} is not a table with rows of one length: {error}") from None
     if array.dtype.kind in "biuf":
@@ -115,6 +150,7 @@ def as_numbers(table: Table, name: str) -> Array:
 
 def as_matrix(table: Table, name: str = "X") -> Table:
     """Return a 2-D array of real numbers, or a sparse matrix in CSR form. Masked is NaN."""
+    table = _with_mask(table)
     if hasattr(type(table), "filled") and np.ma.is_masked(table):
         table = np.where(table.mask, np.nan, as_numbers(table.filled(0), name))
     matrix: Table = table if is_sparse(table) else as_numbers(table, name)

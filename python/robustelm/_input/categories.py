@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from robustelm._input.disguises import disguise_warning
+from robustelm._input.levels import key_of
 from robustelm._input.profiles import profile_tables
 from robustelm._input.reading import MOST_INDICATORS
 from robustelm._input.target_encoding import target_tables
 from robustelm._input.terms import Step, Term
 from robustelm._input.training import Training
 from robustelm._input.treatment import INDICATORS, LEFT_OUT, TARGET_ENCODING, Outcome, Treatment
-from robustelm._input.values import TEXT
+from robustelm._input.values import NUMBERS, TEXT
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
@@ -26,6 +27,12 @@ _STRAY_ROWS = 0.02
 def _lookup(at: int, values: Array) -> Term:
     """Return the term for the values of a column's levels, then a missing and an unseen one."""
     return Term(at, Step.LOOKUP, values[-2], entries=np.delete(values, -2))
+
+
+def _sort_key(level: str) -> str:
+    """Return what orders levels alike from any library. A number's text is the same in all."""
+    key = key_of(level)
+    return level if key is None or key.startswith(NUMBERS) else key
 
 
 def _indicators(at: int, counts: Array, weights: Array) -> list[Term]:
@@ -54,8 +61,8 @@ def category_terms(at: int, training: Training, cells: bool) -> Outcome:
     if mostly_lone or lone < _STRAY_ROWS * raw_counts.sum():
         used = np.flatnonzero(raw_counts > 1)
 
-    # The levels in the order of their text, then a missing value, then an unseen level.
-    order = sorted(used.tolist(), key=raw_levels.__getitem__)
+    # The levels in order, then a missing value, then an unseen level.
+    order = sorted(used.tolist(), key=lambda code: _sort_key(raw_levels[code]))
     levels, count = tuple(raw_levels[code] for code in order), len(order) + 2
     positions = np.full(len(raw_levels) + 1, count - 1)
     positions[[*order, -1]] = np.arange(count - 1)

@@ -9,6 +9,7 @@ import numpy as np
 from robustelm._input.arrays import (
     Names,
     as_matrix,
+    column_label,
     for_core,
     refuse_masked,
     text_names,
@@ -16,6 +17,7 @@ from robustelm._input.arrays import (
 from robustelm._input.data import Data
 from robustelm._input.encoded import Encoded
 from robustelm._input.frame import Frame, as_frame
+from robustelm._input.levels import LevelIndex
 from robustelm._input.reading import (
     is_row,
     numbers_of,
@@ -29,9 +31,13 @@ from robustelm._input.treatment import LEFT_OUT, NUMBER, Column, Treatment
 from robustelm._input.values import NUMBERS
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
+from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, FLOAT64, Array, CoreInputs, Table, read_only
+from robustelm._warnings import InputWarning, warn
 
 _AS_IT_IS = Treatment(NUMBERS, NUMBER)
+# A server's few rows may all have new levels with nothing amiss.
+_FEWEST_ROWS_TO_WARN_OF = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,31 +128,61 @@ class Encoding:
 
     def encode(self, data: Data, threads: int = 0) -> Encoded:
         """Check and encode raw rows that the encoding wasn't learned from."""
-        return Encoded.of(data, self.apply_rows(data.X, data.names, threads))
+        return Encoded.of(data, self.apply_rows(data.X, data.names, threads, quiet=True))
 
     def _apply_table(self, X: Table, matrix: Table, names: Names, threads: int) -> CoreInputs:
         if not self.takes_missing:
             refuse_masked(X, "X")
-        return for_core(self.apply_rows(matrix, names, threads))
+        return for_core(self.apply_rows(matrix, names, threads, quiet=isinstance(X, Frame)))
 
-    def apply_rows(self, matrix: Table, names: Names, threads: int = 0) -> Table:
-        """Check and encode what `read` gave, as an array or a sparse matrix."""
+    def apply_rows(
+        self, matrix: Table, names: Names, threads: int = 0, quiet: bool = False
+    ) -> Table:
+        """Check and encode what `read` gave, as an array or a sparse matrix.
+
+        A fit's own rows are encoded `quiet`ly: a part of them may well have only new levels.
+        """
         self.require_columns(matrix.shape[1], names)
         names = self.names or names
         if isinstance(matrix, Frame) or not self.is_numeric:
-            matrix = as_frame(matrix).as_kinds(self.kinds, names)
+            matrix = self._as_fitted(as_frame(matrix), names)
         complete = require_values(matrix, names, self.takes_missing, ignored=self._left_out)
         if self.terms is None or (complete and self.is_identity):
             return numbers_of(matrix)
-        return self.apply_unchecked(matrix, threads)
+        return self.apply_unchecked(matrix, threads, quiet)
 
-    def apply_unchecked(self, matrix: Table, threads: int) -> Table:
+    def _as_fitted(self, frame: Frame, names: Names) -> Frame:
+        # Polars and Parquet have no categories of dates or durations, and give them as plain ones.
+        plain = [
+            at for at, known in self._indexes.items() if frame.kinds[at] in known.kinds - {NUMBERS}
+        ]
+        return (frame.with_categories(plain) if plain else frame).as_kinds(self.kinds, names)
+
+    def _warn_if_no_level_is_known(self, frame: Frame, positions: dict[int, Array]) -> None:
+        for at, found in positions.items():
+            known, values = found < self._indexes[at].unseen, frame.values[:, at]
+            if known.all() or np.count_nonzero(~np.isnan(values)) < _FEWEST_ROWS_TO_WARN_OF:
+                continue
+            if (levels := self.treatments[at].levels) and not np.append(known, False)[
+                frame.codes(at)
+            ].any():
+                # The words are the same at each call, so Python shows them once.
+                warn(
+                    f"X's {column_label(at, self.names)} has none of the levels that were "
+                    f"fitted, such as {excerpt(str(levels[0]))}, so every row counts as the "
+                    "average level",
+                    InputWarning,
+                )
+
+    def apply_unchecked(self, matrix: Table, threads: int, quiet: bool = True) -> Table:
         """Encode rows that are known to be legal, and of the fitted kinds."""
         assert self.terms is not None
         positions = {
-            at: np.array([known.get(level, len(known)) for level in matrix.levels[at]], np.intp)
-            for at, known in self._positions.items()
+            at: np.fromiter(map(known.position, matrix.levels[at]), np.intp)
+            for at, known in self._indexes.items()
         }
+        if not quiet:
+            self._warn_if_no_level_is_known(matrix, positions)
         return self.terms.for_levels(positions).apply(numbers_of(matrix), threads)
 
     @lazy
@@ -160,16 +196,16 @@ class Encoding:
         return left_out
 
     @lazy
-    def _positions(self) -> dict[int, dict[str, int]]:
+    def _indexes(self) -> dict[int, LevelIndex]:
         return {
-            at: {level: position for position, level in enumerate(treatment.levels)}
+            at: LevelIndex(treatment.levels)
             for at, treatment in self.treatments.items()
             if treatment.has_lookups
         }
 
     @lazy
     def _row_reader(self) -> RowReader:
-        return RowReader(self.names, self.kinds, self._positions, self.takes_missing)
+        return RowReader(self.names, self.kinds, self._indexes, self.takes_missing)
 
     def state(self) -> State:
         """Return what is saved."""

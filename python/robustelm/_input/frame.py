@@ -9,16 +9,9 @@ from typing import Any
 import numpy as np
 
 from robustelm._input.arrays import Names, column_label, is_sparse
-from robustelm._input.values import (
-    CATEGORIES,
-    EXACT_INTEGERS,
-    NUMBERED,
-    NUMBERS,
-    TEXT,
-    RawColumn,
-    level_text,
-    pick,
-)
+from robustelm._input.levels import LevelIndex, level_of, quantity_key, quantity_of, with_key
+from robustelm._input.raw_column import RawColumn, pick
+from robustelm._input.values import CATEGORIES, EXACT_INTEGERS, NUMBERED, NUMBERS, TEXT
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT64, Array, Table
 
@@ -89,6 +82,17 @@ class Frame:
             columns[at] = self._converted(at, kind, names)
         return Frame.of(columns)
 
+    def with_categories(self, chosen: Sequence[int]) -> Frame:
+        """Return the rows with these columns of dates or durations as categories of them."""
+        columns = [self.column(at) for at in range(len(self.kinds))]
+        for at in chosen:
+            kind, values, _ = columns[at]
+            distinct = np.unique(values[~np.isnan(values)])
+            keys = (quantity_key(kind, number) for number in distinct.tolist())
+            codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
+            columns[at] = RawColumn(CATEGORIES, codes, tuple(with_key(key, key) for key in keys))
+        return Frame.of(columns)
+
     def _converted(self, at: int, kind: str, names: Names) -> RawColumn:
         own, values, levels = self.column(at)
         present = ~np.isnan(values)
@@ -106,7 +110,10 @@ class Frame:
                     "long to be matched as floats; make it categorical again"
                 )
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
-            return RawColumn(kind, codes, tuple(map(level_text, distinct.tolist())))
+            return RawColumn(kind, codes, tuple(map(level_of, distinct.tolist())))
+        quantities = [quantity_of(level) or ("", 0.0) for level in levels]
+        if {each for each, _ in quantities} == {kind}:
+            return RawColumn(kind, pick([number for _, number in quantities], self.codes(at)))
         first = float(values[np.argmax(present)])
         example = excerpt(levels[int(first)] if levels else first)
         raise wrong_kind(at, names, own, kind, example if levels or own == NUMBERS else None)
@@ -152,8 +159,16 @@ def _joined_column(frames: Sequence[Frame], at: int, kind: str) -> RawColumn:
     if all(frame.levels[at] == levels for frame in frames):
         return RawColumn(kind, np.concatenate([frame.values[:, at] for frame in frames]), levels)
     merged: dict[str, int] = {}
-    values = [
-        pick([merged.setdefault(level, len(merged)) for level in frame.levels[at]], frame.codes(at))
-        for frame in frames
-    ]
+    keyed, values = LevelIndex(()), []
+    for frame in frames:
+        own = frame.levels[at]
+        if any(type(level) is not str and level not in merged for level in own):
+            keyed = LevelIndex(merged)
+        positions = [
+            found
+            if (found := keyed.position(level)) < keyed.unseen
+            else merged.setdefault(level, len(merged))
+            for level in own
+        ]
+        values.append(pick(positions, frame.codes(at)))
     return RawColumn(kind, np.concatenate(values), tuple(merged))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robustelm._input.arrays import refuse_masked
+from robustelm._input.arrays import refuse_masked, to_numpy
 from robustelm._input.data import Data
 from robustelm._input.disguises import disguise_warning
 from robustelm._input.frame import Frame
@@ -54,7 +54,7 @@ def warn_of_disguised_amounts(y: Table) -> None:
 
 def _as_array(y: Table) -> Array:
     # NumPy would turn the NaN or the number in a list of text into text.
-    return np.array(y, object) if isinstance(y, (list, tuple)) else np.asarray(y)
+    return np.array(y, object) if isinstance(y, (list, tuple)) else to_numpy(y)
 
 
 def _column(y: Table) -> Array:

@@ -16,6 +16,7 @@ from robustelm._input.encoding import Encoding
 from robustelm._input.frame import Frame
 from robustelm._input.quantities import column_at, columns_of, quantity_terms
 from robustelm._input.reading import has_gaps, numbers_of, require_values
+from robustelm._input.row_numbers import warn_of_row_numbers
 from robustelm._input.terms import Step, Term, Terms
 from robustelm._input.training import Training
 from robustelm._input.treatment import Outcome
@@ -40,7 +41,7 @@ class Replay:
 
     def __call__(self, data: Data, threads: int) -> Encoded:
         """Return raw rows, checked and encoded."""
-        Z = self.encoding.apply_rows(data.X, data.names, threads)
+        Z = self.encoding.apply_rows(data.X, data.names, threads, quiet=True)
         if self.columns.size:
             keys = _row_keys(Z, data.y, threads)
             found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
@@ -119,6 +120,8 @@ def learn_encoding(
     """
     X = data.require_rows().X
     complete = require_values(X, data.names, missing != "refuse", data.name)
+    if not quiet:
+        warn_of_row_numbers(X, data.names)
     encoding = Encoding.identity(X.shape[1], data.names)
     if complete and missing != "allow" and not isinstance(X, Frame):
         return Learned(encoding, Encoded.as_they_are(data), None)

@@ -9,23 +9,17 @@ import numpy as np
 
 from robustelm._input.arrays import Names, as_matrix, column_label, pandas_numbers, text_names
 from robustelm._input.frame import Frame
+from robustelm._input.raw_column import RawColumn, of_levels, of_objects, of_values
 from robustelm._input.values import (
     DATES,
     DURATIONS,
     NUMBERS,
     ZONED_DATES,
-    RawColumn,
     Unreadable,
-    of_levels,
-    of_objects,
     read_value,
     seconds,
 )
 from robustelm._types import FLOAT32, FLOAT64, Table
-
-
-def _of_values(values: list[Any]) -> RawColumn:
-    return of_objects(np.arange(len(values)), values)
 
 
 def _of_pandas(series: Any) -> RawColumn:
@@ -41,23 +35,23 @@ def _of_pandas(series: Any) -> RawColumn:
     if getattr(dtype, "tz", None) is not None:
         return RawColumn(ZONED_DATES, seconds(series.dt.tz_convert(None).to_numpy()))
     if hasattr(dtype, "pyarrow_dtype"):
-        import narwhals
-        import pyarrow  # type: ignore[import-untyped]
-
-        return _of_narwhals(narwhals.from_native(pyarrow.table({"": series}), eager_only=True)[""])
+        return _of_arrow(series.array.__arrow_array__())
     try:
         codes, distinct = series.array.factorize()
     except TypeError:  # lists and the like can't be hashed; reading each value names the first
-        return _of_values(series.tolist())
+        return of_values(series.tolist())
     return of_objects(codes, distinct.to_numpy(object).tolist())
 
 
-def _factorised(series: Any) -> tuple[Any, list[Any]]:
-    import narwhals as nw
+def _of_arrow(column: Any) -> RawColumn:
+    from robustelm._input.arrow import raw_column
 
-    if series.implementation.is_pyarrow():  # its categories need not be text
-        whole = series.to_arrow().dictionary_encode()
-        return whole.indices.cast("int64").fill_null(-1).to_numpy(), whole.dictionary.to_pylist()
+    return raw_column(column)
+
+
+def _factorised(series: Any) -> tuple[Any, list[Any]]:
+    import narwhals.stable.v2 as nw
+
     series = series.cast(nw.String)
     distinct = series.drop_nulls().unique().to_list()
     if not distinct:
@@ -67,11 +61,13 @@ def _factorised(series: Any) -> tuple[Any, list[Any]]:
 
 
 def _of_narwhals(series: Any) -> RawColumn:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
+    if hasattr(getattr(series.to_native(), "dtype", None), "ext_name"):  # Polars only carries it
+        return _of_arrow(series.to_native().to_arrow())
     dtype = series.dtype
     if dtype == nw.Boolean or dtype.is_integer() or dtype.is_float():
-        # Arrow refuses a cast that rounds, and Polars would make small integers float32.
+        # Polars would make small integers float32.
         as_it_is = dtype == nw.Float32 or dtype in (nw.Int64, nw.UInt64)
         return RawColumn(NUMBERS, (series if as_it_is else series.cast(nw.Float64)).to_numpy())
     if dtype == nw.Date:
@@ -86,7 +82,7 @@ def _of_narwhals(series: Any) -> RawColumn:
         return of_levels(*_factorised(series))
     if dtype.is_nested():
         read_value(next(iter(series.drop_nulls().head(1).to_list()), None))
-    return _of_values(series.to_list())
+    return of_values(series.to_list())
 
 
 def _gathered(
@@ -112,14 +108,14 @@ def read_row(row: Any, name: str) -> tuple[Table, Names]:
     """Return a dict as a table of one row, and its keys."""
     names = tuple(row)
     try:
-        return _gathered(([value] for value in row.values()), _of_values, names, name), names
+        return _gathered(([value] for value in row.values()), of_values, names, name), names
     except TypeError as error:
         raise TypeError(f"a dict is one row, but {error}") from None
 
 
 def as_narwhals(frame: Table) -> Any:
     """Return an eager frame as narwhals sees it, or None if it is of an unknown library."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if hasattr(frame, "num_rows"):  # Arrow's RecordBatch is no narwhals frame
         return nw.from_arrow(frame, backend="pyarrow")
@@ -143,4 +139,6 @@ def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
         return as_matrix(frame, name), text_names(tuple(frame.columns))
     if not (names := tuple(known.columns)):
         return np.empty(known.shape), names
+    if known.implementation.is_pyarrow():
+        return _gathered(known.to_native().columns, _of_arrow, names, name), names
     return _gathered(known.iter_columns(), _of_narwhals, names, name), names

@@ -10,26 +10,27 @@ import numpy as np
 
 from robustelm._input.arrays import column_label
 from robustelm._input.frame import wrong_kind
+from robustelm._input.levels import LevelIndex, level_of
 from robustelm._input.reading import gap_error, infinity_error, require_columns
-from robustelm._input.values import NUMBERED, NUMBERS, TEXT, Unreadable, level_text, read_value
+from robustelm._input.values import NUMBERED, NUMBERS, TEXT, Unreadable, is_bin, read_value
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
 
 class RowReader:
-    """`kinds` has the columns that are used, and `positions` the levels of those with any."""
+    """`kinds` has the columns that are used, and `indexes` the levels of those with any."""
 
     def __init__(
         self,
         names: tuple[str, ...] | None,
         kinds: dict[int, str],
-        positions: dict[int, dict[str, int]],
+        indexes: dict[int, LevelIndex],
         takes_missing: bool,
     ) -> None:
         if names is None or len(set(names)) < len(names):
             raise TypeError("X can be a dict only if the fitted columns had distinct names")
         self._names, self._keys, self._kinds = names, frozenset(names), kinds
-        self._positions, self._takes_missing = positions, takes_missing
+        self._indexes, self._takes_missing = indexes, takes_missing
 
     def read(self, row: Mapping[Any, Any]) -> Array:
         """Return a matrix of one row: numbers, seconds and positions among the fitted levels."""
@@ -56,19 +57,28 @@ class RowReader:
         return named
 
     def _number(self, at: int, value: Any) -> float:
+        fitted, known = self._kinds[at], self._indexes.get(at)
         try:
             kind, number = read_value(value)
         except Unreadable as error:
-            if (position := self._positions.get(at, {}).get(level_text(value))) is not None:
-                return position  # a level may be any object, such as an interval of pandas.cut
+            if known:  # a level may be any object
+                position = known.position(level_of(value))
+                if position < known.unseen or (is_bin(value) and fitted != NUMBERED):
+                    return position
             label = column_label(at, self._names)
             raise TypeError(f"a dict is one row, but its {label} holds {error}") from None
-        fitted, known = self._kinds[at], self._positions.get(at)
         if kind is None or (known is None and kind == fitted):
             return number
         if known is not None:
-            position = known.get(level_text(value), len(known))
-            # A column of text may have had a few numbers among its levels.
-            if kind == NUMBERS if fitted == NUMBERED else kind == TEXT or position < len(known):
+            position = known.position(level_of(value))
+            if fitted == NUMBERED:
+                is_of_its_kind = kind == NUMBERS
+            else:  # a column of text may have had a few numbers among its levels
+                is_of_its_kind = (
+                    kind == TEXT
+                    or position < known.unseen
+                    or (kind != NUMBERS and kind in known.kinds)
+                )
+            if is_of_its_kind:
                 return position
         raise wrong_kind(at, self._names, kind, fitted, excerpt(value))

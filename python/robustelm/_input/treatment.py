@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from robustelm._input.levels import levels_from, levels_state
 from robustelm._input.terms import Term
 from robustelm._input.values import KINDS, WITH_LEVELS
 from robustelm._support.public import public
@@ -34,13 +35,12 @@ class Treatment(NamedTuple):
 
     def state(self) -> State:
         """Return what is saved."""
-        return {**self._asdict(), "levels": list(self.levels)}
+        return {**self._asdict(), **levels_state(self.levels)}
 
     @classmethod
     def from_state(cls, reader: Reader) -> Treatment:
         """Return the treatment that was saved."""
-        levels = tuple(reader.items("levels", str))
-        reader.require(len(set(levels)) == len(levels), "levels", "has a level twice")
+        levels = levels_from(reader)
         kind, role = reader.choice("kind", *KINDS), reader.choice("role", *ROLES)
         return cls(kind, role, reader.field("reason", str), levels)
 

@@ -1,4 +1,4 @@
-"""Rearranges a model of format 1 as a state of format 2. Its values are checked when read."""
+"""Rearranges a model of format 1 as a present state. Its values are checked when read."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _method(old: Reader) -> State:
 
 
 def migrated_model(header: dict[str, Any], arrays: dict[str, Array]) -> State:
-    """Return the state of the same model in format 2."""
+    """Return the state of the same model in the present format."""
     old = Reader({**header, **arrays})
     return {
         "kind": "model",

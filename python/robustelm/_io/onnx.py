@@ -9,6 +9,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._extras import needs_extra
+from robustelm._support.memory import in_units
 
 with needs_extra("onnx"):
     import onnx
@@ -17,6 +18,7 @@ with needs_extra("onnx"):
 _OPSETS = {"": 17, "ai.onnx.ml": 4}
 # The caller's columns name the inputs, so every other name is kept apart from theirs.
 _PREFIX = "robustelm/"
+_MOST_BYTES = 2**31 - 2**24  # protobuf's limit, less room for the nodes
 
 Shape = Sequence[int | str]
 
@@ -39,14 +41,24 @@ class Graph:
         self._outputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
+        self._bytes = 0
 
     def constant(self, value: Any, dtype: Any = None) -> str:
         """Add numbers in the given type, or else in the graph's, and return their name."""
         name = f"{_PREFIX}constant_{len(self._constants)}"
         with np.errstate(over="ignore"):  # a bound beyond float32 is no bound
             array = np.asarray(value, self.dtype if dtype is None else dtype)
+        self._reserve(array.nbytes)
         self._constants.append(numpy_helper.from_array(array, name))
         return name
+
+    def _reserve(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > _MOST_BYTES:
+            raise ValueError(
+                f"cannot export this model: its graph needs over {in_units(self._bytes)}, and "
+                "an ONNX file holds 2 GB; fit it with fewer columns or nodes, or in float32"
+            )
 
     def _operand(self, value: Any) -> str:
         if isinstance(value, str):
@@ -60,6 +72,7 @@ class Graph:
         for key, value in attributes.items():
             if isinstance(value, np.ndarray):
                 attributes[key] = numpy_helper.from_array(value)
+                self._reserve(attributes[key].ByteSize())
         self._nodes.append(helper.make_node(operator, inputs, [name], domain=domain, **attributes))
         return name
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from robustelm._input.arrays import column_label
 from robustelm._input.encoding import Encoding
+from robustelm._input.levels import WHOLE_IN_FLOAT32, LevelIndex
 from robustelm._input.terms import Step, Terms
 from robustelm._input.values import CATEGORIES, NUMBERED, TEXT
 from robustelm._types import FLOAT64, Array
@@ -73,34 +74,55 @@ def _quantities(
             yield chosen, graph.add("Where", graph.add("IsNaN", values), fills, present)
 
 
+def _found(graph: Graph, values: str, keys: Array, positions: Any, otherwise: int) -> str:
+    return graph.add(
+        "LabelEncoder",
+        values,
+        domain="ai.onnx.ml",
+        keys_tensor=keys,
+        values_tensor=np.array(positions, np.int64),
+        default_tensor=np.array([otherwise], np.int64),
+    )
+
+
+def _text_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
+    gaps, unseen = [text for text in _MISSING_TEXTS if text not in levels], len(levels)
+    keys = np.array([*map(str, levels), *gaps], object)
+    return _found(graph, name, keys, [*range(unseen), *[unseen + 1] * len(gaps)], unseen)
+
+
+def _number_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
+    """Match as `LevelIndex` does: exactly, or else a fraction by its value in float32."""
+    keys, unseen = np.array(list(map(float, levels))), len(levels)
+    positions = _found(graph, name, keys, range(unseen), unseen)
+    if fractions := list(LevelIndex(levels).by_key.values()):
+        single = graph.cast(graph.cast(name, np.float32), FLOAT64)
+        rounded = keys[fractions].astype(np.float32).astype(FLOAT64)
+        near = _found(graph, single, rounded, fractions, unseen)
+        is_fraction = graph.add("Less", graph.add("Floor", name), name)
+        is_fraction = graph.add(
+            "And",
+            is_fraction,
+            graph.add("Less", graph.add("Abs", name), np.array(float(WHOLE_IN_FLOAT32))),
+        )
+        is_new = graph.add("Equal", positions, np.array(unseen, np.int64))
+        positions = graph.add("Where", graph.add("And", is_new, is_fraction), near, positions)
+    return graph.add("Where", graph.add("IsNaN", name), np.array(unseen + 1, np.int64), positions)
+
+
 def _lookups(
     graph: Graph, encoding: Encoding, terms: Terms, at: int, name: str
 ) -> tuple[Array, str]:
     """Return the terms of a column with levels, from a table: levels, unseen, missing."""
-    kind, _, _, levels = encoding.treatments[at]
-    unseen, missing = len(levels), len(levels) + 1
-    if kind == NUMBERED:
-        keys = np.array(list(map(float, levels)))
-        if len(np.unique(keys)) < len(keys):
-            raise ValueError(
-                f"cannot export {column_label(at, encoding.names)}: its levels are numbers too "
-                "long for a float64 input to tell apart, so fit it as text"
-            )
-    else:
-        gaps = [text for text in _MISSING_TEXTS if text not in levels]
-        keys = np.array([*levels, *gaps], object)
-    positions = graph.add(
-        "LabelEncoder",
-        name,
-        domain="ai.onnx.ml",
-        keys_tensor=keys,
-        values_tensor=np.where(np.arange(len(keys)) < unseen, np.arange(len(keys)), missing),
-        default_tensor=np.array([unseen], np.int64),
-    )
-    if kind == NUMBERED:
-        positions = graph.add("Where", graph.add("IsNaN", name), np.array(missing), positions)
+    kind, levels = encoding.treatments[at].kind, encoding.treatments[at].levels
+    if kind == NUMBERED and len(set(map(float, levels))) < len(levels):
+        raise ValueError(
+            f"cannot export {column_label(at, encoding.names)}: its levels are numbers too "
+            "long for a float64 input to tell apart, so fit it as text"
+        )
+    positions = (_number_positions if kind == NUMBERED else _text_positions)(graph, name, levels)
     chosen = np.flatnonzero(terms.sources == at)
-    entries = np.add.outer(np.arange(missing), terms.parameters[chosen].astype(np.intp))
+    entries = np.add.outer(np.arange(len(levels) + 1), terms.parameters[chosen].astype(np.intp))
     table = np.vstack([terms.table[entries], terms.fills[chosen]])
     return chosen, graph.add("Gather", table, positions, axis=0)
 

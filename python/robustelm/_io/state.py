@@ -16,7 +16,7 @@ from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
-FORMAT = 2
+FORMAT = 3
 Packed: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 Same = TypeVar("Same", bound="Versioned")
 
@@ -67,7 +67,7 @@ def unpacked(header: dict[str, Any], arrays: dict[str, Array]) -> Reader:
     arrays = {name: np.asarray(array) for name, array in arrays.items()}  # joblib gives memmaps
     if version == 1:
         return Reader(migrated_model(header, arrays))
-    if version != FORMAT:
+    if not 2 <= version <= FORMAT:  # format 3 only adds parts, which their readers find absent
         advice = "; a newer robustelm wrote it, so upgrade" if version > FORMAT else ""
         raise ValueError(
             f"it has format {excerpt(version)}, and this version reads 1 to {FORMAT}{advice}"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import date, time, timedelta
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,17 @@ from robustelm._input.libraries import as_narwhals
 from robustelm._input.reading import is_frame
 from robustelm._model.judgement import Judgement
 from robustelm._types import Array, Table
+
+
+def _portable(values: Array) -> Any:
+    """Return a column as Polars and Arrow take it. Labels of a type that they lack become text."""
+    if values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] not in ("ms", "us", "ns"):
+        return values if values.dtype == "M8[D]" else values.astype(f"{values.dtype.kind}8[ms]")
+    if values.dtype.kind != "O" or not values.size:
+        return values
+    if isinstance(values[0], (str, bytes, Number, date, time, timedelta)):
+        return values.tolist()
+    return list(map(str, values))
 
 
 def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
@@ -23,6 +36,8 @@ def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
         for name, values in columns.items():
             table[name] = values
         return table
+    if not indexed:
+        columns = {name: _portable(values) for name, values in columns.items()}
     frame = known.from_dict(columns, backend=known.implementation).to_native()
     return frame.set_axis(X.index[order]) if indexed else frame
 

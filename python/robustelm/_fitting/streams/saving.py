@@ -21,6 +21,7 @@ from robustelm._fitting.streams.watch import Log, Spell, Symptoms
 from robustelm._input.arrays import is_sparse, text_names
 from robustelm._input.data import Data
 from robustelm._input.frame import Frame
+from robustelm._input.levels import levels_from, levels_state
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, Table
 
@@ -54,7 +55,7 @@ def _read_maybe(reader: Reader, name: str, read: Callable[[Reader], Part]) -> Pa
 
 def _inputs_state(X: Table) -> State:
     if isinstance(X, Frame):
-        return {"values": X.values, "kinds": X.kinds, "levels": X.levels}
+        return {"values": X.values, "kinds": X.kinds, "columns": list(map(levels_state, X.levels))}
     if is_sparse(X):
         return {"values": X.data, "ids": X.indices, "starts": X.indptr, "shape": X.shape}
     return {"values": np.asarray(X)}
@@ -63,7 +64,10 @@ def _inputs_state(X: Table) -> State:
 def _read_inputs(reader: Reader) -> Table:
     values: Array = reader.field("values", np.ndarray)
     if reader.has("kinds"):
-        levels = tuple(map(tuple, reader.items("levels", list)))
+        if reader.has("levels"):  # format 2
+            levels = tuple(map(tuple, reader.items("levels", list)))
+        else:
+            levels = tuple(map(levels_from, reader.parts("columns")))
         return Frame(values, tuple(reader.items("kinds", str)), levels)
     if reader.has("ids"):
         from scipy.sparse import csr_matrix
