@@ -13,38 +13,45 @@ std::vector<Index> to_rows(py::handle object, Index count) {
   return rows;
 }
 
-py::tuple search_arrays(const py::tuple& arrays, const py::tuple& validation_arrays,
-                        const py::dict& settings, const py::list& methods, const py::list& splits,
-                        bool robust, const py::object& advance) {
-  const auto y = arrays[1].cast<Doubles>();
-  const Data data = to_data(arrays[0], y, arrays[2]);
-  Doubles validation_y;
-  std::optional<Data> validation;
-  if (!validation_arrays.empty()) {
-    validation_y = validation_arrays[1].cast<Doubles>();
-    validation.emplace(to_data(validation_arrays[0], validation_y, validation_arrays[2]));
-    validation->inputs.name = "the validation X";
+// `kept` holds the targets that the result views.
+EncodedFolds to_encoded_folds(const py::tuple& parts, std::vector<Doubles>& kept) {
+  const auto to_kept_data = [&](const py::tuple& arrays) {
+    kept.push_back(arrays[1].cast<Doubles>());
+    return to_data(arrays[0], kept.back(), arrays[2]);
+  };
+  EncodedFolds encoded{to_kept_data(parts[0]), {}, {}};
+  if (!parts[1].is_none()) {
+    encoded.validation.emplace(to_kept_data(parts[1]));
+    encoded.validation->inputs.name = "the validation X";
   }
-  const Data& judged = validation ? *validation : data;
-  const FitOptions options = to_options(settings);
-  require(options.hidden && !methods.empty() && !splits.empty() &&
-              judged.inputs.columns == data.inputs.columns &&
-              judged.targets.cols() == data.targets.cols(),
-          "the search's arguments don't match");
+  const Data &data = encoded.data, &scored = encoded.validation ? *encoded.validation : data;
+  for (const py::handle split : parts[2]) {
+    encoded.folds.push_back({to_rows(split[py::int_(0)], data.inputs.rows),
+                             to_rows(split[py::int_(1)], scored.inputs.rows)});
+  }
+  require(!encoded.folds.empty() && scored.inputs.columns == data.inputs.columns &&
+              scored.targets.cols() == data.targets.cols(),
+          "the search's rows don't match");
+  return encoded;
+}
 
+py::tuple search_arrays(const py::list& arrays, const py::dict& settings, const py::list& methods,
+                        bool robust, const py::object& advance) {
+  const FitOptions options = to_options(settings);
+  require(options.hidden && !methods.empty() && !arrays.empty(), "there is nothing to search");
+  std::vector<Doubles> kept;
+  std::vector<EncodedFolds> encodings;
+  for (const py::handle parts : arrays) {
+    encodings.push_back(to_encoded_folds(parts.cast<py::tuple>(), kept));
+  }
   std::vector<Method> grid;
   for (const py::handle method : methods) grid.push_back(to_method(method));
-  std::vector<Fold> folds;
-  for (const py::handle split : splits) {
-    folds.push_back({to_rows(split[py::int_(0)], data.inputs.rows),
-                     to_rows(split[py::int_(1)], judged.inputs.rows)});
-  }
   const auto progress = [&, shown = !advance.is_none()] {
     if (shown) with_gil([&] { advance(); });
   };
   GridScores result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
-    return search(runtime, data, validation, options, grid, folds,
-                  robust ? Scoring::robust : Scoring::rmse, progress);
+    return search(runtime, encodings, options, grid, robust ? Scoring::robust : Scoring::rmse,
+                  progress);
   });
   return py::make_tuple(to_array(std::move(result.scores)), result.unconverged);
 }

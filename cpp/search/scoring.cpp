@@ -11,14 +11,16 @@ namespace {
 
 constexpr double kWelschWidth = 3;
 
-// The residual norms of some settings: settings x held-out rows.
-Matrix held_out_norms(const Problem& judge, const std::vector<HeldOut>& folds, Index first,
-                      Index count, Index held_out) {
-  const Index outputs = judge.outputs(), features = judge.features();
-  Matrix norms(count, held_out), columns(features + 1, count * outputs);
-  Matrix rows(kBlockRows, features), fitted(kBlockRows, padded<double>(columns.cols()));
+// The residual norms of some settings, in the first fold's unit: settings x held-out rows.
+Matrix held_out_norms(const std::vector<HeldOut>& folds, Index first, Index count, Index held_out) {
+  Matrix norms(count, held_out);
   Index position = 0;
   for (const HeldOut& fold : folds) {
+    const ScoredRows& scored = *fold.among;
+    const Index outputs = scored.targets.cols(), features = scored.design.columns();
+    const double unit = scored.unit / folds[0].among->unit;
+    Matrix columns(features + 1, count * outputs);
+    Matrix rows(kBlockRows, features), fitted(kBlockRows, padded<double>(columns.cols()));
     for (Index s = 0; s < count; ++s) {
       columns.middleCols(s * outputs, outputs) = fold.coefs[first + s].transpose();
     }
@@ -26,11 +28,11 @@ Matrix held_out_norms(const Problem& judge, const std::vector<HeldOut>& folds, I
     const Blocks blocks{static_cast<Index>(fold.rows.size()), kBlockRows};
     for (Index block = 0; block < blocks.count(); ++block) {
       const Index *ids = &fold.rows[blocks.begin(block)], length = blocks.length(block);
-      for (Index i = 0; i < length; ++i) rows.row(i) = judge.design.block(ids[i], 1);
+      for (Index i = 0; i < length; ++i) rows.row(i) = scored.design.block(ids[i], 1);
       packed.multiply(rows.data(), features, length, fitted.data(), fitted.cols());
       for (Index i = 0; i < length; ++i, ++position) {
         const Eigen::Map<const Matrix> each(&fitted(i, 0), count, outputs);
-        norms.col(position) = row_norms(each.rowwise() - judge.targets.row(ids[i]));
+        norms.col(position) = unit * row_norms(each.rowwise() - scored.targets.row(ids[i]));
       }
     }
   }
@@ -40,10 +42,11 @@ Matrix held_out_norms(const Problem& judge, const std::vector<HeldOut>& folds, I
 
 }  // namespace
 
-Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring scoring) {
+Vector score(const Runtime& runtime, const std::vector<HeldOut>& folds, Scoring scoring) {
+  const ScoredRows& first_rows = *folds[0].among;
   std::vector<double> pooled;
   for (const HeldOut& fold : folds) {
-    for (const Index row : fold.rows) pooled.push_back(judge.weights[row]);
+    for (const Index row : fold.rows) pooled.push_back(fold.among->weights[row]);
   }
   const Vector weights = Eigen::Map<const Vector>(pooled.data(), pooled.size());
 
@@ -51,12 +54,10 @@ Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring sc
   const Blocks groups{static_cast<Index>(folds[0].coefs.size()), 2 * kTileBytes / 8};
   const auto measure = [&](const auto& of_norms) {
     Vector result(groups.rows);
-    const double flops = 2.0 * groups.rows * weights.size() * judge.features();
-    const Runtime& runtime = judge.runtime();
+    const double flops = 2.0 * groups.rows * weights.size() * first_rows.design.columns();
     runtime.run(runtime.threads_for(groups.count(), flops), groups.count(), [&](Index group, int) {
       const Index first = groups.begin(group);
-      const Matrix norms =
-          held_out_norms(judge, folds, first, groups.length(group), weights.size());
+      const Matrix norms = held_out_norms(folds, first, groups.length(group), weights.size());
       for (Index s = 0; s < norms.rows(); ++s) {
         result[first + s] = of_norms(norms.row(s).transpose());
       }
@@ -70,11 +71,12 @@ Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring sc
   } else {
     const Vector medians =
         measure([&](const Vector& norms) { return quantile(norms, weights, 0.5); });
-    const double sigma = kWelschWidth * floored_deviation(judge, medians.minCoeff());
+    const double least = least_deviation(first_rows.design.precision());
+    const double sigma = kWelschWidth * std::max(medians.minCoeff(), least);
     losses = measure(
         [&](const Vector& norms) { return weigh_exponentially(norms, weights, sigma).loss; });
   }
-  return (losses / weights.sum()).cwiseSqrt();
+  return (losses / weights.sum()).cwiseSqrt() * first_rows.unit;
 }
 
 }  // namespace robustelm

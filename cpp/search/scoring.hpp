@@ -1,6 +1,7 @@
 // How well each setting of a grid predicts the rows that it wasn't fitted on.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "linalg/problem.hpp"
@@ -12,12 +13,21 @@ enum class Scoring {
   rmse
 };
 
+// The rows that coefficients are scored on.
+struct ScoredRows {
+  Design design;
+  Matrix targets;  // in `unit`s of y
+  Vector weights;
+  double unit;
+};
+
 struct HeldOut {
+  std::shared_ptr<const ScoredRows> among;
   std::vector<Index> rows;
   std::vector<Matrix> coefs;  // one for each setting
 };
 
-// Pools the folds' residuals on rows of `judge`. In the units of its targets.
-Vector score(const Problem& judge, const std::vector<HeldOut>& folds, Scoring scoring);
+// Pools the folds' residuals. In the units of y.
+Vector score(const Runtime& runtime, const std::vector<HeldOut>& folds, Scoring scoring);
 
 }  // namespace robustelm

@@ -42,11 +42,11 @@ void solve_all(const Problem& problem, const std::vector<Candidate>& candidates,
   if (grid) grid->solve(candidates, together, finish);
 }
 
-}  // namespace
-
-GridScores search(const Runtime& runtime, const Data& data, const std::optional<Data>& validation,
-                  const FitOptions& options, const std::vector<Method>& grid,
-                  const std::vector<Fold>& folds, Scoring scoring, Callback<void()> progress) {
+// Appends each fold's fits to `held_out`, and returns how many of them didn't converge.
+Index fit_folds(const Runtime& runtime, const EncodedFolds& encoded, const FitOptions& options,
+                const std::vector<Method>& grid, Callback<void()> progress,
+                std::vector<HeldOut>& held_out) {
+  const Data& data = encoded.data;
   const double mean_weight = weight_of_a_row(grid[0], data.weights);
   const Vector weights = data.weights / mean_weight;
   std::vector<Method> methods = grid;
@@ -56,38 +56,46 @@ GridScores search(const Runtime& runtime, const Data& data, const std::optional<
 
   Random random(options.seed);
   const Network network = draw_network(runtime, *options.hidden, data.inputs, weights, random);
-  const Design design(runtime, network, data.inputs, options.precision);
   const TargetScale scale = TargetScale::of(data.targets, options.intercept, weights);
+  const auto projected = [&](const Data& rows, const Vector& counts, double furthest) {
+    return std::shared_ptr<const ScoredRows>(
+        new ScoredRows{Design(runtime, network, rows.inputs, options.precision),
+                       scale.apply(rows.targets, furthest), counts, scale.unit});
+  };
   double furthest = 0;
   for (const Method& method : grid) furthest = std::max(furthest, method.furthest_target());
-  const Matrix targets = scale.apply(data.targets, furthest);
-  const Problem whole{design, targets, weights, options.intercept, scale.unit};
+  const auto whole = projected(data, weights, furthest);
+  const auto& validation = encoded.validation;
+  const auto scored = validation ? projected(*validation, validation->weights, 1e300) : whole;
 
-  std::optional<Design> validation_design;
-  if (validation) {
-    validation_design.emplace(runtime, network, validation->inputs, options.precision);
-  }
-  const Matrix validation_targets = validation ? scale.apply(validation->targets, 1e300) : Matrix();
-  const Problem judge = validation ? Problem{*validation_design, validation_targets,
-                                             validation->weights, options.intercept, scale.unit}
-                                   : whole;
-
-  GridScores result;
-  std::vector<HeldOut> held_out;
-  for (const Fold& fold : folds) {
-    const Design part(design, fold.train);
-    const Matrix part_targets = targets(fold.train, Eigen::indexing::all);
+  Index unconverged = 0;
+  for (const Fold& fold : encoded.folds) {
+    const Design part(whole->design, fold.train);
+    const Matrix part_targets = whole->targets(fold.train, Eigen::indexing::all);
     const Vector part_weights = weights(fold.train);
     const Problem problem{part, part_targets, part_weights, options.intercept, scale.unit};
-    held_out.push_back({fold.test, std::vector<Matrix>(grid.size())});
+    held_out.push_back({scored, fold.test, std::vector<Matrix>(grid.size())});
     solve_all(problem, resolve(problem, methods), [&](Index place, Matrix coef, bool converged) {
       held_out.back().coefs[place] = std::move(coef);
-      result.unconverged +=
+      unconverged +=
           !converged && (grid[place].tol > 0 || grid[place].algorithm == Algorithm::suber);
       progress();
     });
   }
-  result.scores = score(judge, held_out, scoring) * scale.unit;
+  return unconverged;
+}
+
+}  // namespace
+
+GridScores search(const Runtime& runtime, const std::vector<EncodedFolds>& encodings,
+                  const FitOptions& options, const std::vector<Method>& grid, Scoring scoring,
+                  Callback<void()> progress) {
+  GridScores result;
+  std::vector<HeldOut> held_out;
+  for (const EncodedFolds& encoded : encodings) {
+    result.unconverged += fit_folds(runtime, encoded, options, grid, progress, held_out);
+  }
+  result.scores = score(runtime, held_out, scoring);
   return result;
 }
 

@@ -1,4 +1,4 @@
-// A grid of settings, scored on held-out rows of features that are projected once.
+// A grid of settings, scored on held-out rows.
 #pragma once
 
 #include "fit/fit.hpp"
@@ -11,14 +11,21 @@ struct Fold {
   std::vector<Index> test;  // rows of the validation data if there is any, else of the data
 };
 
+// Folds that share an encoding, and so their features, which are projected once.
+struct EncodedFolds {
+  Data data;
+  std::optional<Data> validation;
+  std::vector<Fold> folds;
+};
+
 struct GridScores {
   Vector scores;  // in the units of y
   Index unconverged = 0;
 };
 
 // `grid` replaces the method in `options`. `progress` is called after each fit.
-GridScores search(const Runtime& runtime, const Data& data, const std::optional<Data>& validation,
-                  const FitOptions& options, const std::vector<Method>& grid,
-                  const std::vector<Fold>& folds, Scoring scoring, Callback<void()> progress);
+GridScores search(const Runtime& runtime, const std::vector<EncodedFolds>& encodings,
+                  const FitOptions& options, const std::vector<Method>& grid, Scoring scoring,
+                  Callback<void()> progress);
 
 }  // namespace robustelm

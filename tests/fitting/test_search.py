@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
@@ -143,3 +144,52 @@ def test_only_the_ratios_of_weights_matter_to_an_automatic_search():
         for weight in (1.0, 2.0**1020)
     ]
     np.testing.assert_allclose(*scores, rtol=1e-6)
+
+
+def schools(rows=360):
+    """Return a table whose schools each have an effect, of deviation 2, and the schools."""
+    random, school = np.random.default_rng(3), np.arange(rows) % 40
+    hours = random.normal(size=rows)
+    y = 2 * random.normal(size=40)[school] + hours + 0.2 * random.normal(size=rows)
+    hours[7] = np.nan  # only one fold has a gap
+    return pd.DataFrame({"school": [f"school {k}" for k in school], "hours": hours}), y, school
+
+
+@pytest.mark.parametrize("scoring", ["rmse", "robust"])
+@pytest.mark.parametrize("cv", ["count", "by school"])
+def test_folds_of_a_target_encoded_table_score_as_separate_fits(cv, scoring):
+    frame, y, school = schools()
+    weights, grid = np.arange(len(y)) % 7 / 3, {"C": [0.1, 100]}
+    options = {"hidden": relm.Hidden(10, direct=True), "missing": "allow"}
+    kept = np.flatnonzero(weights)
+    labels = (
+        np.random.default_rng(0).permutation(len(kept)) % 3 if cv == "count" else school[kept] % 3
+    )
+    folds = [(kept[labels != k], kept[labels == k]) for k in range(3)]
+    norms = np.zeros((2, len(y)))
+    for (at, C), (train, test) in product(enumerate(grid["C"]), folds):
+        model = relm.fit(
+            frame.iloc[train], y[train], relm.Ridge(C=C), sample_weight=weights[train], **options
+        )
+        norms[at, test] = np.abs(model.predict(frame.iloc[test]) - y[test])
+    losses = norms**2
+    if scoring == "robust":
+        sigma = 3 * np.median(np.repeat(norms, np.arange(len(y)) % 7, axis=1), axis=1).min()
+        losses = -(sigma**2) * np.expm1(-losses / sigma**2)
+
+    arguments = {"cv": 3 if cv == "count" else folds, "scoring": scoring, "sample_weight": weights}
+    result = relm.search(frame, y, relm.Ridge(), grid, hidden=options["hidden"], **arguments)
+    assert result.model.columns[0].role == "target encoding"
+    tolerance = 1e-8 if scoring == "rmse" else 0.01  # weighted medians differ by convention
+    assert_close(result.scores, np.sqrt(np.average(losses, -1, weights)), tolerance)
+    assert (result.scores.min() > 1.3) == (cv == "by school")  # a new school can't be known
+
+
+def test_validation_rows_are_encoded_as_new_rows():
+    frame, y, school = schools()
+    old, options = school < 30, {"hidden": relm.Hidden(10, direct=True)}
+    new = (frame[~old], y[~old])
+    result = relm.search(
+        frame[old], y[old], relm.Ridge(), {"C": [1]}, validation=new, scoring="rmse", **options
+    )
+    assert result.scores[0] == pytest.approx(rmse(result.model.predict(new[0]), new[1]))

@@ -1,16 +1,16 @@
 """What cpp/bindings/bind_search.cpp defines."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from robustelm._types import Array, CoreInputs
 
+_Rows: TypeAlias = tuple[CoreInputs, Array, Array | None]
+
 def search(
-    data: tuple[CoreInputs, Array, Array | None],
-    validation: tuple[CoreInputs, Array, Array | None] | tuple[()],
+    encodings: list[tuple[_Rows, _Rows | None, list[tuple[Array, Array]]]],
     options: dict[str, Any],
     grid: list[dict[str, Any]],
-    folds: list[tuple[Array, Array]],
     robust: bool,
     advance: Callable[[], object] | None,
     /,

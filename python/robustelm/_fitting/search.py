@@ -111,12 +111,26 @@ def _as_validation(validation: Any, data: Data, task: Task) -> Encoded:
         raise type(error)(f"in validation, {error}") from None
 
 
-def _require_room(data: Encoded, options: Options, folds: int, settings: int) -> None:
+def _as_one_fold(train: Encoded, test: Encoded) -> tuple[Any, Any, list[tuple[Array, Array]]]:
+    return train.for_core(), test.for_core(), [(np.arange(train.rows), np.arange(test.rows))]
+
+
+def _encoded_apart(data: Data, options: Options, train: Array, test: Array) -> Any:
+    """Return a fold whose encoding knows nothing of its held-out targets."""
+    task = Task.of(data.take(train), options._replace(missing="allow"), quiet=True)
+    held_out = task.learned.encoding.encode(data.take(test), options.threads)
+    if data.weights is not None:  # in one unit for every fold, in which their sum is finite
+        held_out = held_out._replace(weights=data.weights[test] / data.weights.max())
+    return _as_one_fold(task.seen, held_out)
+
+
+def _require_room(data: Encoded, options: Options, folds: int, settings: int, apart: bool) -> None:
     outputs, fits = data.y.shape[1], folds * settings
     needs = Needs.of_rows(options.for_core(), data.rows, data)
     # H, a fold's rows of it, those in the eigenbasis; and every fit's coefficients.
     size = needs.total(2 * data.rows) + 8 * (needs.features + 64) * (data.rows + fits * outputs)
     size += 16 * folds * data.rows + 3 * needs.sums  # the row numbers, and a fold's Gram matrix
+    size += apart * 8 * folds * data.rows * (data.Z.shape[1] + outputs + 1)
     task = f"a search of {fits:,} fits on {data.rows:,} rows"
     require_memory(size, task, "use fewer rows, nodes, folds or settings")
 
@@ -141,7 +155,8 @@ def search(
 ) -> SearchResult:
     """Score every combination of settings on held-out rows, and fit the best.
 
-    The inputs are encoded and scaled, and the hidden layers drawn, once for all of X.
+    The inputs are encoded and scaled, and the hidden layers drawn, once for all of X. If a column
+    is encoded from the targets, each fold does all that again, from its own training rows.
 
     Parameters
     ----------
@@ -174,19 +189,23 @@ def search(
     _SCORING.check("scoring", scoring)
     data = Data.of(X, y, sample_weight).require_rows()
     task = Task.of(data, options)
-    _, positive, options = task
+    learned, positive, options = task
+    apart = validation is None and bool(learned.from_target)
     held_out = None if validation is None else _as_validation(validation, data, task)
     shape = [len(values) for values in axes.values()]
 
     def require_room(folds: int) -> None:
-        _require_room(positive, options, folds, math.prod(shape))
+        _require_room(positive, options, folds, math.prod(shape), apart)
 
-    if held_out is None:
-        folds = make_folds(cv, data, options.seed, require_room)
-    else:
+    if held_out is not None:
         require_room(1)
-        folds = [(np.arange(positive.rows), np.arange(held_out.rows))]
-    fits = len(folds) * math.prod(shape)
+        encodings = [_as_one_fold(positive, held_out)]
+    elif apart:
+        rows, folds = data.take(data.present), make_folds(cv, data, options.seed, require_room)
+        encodings = [_encoded_apart(rows, options, *fold) for fold in folds]
+    else:
+        encodings = [(positive.for_core(), None, make_folds(cv, data, options.seed, require_room))]
+    fits = sum(len(folds) for *_, folds in encodings) * math.prod(shape)
 
     methods = [
         options.method._copy(**dict(zip(axes, values, strict=True)))
@@ -194,11 +213,9 @@ def search(
     ]
     with progress_bar(progress, "search", "fit", fits) as advance:
         scores, unconverged = _native.core.search(
-            positive.for_core(),
-            () if held_out is None else held_out.for_core(),
+            encodings,
             options.for_core(),
             [candidate._given() for candidate in methods],
-            folds,
             scoring == "robust",
             advance,
         )
