@@ -114,3 +114,11 @@ def test_labels_of_any_type_are_reviewed_in_any_library(library, labels):
         pd.factorize(table.sort_values("row").observed)[0].tolist()
         == pd.factorize(np.array(NUMBERS))[0].tolist()
     )
+
+
+def test_review_says_that_zeros_and_ones_are_amounts():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    passed = X[:, 0] > 0
+    with pytest.warns(relm.InputWarning, match="treated as amounts.*Boolean"):
+        assert "low" in relm.review(X, passed.astype(int), relm.Ridge(C=1)).dtype.names
+    assert "low" not in relm.review(X, passed).dtype.names

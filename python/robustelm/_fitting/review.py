@@ -9,7 +9,7 @@ import numpy as np
 from robustelm._fitting.arrays import fit_rows
 from robustelm._fitting.classify import review_labels
 from robustelm._input.data import Data
-from robustelm._input.labels import holds_labels, warn_of_disguised_amounts
+from robustelm._input.labels import holds_labels, warn_of_disguised_amounts, warn_of_zeros_and_ones
 from robustelm._input.training import Training
 from robustelm._model.judgement import Judgement
 from robustelm._model.model import Model
@@ -99,6 +99,7 @@ def review(
         warn_of_disguised_amounts(y)
         return review_labels(X, y, sample_weight, options, progress)
     data = Data.of(X, y, sample_weight).require_rows()
+    warn_of_zeros_and_ones(data.y)
     if data.require_legal(missing).has_gaps():
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out
     judged = _out_of_fold(data, options, coverage, progress) if options.has_cells else None

@@ -52,6 +52,16 @@ def warn_of_disguised_amounts(y: Table) -> None:
         warn(f"y {warning}", InputWarning)
 
 
+def warn_of_zeros_and_ones(y: Array) -> None:
+    """Say that one column of only 0 and 1 is taken for amounts, though it may well be labels."""
+    if y.shape[1] == 1 and y.min() == 0 and y.max() == 1 and np.isin(y, (0, 1)).all():
+        warn(
+            "y holds only 0 and 1, which are treated as amounts; to have them treated as labels, "
+            "make y Boolean, text or categorical, as with y.astype(bool)",
+            InputWarning,
+        )
+
+
 def _as_array(y: Table) -> Array:
     # NumPy would turn the NaN or the number in a list of text into text.
     return np.array(y, object) if isinstance(y, (list, tuple)) else to_numpy(y)
