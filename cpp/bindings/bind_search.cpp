@@ -19,7 +19,7 @@ EncodedFolds to_encoded_folds(const py::tuple& parts, std::vector<Doubles>& kept
     kept.push_back(arrays[1].cast<Doubles>());
     return to_data(arrays[0], kept.back(), arrays[2]);
   };
-  EncodedFolds encoded{to_kept_data(parts[0]), {}, {}};
+  EncodedFolds encoded{to_kept_data(parts[0]), {}, {}, {}};
   if (!parts[1].is_none()) {
     encoded.validation.emplace(to_kept_data(parts[1]));
     encoded.validation->inputs.name = "the validation X";
@@ -28,6 +28,11 @@ EncodedFolds to_encoded_folds(const py::tuple& parts, std::vector<Doubles>& kept
   for (const py::handle split : parts[2]) {
     encoded.folds.push_back({to_rows(split[py::int_(0)], data.inputs.rows),
                              to_rows(split[py::int_(1)], scored.inputs.rows)});
+  }
+  if (!parts[3].is_none()) {
+    const auto mask = parts[3].cast<Doubles>();
+    require(mask.size() == scored.inputs.rows, "verified doesn't match the rows");
+    encoded.verified = Eigen::Map<const Vector>(mask.data(), mask.size());
   }
   require(!encoded.folds.empty() && scored.inputs.columns == data.inputs.columns &&
               scored.targets.cols() == data.targets.cols(),

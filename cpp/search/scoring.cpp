@@ -44,11 +44,18 @@ Matrix held_out_norms(const std::vector<HeldOut>& folds, Index first, Index coun
 
 Vector score(const Runtime& runtime, const std::vector<HeldOut>& folds, Scoring scoring) {
   const ScoredRows& first_rows = *folds[0].among;
-  std::vector<double> pooled;
+  Index count = 0;
+  for (const HeldOut& fold : folds) count += fold.rows.size();
+  Vector weights(count), verified(count);  // the second has only the verified rows' weights
+  Index position = 0;
   for (const HeldOut& fold : folds) {
-    for (const Index row : fold.rows) pooled.push_back(fold.among->weights[row]);
+    const ScoredRows& scored = *fold.among;
+    for (const Index row : fold.rows) {
+      weights[position] = scored.weights[row];
+      verified[position++] =
+          scored.verified.size() ? scored.verified[row] * scored.weights[row] : 0;
+    }
   }
-  const Vector weights = Eigen::Map<const Vector>(pooled.data(), pooled.size());
 
   // Residuals are recomputed for each measure, a few settings at a time, to bound the memory.
   const Blocks groups{static_cast<Index>(folds[0].coefs.size()), 2 * kTileBytes / 8};
@@ -73,8 +80,11 @@ Vector score(const Runtime& runtime, const std::vector<HeldOut>& folds, Scoring 
         measure([&](const Vector& norms) { return quantile(norms, weights, 0.5); });
     const double least = least_deviation(first_rows.design.precision());
     const double sigma = kWelschWidth * std::max(medians.minCoeff(), least);
-    losses = measure(
-        [&](const Vector& norms) { return weigh_exponentially(norms, weights, sigma).loss; });
+    const Vector others = weights - verified;
+    losses = measure([&](const Vector& norms) {
+      return weigh_exponentially(norms, others, sigma).loss +
+             verified.cwiseProduct(norms).dot(norms);
+    });
   }
   return (losses / weights.sum()).cwiseSqrt() * first_rows.unit;
 }

@@ -19,6 +19,7 @@ struct ScoredRows {
   Matrix targets;  // in `unit`s of y
   Vector weights;
   double unit;
+  Vector verified;  // 1 for a row whose loss is its squared error in any scoring; or empty
 };
 
 struct HeldOut {

@@ -60,7 +60,7 @@ Index fit_folds(const Runtime& runtime, const EncodedFolds& encoded, const FitOp
   const auto projected = [&](const Data& rows, const Vector& counts, double furthest) {
     return std::shared_ptr<const ScoredRows>(
         new ScoredRows{Design(runtime, network, rows.inputs, options.precision),
-                       scale.apply(rows.targets, furthest), counts, scale.unit});
+                       scale.apply(rows.targets, furthest), counts, scale.unit, encoded.verified});
   };
   double furthest = 0;
   for (const Method& method : grid) furthest = std::max(furthest, method.furthest_target());

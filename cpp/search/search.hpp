@@ -16,6 +16,7 @@ struct EncodedFolds {
   Data data;
   std::optional<Data> validation;
   std::vector<Fold> folds;
+  Vector verified;  // as in ScoredRows
 };
 
 struct GridScores {

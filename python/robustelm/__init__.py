@@ -30,10 +30,8 @@ from robustelm._warnings import (
 )
 
 if TYPE_CHECKING:
-    from robustelm._api import denoise, fit, fit_chunks, solve
-    from robustelm._fitting.classify import classify
-    from robustelm._fitting.review import review
-    from robustelm._fitting.search import SearchResult, search
+    from robustelm._api import classify, denoise, fit, fit_chunks, review, search, solve
+    from robustelm._fitting.search import SearchResult
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
     from robustelm._input.treatment import Column
@@ -90,10 +88,10 @@ _HOMES = {
     "fit": "_api",
     "fit_chunks": "_api",
     "solve": "_api",
-    "classify": "_fitting.classify",
-    "review": "_fitting.review",
+    "classify": "_api",
+    "review": "_api",
+    "search": "_api",
     "SearchResult": "_fitting.search",
-    "search": "_fitting.search",
     "Health": "_fitting.streams.health",
     "Stream": "_fitting.streams.stream",
     "Column": "_input.treatment",

@@ -15,6 +15,7 @@ from robustelm._fitting.estimate import require_pass_method
 from robustelm._fitting.passes import Pass, fit_by_passes, sample_chunk
 from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
+from robustelm._input.structure import refuse_structure
 from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
@@ -100,6 +101,9 @@ def fit(
     random_state: Seed = 0,
     n_threads: int | None = None,
     missing: Missing = "auto",
+    groups: None = None,
+    time: None = None,
+    verified: None = None,
 ) -> Model:
     """Fit on the current Dask scheduler, in a few passes, as `robustelm.fit_chunks` does.
 
@@ -117,6 +121,8 @@ def fit(
     sample_weight : Dask array or Series of shape (n_rows,), optional
     hidden, intercept, dtype, max_memory, random_state, n_threads, missing
         As in `robustelm.fit_chunks`. ``n_threads`` is for each task.
+    groups, time, verified
+        Refused: they need all the rows at once, which `robustelm.fit` has.
 
     Returns
     -------
@@ -125,6 +131,7 @@ def fit(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
+    refuse_structure("robustelm.dask.fit", groups, time, verified)
     require_pass_method(options.method)
     partitions = paired(X, y, sample_weight)
 

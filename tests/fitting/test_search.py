@@ -155,6 +155,7 @@ def schools(rows=360):
     return pd.DataFrame({"school": [f"school {k}" for k in school], "hours": hours}), y, school
 
 
+@pytest.mark.filterwarnings("ignore:.*none of the levels")
 @pytest.mark.parametrize("scoring", ["rmse", "robust"])
 @pytest.mark.parametrize("cv", ["count", "by school"])
 def test_folds_of_a_target_encoded_table_score_as_separate_fits(cv, scoring):
@@ -185,6 +186,7 @@ def test_folds_of_a_target_encoded_table_score_as_separate_fits(cv, scoring):
     assert (result.scores.min() > 1.3) == (cv == "by school")  # a new school can't be known
 
 
+@pytest.mark.filterwarnings("ignore:.*none of the levels")
 def test_validation_rows_are_encoded_as_new_rows():
     frame, y, school = schools()
     old, options = school < 30, {"hidden": relm.Hidden(10, direct=True)}

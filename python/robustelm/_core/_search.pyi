@@ -1,6 +1,6 @@
 """What cpp/bindings/bind_search.cpp defines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from robustelm._types import Array, CoreInputs
@@ -8,7 +8,7 @@ from robustelm._types import Array, CoreInputs
 _Rows: TypeAlias = tuple[CoreInputs, Array, Array | None]
 
 def search(
-    encodings: list[tuple[_Rows, _Rows | None, list[tuple[Array, Array]]]],
+    encodings: Sequence[tuple[_Rows, _Rows | None, list[tuple[Array, Array]], Array | None]],
     options: dict[str, Any],
     grid: list[dict[str, Any]],
     robust: bool,

@@ -11,12 +11,13 @@ from robustelm._fitting.chunks import Source
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Pass, fit_by_passes
+from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
 from robustelm._model.errors import Errors
 from robustelm._model.forecast import forecast_of
 from robustelm._model.model import Model
 from robustelm._model.noise import Noise
-from robustelm._model.verdict import Tally, Verdict
+from robustelm._model.verdict import OutOfFold, Tally, Verdict
 from robustelm._settings.options import Options
 from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
 from robustelm._types import Array
@@ -44,22 +45,27 @@ def _judged(chunk: Data, last: Pass, noise: Noise | Errors) -> tuple[Array, ...]
     return residuals, factors, flagged, causes.astype(np.uint8)
 
 
+def slices_of(data: Data) -> Iterator[Data]:
+    """Yield the rows in parts that take little memory to encode."""
+    step = max(1_024, _CHUNK_VALUES // max(data.X.shape[1], 32))
+    return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
+
+
 def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     """Fit in slices, and read them once more for the solution's per-row fields."""
-    step = max(1_024, _CHUNK_VALUES // max(data.X.shape[1], 32))
-
-    def chunks() -> Iterator[Data]:
-        return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
-
-    source = Source(chunks, options, progress, labelled=False)
+    source = Source(lambda: slices_of(data), options, progress, labelled=False)
     model, last, pilot, numbers = fit_by_passes(source.sample(), source.sums, options)
     noise, parts = model.solution._verdict.noise, []
     source.read("judging", lambda chunk: parts.append(_judged(chunk, last, noise)))
     residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
     present = data.present
-    if options.method._traits.self_tuning:  # it has seen the sampled rows, but judged them unseen
-        sampled = np.flatnonzero(present)[numbers]
-        weights[sampled], outliers[sampled] = pilot.solution.weights, pilot.solution.outliers
+    # The cells have seen the sampled rows, but the pilot judged them unseen.
+    if isinstance(evidence := pilot.solution._evidence, OutOfFold):
+        sampled, judged = np.flatnonzero(present)[numbers], evidence.judgement(0.5, options.threads)
+        weights[sampled], outliers[sampled] = 1 - judged.probability, judged.flagged
+        causes[sampled] = judged.cause
+    if (verified := verified_of(data)) is not None:
+        outliers &= ~verified
     outliers &= present
     solution = replace(
         model.solution,
@@ -70,19 +76,25 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     return replace(model, solution=solution)
 
 
-def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool = False) -> Model:
-    """Carry out `fit`. Until the way is chosen X isn't read, so a memmap stays on disk."""
-    options = options.for_inputs(data.require_rows().X)
+def needs_passes(data: Data, options: Options, on_disk: bool) -> bool:
+    """Return whether the rows outgrow their memory. X isn't read, so a memmap stays on disk."""
     if data.rows <= FEWEST_SAMPLE_ROWS and options.max_memory is None:
-        return fit_in_memory(data, options, progress)
-    needs = Needs.of_rows(options.for_core(), data.rows, data)
+        return False
+    needs = Needs.of_rows(options.for_inputs(data.X).for_core(), data.rows, data)
     needed = needs.total(data.rows)
     # Passes save nothing where the rows aren't what takes the memory.
     if data.rows <= needs.features or needed <= _budget(needed, options, on_disk):
-        return fit_in_memory(data, options, progress)
+        return False
     if not options.method._traits.by_passes:
         raise MemoryError(
             f"{options.method._name} needs all {data.rows:,} rows in memory, about "
             f"{in_units(needed)}, but max_memory is {options.max_memory:,}"
         )
-    return _fit_by_passes(data, options, progress)
+    return True
+
+
+def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool = False) -> Model:
+    """Carry out `fit`."""
+    options = options.for_inputs(data.require_rows().X)
+    way = _fit_by_passes if needs_passes(data, options, on_disk) else fit_in_memory
+    return way(data, options, progress)

@@ -10,6 +10,7 @@ from robustelm import _native
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
+from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
 from robustelm._input.labels import Labels
 from robustelm._input.reading import expected_width
@@ -17,14 +18,12 @@ from robustelm._model.background import sample_of
 from robustelm._model.classifier import Classifier
 from robustelm._model.features import Features
 from robustelm._model.head import Head
-from robustelm._model.labels import Doubts, LabelSolution, class_logits, softmax
+from robustelm._model.labels import LabelSolution, class_logits, softmax
 from robustelm._model.network import Network
-from robustelm._settings.hidden import Hidden
-from robustelm._settings.methods import Auto
 from robustelm._settings.options import Options
 from robustelm._support.memory import require_memory
 from robustelm._support.text import excerpt
-from robustelm._types import FLOAT64, Missing, Seed, Table
+from robustelm._types import FLOAT64
 
 # For each row and class: three sets of eight folds, and about ten matrices of scores.
 _BYTES_PER_SCORE = 210
@@ -73,65 +72,14 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
         probabilities = np.empty((data.rows, classes))
         probabilities[present] = result["probabilities"]
         probabilities[~present] = softmax(class_logits(scores))
-    solution = LabelSolution._of(result, probabilities, labels.codes, present)
+    solution = LabelSolution._of(result, probabilities, labels.codes, present, verified_of(data))
     assert options.dtype is not None
     return Classifier(features, result["coef"], labels.classes, solution, options.dtype), result
 
 
-def _classifier_of(
-    X: Table, y: Table, sample_weight: Table, options: Options, progress: bool
-) -> tuple[Classifier, Labels]:
-    labels = Labels.to_learn(y)
-    data = labels.with_inputs(X, y, sample_weight)
-    with share_bar(progress, "classify") as report:
-        return fit_labels(data, labels, options._replace(progress=report))[0], labels
-
-
-def review_labels(
-    X: Table, y: Table, sample_weight: Table, options: Options, progress: bool
-) -> Any:
-    """Carry out `review` for labels."""
-    classifier, labels = _classifier_of(X, y, sample_weight, options, progress)
-    solution = classifier.solution
-    assert solution.probabilities is not None
-    return Doubts.of(solution.probabilities, labels.codes, solution.confusion).table(X, labels)
-
-
-def classify(
-    X: Table,
-    y: Table,
-    method: Auto | None = None,
-    *,
-    hidden: Hidden | None = None,
-    sample_weight: Table = None,
-    dtype: Any = None,
-    random_state: Seed = 0,
-    n_threads: int | None = None,
-    missing: Missing = "auto",
-    progress: bool = False,
+def classify_rows(
+    data: Data, labels: Labels, options: Options, progress: bool = False
 ) -> Classifier:
-    """Learn to tell classes apart from labels of which some are wrong, and find those.
-
-    It learns which class is taken for which, and how often. Most rows of each class must have the
-    right label.
-
-    Parameters
-    ----------
-    X : table, array-like or sparse matrix of shape (n_rows, n_features)
-        A pandas, Polars or Arrow table may hold text, categories, dates and missing values.
-    y : array-like of shape (n_rows,)
-        Text, integers, Booleans or categories, of at least two classes. None may be missing.
-    method : Auto, optional
-        Default ``Auto()``. Its ``effort`` is roughly the time that the fit may spend.
-    sample_weight : array-like of shape (n_rows,), optional
-        Only the ratios matter. A weight of 0 deletes the row.
-    hidden, dtype, random_state, n_threads, missing, progress
-        As in `fit`.
-
-    Returns
-    -------
-    Classifier
-        Its ``solution.outliers`` marks the training rows whose labels are likely wrong.
-    """
-    options = Options.of(method, hidden, True, dtype, None, random_state, n_threads, missing)
-    return _classifier_of(X, y, sample_weight, options, progress)[0]
+    """Carry out `classify`, on rows whose target is the labels' codes."""
+    with share_bar(progress, "classify") as report:
+        return fit_labels(data, labels, options._replace(progress=report))[0]

@@ -25,6 +25,16 @@ def _as_rows(indices: Any, rows: int, what: str) -> Array:
     return array.astype(np.intp)
 
 
+def _fold_of_each_row(data: Data, count: int, seed: int) -> Array:
+    structure, present = data.structure, data.present
+    if structure is None or not structure.is_blocked:
+        return np.random.default_rng(seed).permutation(int(present.sum())) % count
+    structure.require_blocks(present, count, f"cv={count} needs")
+    folds = structure.folds(present, count)
+    assert folds is not None
+    return np.asarray(folds[present])
+
+
 def make_folds(
     cv: Any, data: Data, seed: int, require_room: Callable[[int], None]
 ) -> list[tuple[Array, Array]]:
@@ -38,7 +48,7 @@ def make_folds(
         if not 2 <= int(cv) <= rows:
             raise ValueError(f"cv must be from 2 to the number of rows, {rows}; got {excerpt(cv)}")
         require_room(int(cv))
-        labels = np.random.default_rng(seed).permutation(rows) % int(cv)
+        labels = _fold_of_each_row(data, int(cv), seed)
         return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in range(cv)]
 
     try:

@@ -10,6 +10,7 @@ from robustelm import _native
 from robustelm._fitting.diagnosis import warn_about, warn_unconverged
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
+from robustelm._fitting.verified import verified_of, without_verified_flags
 from robustelm._input.arrays import is_sparse
 from robustelm._input.data import Data
 from robustelm._input.encoded import Encoded
@@ -41,10 +42,16 @@ class Task(NamedTuple):
             threads=options.threads,
             quiet=quiet,
         )
-        seen, folds = learned.rows.without_zero_weights(), learned.folds
-        if folds is not None:
-            folds = folds if seen.rows == data.rows else folds[data.weights != 0]
-            options = options._replace(levels=learned.encoding.levels, folds=folds)
+        seen, blocks, verified = learned.rows.without_zero_weights(), data.blocks, verified_of(data)
+        folds = learned.folds if blocks is None else blocks
+        if folds is not None or verified is not None:
+            present = slice(None) if seen.rows == data.rows else data.present
+            options = options._replace(
+                levels=learned.encoding.levels,
+                folds=None if folds is None else folds[present],
+                verified=None if verified is None else verified[present],
+                blocked=blocks is not None,
+            )
         return cls(learned, seen, options)
 
     def _require_family(self, sampled: bool) -> None:
@@ -77,9 +84,9 @@ class Task(NamedTuple):
 def fit_in_memory(data: Data, options: Options, progress: bool = False) -> Model:
     """Fit checked rows."""
     if progress is False:  # even an idle bar takes long beside a tiny fit
-        return Task.of(data, options).fit()
+        return without_verified_flags(Task.of(data, options).fit(), data)
     with share_bar(progress, "fit") as report:
-        return Task.of(data, options._replace(progress=report)).fit()
+        return without_verified_flags(Task.of(data, options._replace(progress=report)).fit(), data)
 
 
 def solve_in_memory(data: Data, options: Options) -> Solution:

@@ -1,25 +1,24 @@
-"""Reviewing the rows that a model is fitted on."""
+"""Judging the rows that a model is fitted on, each by a fit that hasn't seen it."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from robustelm._fitting.arrays import fit_rows
-from robustelm._fitting.classify import review_labels
+from robustelm._fitting.arrays import fit_rows, needs_passes, slices_of
+from robustelm._fitting.classify import classify_rows
+from robustelm._fitting.in_memory import fit_in_memory
+from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
-from robustelm._input.labels import holds_labels, warn_of_disguised_amounts, warn_of_zeros_and_ones
+from robustelm._input.labels import Labels
 from robustelm._input.training import Training
 from robustelm._model.judgement import Judgement
+from robustelm._model.labels import Doubts
 from robustelm._model.model import Model
-from robustelm._model.review import review_table
 from robustelm._model.verdict import OutOfFold
-from robustelm._settings.hidden import Hidden
-from robustelm._settings.methods import Method
 from robustelm._settings.options import Options
-from robustelm._settings.rules import OPEN_SHARE
-from robustelm._types import Missing, Seed, Table
+from robustelm._types import Array
 
 _REFITS = 4
 
@@ -29,11 +28,11 @@ def _as_new(model: Model, data: Data, options: Options, coverage: float) -> Judg
     return model._forecast(inputs, options.threads).judge(data.y, coverage)
 
 
-def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) -> Judgement | None:
-    """Return what one fit made of each row without seeing it, unless that fit went by passes."""
-    model = fit_rows(data, options, progress=progress)
-    if not isinstance(evidence := model.solution._evidence, OutOfFold):
-        return None
+def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) -> Judgement:
+    """Return what one fit with cells made of each row without seeing it."""
+    model = fit_in_memory(data, options, progress)
+    evidence = model.solution._evidence
+    assert isinstance(evidence, OutOfFold)
     judged = evidence.judgement(coverage, options.threads)
     if evidence.present is None:
         return judged
@@ -43,64 +42,55 @@ def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) 
     )
 
 
-def _by_refitting(data: Data, options: Options, coverage: float, progress: bool) -> Judgement:
-    """Judge each part of the rows by a fit to the other parts. Exact copies share a part."""
+def refits(
+    data: Data, options: Options, on_disk: bool = False, progress: bool = False
+) -> Iterator[tuple[Array, Model]]:
+    """Yield the mask of each part of the rows, and a fit to the others. A fold is in one part."""
     parts = Training(data, 0, options.threads).folds % _REFITS
     if len(np.unique(parts[data.present])) < 2:
-        raise ValueError("review needs at least two different rows, to judge each by the others")
-    places, judgements = [], []
+        raise ValueError("at least two different rows are needed, to judge each by the others")
+    by_passes = needs_passes(data, options, on_disk)
     for part in np.unique(parts):
-        model = fit_rows(data.take(np.flatnonzero(parts != part)), options, progress=progress)
-        places.append(np.flatnonzero(parts == part))
-        judgements.append(_as_new(model, data.take(places[-1]), options, coverage))
+        held_out = parts == part
+        if by_passes:  # taking the other rows would read them into memory
+            others = data._replace(weights=data.weights_or_ones * ~held_out)
+        else:
+            others = data.take(np.flatnonzero(~held_out))
+        yield held_out, fit_rows(others, options, on_disk, progress)
+
+
+def _by_refitting(
+    data: Data, options: Options, coverage: float, on_disk: bool, progress: bool
+) -> Judgement:
+    places, judgements = [], []
+    for held_out, model in refits(data, options, on_disk, progress):
+        start = 0
+        for chunk in slices_of(data):
+            rows = np.flatnonzero(held_out[start : start + chunk.rows])
+            if rows.size:
+                places.append(start + rows)
+                judgements.append(_as_new(model, chunk.take(rows), options, coverage))
+            start += chunk.rows
     return Judgement.joined(judgements, places)
 
 
-def review(
-    X: Table,
-    y: Table,
-    method: Method | None = None,
-    *,
-    coverage: float = 0.9,
-    hidden: Hidden | None = None,
-    sample_weight: Table = None,
-    intercept: bool = True,
-    dtype: Any = None,
-    max_memory: float | None = None,
-    random_state: Seed = 0,
-    n_threads: int | None = None,
-    missing: Missing = "auto",
-    progress: bool = False,
-) -> Any:
-    """List the rows by how doubtful their targets are, with what was expected and the cause.
-
-    Each row is judged by a fit that has seen neither it nor its exact copies. If y holds text,
-    Booleans or categories, that fit is `classify`'s. Integers are taken as amounts.
-
-    Parameters
-    ----------
-    X, y, method, hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
-        As in `fit`. A row of weight 0 teaches nothing, but is judged too.
-    max_memory, progress
-        As in `fit`. Labels are always fitted in memory.
-    coverage : float
-        The share of sound targets that should fall from ``low`` to ``high``.
-
-    Returns
-    -------
-    table of X's kind, or a structured array, with a line for each row
-        As from `Model.review` or `Classifier.review`.
-    """
-    OPEN_SHARE.check("coverage", coverage)
-    options = Options.of(
-        method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
-    )
-    if holds_labels(y):
-        warn_of_disguised_amounts(y)
-        return review_labels(X, y, sample_weight, options, progress)
-    data = Data.of(X, y, sample_weight).require_rows()
-    warn_of_zeros_and_ones(data.y)
-    if data.require_legal(missing).has_gaps():
+def judge_rows(
+    data: Data, options: Options, coverage: float, on_disk: bool = False, progress: bool = False
+) -> Judgement:
+    """Carry out `review` for amounts."""
+    if data.require_legal(options.missing).has_gaps():
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out
-    judged = _out_of_fold(data, options, coverage, progress) if options.has_cells else None
-    return review_table(X, data.y, judged or _by_refitting(data, options, coverage, progress))
+    if options.has_cells and not needs_passes(data, options, on_disk):
+        judged = _out_of_fold(data, options, coverage, progress)
+    else:
+        judged = _by_refitting(data, options, coverage, on_disk, progress)
+    if (verified := verified_of(data)) is None:
+        return judged
+    return judged._replace(probability=np.where(verified, 0.0, judged.probability))
+
+
+def doubt_labels(data: Data, labels: Labels, options: Options, progress: bool = False) -> Doubts:
+    """Carry out `review` for labels."""
+    solution = classify_rows(data, labels, options, progress).solution
+    assert solution.probabilities is not None
+    return Doubts.of(solution.probabilities, labels.codes, solution.confusion, verified_of(data))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,25 +14,21 @@ from robustelm._fitting.folds import make_folds
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import progress_bar
+from robustelm._fitting.verified import verified_of, without_verified_flags
 from robustelm._input.data import Data
 from robustelm._input.encoded import Encoded
 from robustelm._io.state import Versioned
 from robustelm._model.model import Model
-from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._settings.options import Options
-from robustelm._settings.rules import one_of
 from robustelm._support.memory import require_memory
 from robustelm._support.public import public
 from robustelm._support.state import Reader, State
-from robustelm._support.text import excerpt
-from robustelm._types import Array, Missing, Seed, Table, read_only
+from robustelm._types import Array, read_only
 from robustelm._warnings import ConvergenceWarning, warn
 
-_SCORING = one_of("robust", "rmse")
 
-
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return a setting as a built-in value: NumPy's scalars and a state's infinity aren't."""
     return value.item() if isinstance(value, (np.generic, np.ndarray)) and not value.ndim else value
 
@@ -62,7 +57,7 @@ class SearchResult(Versioned):
 
     def _state(self) -> State:
         return {
-            "grid": {name: list(map(_plain, values)) for name, values in self.grid.items()},
+            "grid": {name: list(map(plain, values)) for name, values in self.grid.items()},
             "scores": self.scores,
             "best": method_state(self.best),
             "model": self.model._state(),
@@ -72,7 +67,7 @@ class SearchResult(Versioned):
     def _from_state(cls, reader: Reader) -> SearchResult:
         axes = reader.field("grid", dict).items()
         return cls(
-            {name: tuple(map(_plain, values)) for name, values in axes},
+            {name: tuple(map(plain, values)) for name, values in axes},
             read_only(reader.field("scores", np.ndarray)),
             method_from_state(reader.part("best")),
             Model._from_state(reader.part("model")),
@@ -80,25 +75,6 @@ class SearchResult(Versioned):
 
     def __repr__(self) -> str:
         return f"SearchResult(best={self.best}, score={self.scores.min():.4g})"
-
-
-def _as_grid(grid: Mapping[str, Iterable[Any]], method: Method) -> dict[str, tuple[Any, ...]]:
-    if not isinstance(grid, Mapping):
-        raise TypeError(f"grid must be a dict such as {{'C': [1, 10]}}; got {excerpt(grid)}")
-    if not grid:
-        raise ValueError("grid has no settings")
-    axes = {}
-    for name, values in grid.items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise TypeError(
-                f"grid[{excerpt(name)}] must be a list of values; got {excerpt(values)}"
-            )
-        axes[name] = tuple(map(_plain, values))
-        if not axes[name]:
-            raise ValueError(f"grid[{excerpt(name)}] has no values")
-        for value in axes[name]:
-            method._check(name, value)
-    return axes
 
 
 def _as_validation(validation: Any, data: Data, task: Task) -> Encoded:
@@ -111,17 +87,31 @@ def _as_validation(validation: Any, data: Data, task: Task) -> Encoded:
         raise type(error)(f"in validation, {error}") from None
 
 
-def _as_one_fold(train: Encoded, test: Encoded) -> tuple[Any, Any, list[tuple[Array, Array]]]:
-    return train.for_core(), test.for_core(), [(np.arange(train.rows), np.arange(test.rows))]
+class _Encoded(NamedTuple):
+    """Folds that share an encoding, as the core takes them."""
+
+    rows: Any
+    validation: Any  # the rows that are scored, unless those are among `rows`
+    folds: list[tuple[Array, Array]]
+    verified: Array | None = None  # of the rows that are scored
 
 
-def _encoded_apart(data: Data, options: Options, train: Array, test: Array) -> Any:
+def _verified(data: Data, rows: Array) -> Array | None:
+    return None if (mask := verified_of(data)) is None else mask[rows]
+
+
+def _as_one_fold(train: Encoded, test: Encoded) -> _Encoded:
+    fold = np.arange(train.rows), np.arange(test.rows)
+    return _Encoded(train.for_core(), test.for_core(), [fold])
+
+
+def _encoded_apart(data: Data, options: Options, train: Array, test: Array) -> _Encoded:
     """Return a fold whose encoding knows nothing of its held-out targets."""
     task = Task.of(data.take(train), options._replace(missing="allow"), quiet=True)
     held_out = task.learned.encoding.encode(data.take(test), options.threads)
     if data.weights is not None:  # in one unit for every fold, in which their sum is finite
         held_out = held_out._replace(weights=data.weights[test] / data.weights.max())
-    return _as_one_fold(task.seen, held_out)
+    return _as_one_fold(task.seen, held_out)._replace(verified=_verified(data, test))
 
 
 def _require_room(data: Encoded, options: Options, folds: int, settings: int, apart: bool) -> None:
@@ -135,59 +125,16 @@ def _require_room(data: Encoded, options: Options, folds: int, settings: int, ap
     require_memory(size, task, "use fewer rows, nodes, folds or settings")
 
 
-def search(
-    X: Table,
-    y: Table,
-    method: Method,
-    grid: Mapping[str, Iterable[Any]],
-    *,
-    cv: int | Iterable[tuple[Any, Any]] = 10,
-    validation: tuple[Table, Table] | None = None,
-    scoring: Literal["robust", "rmse"] = "robust",
-    hidden: Hidden | None = None,
-    sample_weight: Table = None,
-    intercept: bool = True,
-    dtype: Any = None,
-    random_state: Seed = 0,
-    n_threads: int | None = None,
-    progress: bool = False,
-    missing: Missing = "auto",
+def search_grid(
+    data: Data,
+    options: Options,
+    axes: dict[str, tuple[Any, ...]],
+    cv: Any,
+    validation: Any,
+    robust: bool,
+    progress: bool,
 ) -> SearchResult:
-    """Score every combination of settings on held-out rows, and fit the best.
-
-    The inputs are encoded and scaled, and the hidden layers drawn, once for all of X. If a column
-    is encoded from the targets, each fold does all that again, from its own training rows.
-
-    Parameters
-    ----------
-    X, y
-        As in `fit`.
-    method : Method
-        Supplies the settings that the grid doesn't.
-    grid : dict of str to sequence
-        Such as ``{"C": [1, 100], "sigma": [0.1, 0.3]}``.
-    cv : int or iterable of (train, test) row numbers
-        A count makes that many shuffled folds. Residuals are pooled over the folds.
-    validation : (X, y), optional
-        Rows to score on, in place of ``cv``.
-    scoring : {"robust", "rmse"}
-        "robust" is the root of the mean Welsch loss, at one scale for the whole grid: three times
-        the least median residual. Wrong held-out rows don't mislead it. "rmse" is for clean ones.
-    hidden, sample_weight, intercept, dtype, random_state, n_threads, missing
-        As in `fit`. The weights also weigh the scores of ``cv``.
-    progress : bool
-        Show a progress bar. Needs the ``progress`` extra.
-
-    Returns
-    -------
-    SearchResult
-    """
-    options = Options.of(method, hidden, intercept, dtype, None, random_state, n_threads, missing)
-    if options.method._traits.self_tuning:
-        raise ValueError("method must have settings to search, such as RESELM(); Auto tunes itself")
-    axes = _as_grid(grid, options.method)
-    _SCORING.check("scoring", scoring)
-    data = Data.of(X, y, sample_weight).require_rows()
+    """Carry out `search`."""
     task = Task.of(data, options)
     learned, positive, options = task
     apart = validation is None and bool(learned.from_target)
@@ -204,8 +151,9 @@ def search(
         rows, folds = data.take(data.present), make_folds(cv, data, options.seed, require_room)
         encodings = [_encoded_apart(rows, options, *fold) for fold in folds]
     else:
-        encodings = [(positive.for_core(), None, make_folds(cv, data, options.seed, require_room))]
-    fits = sum(len(folds) for *_, folds in encodings) * math.prod(shape)
+        folds = make_folds(cv, data, options.seed, require_room)
+        encodings = [_Encoded(positive.for_core(), None, folds, _verified(data, data.present))]
+    fits = sum(len(each.folds) for each in encodings) * math.prod(shape)
 
     methods = [
         options.method._copy(**dict(zip(axes, values, strict=True)))
@@ -216,11 +164,11 @@ def search(
             encodings,
             options.for_core(),
             [candidate._given() for candidate in methods],
-            scoring == "robust",
+            robust,
             advance,
         )
     best = methods[int(np.argmin(scores))]
-    model = task._replace(options=options._replace(method=best)).fit()
+    model = without_verified_flags(task._replace(options=options._replace(method=best)).fit(), data)
     if unconverged and model.solution.converged:  # otherwise that fit has warned already
         warn(f"{unconverged} of the search's {fits} fits reached max_iter", ConvergenceWarning)
     return SearchResult(axes, read_only(scores.reshape(shape)), best, model)

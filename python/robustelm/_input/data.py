@@ -18,6 +18,7 @@ from robustelm._input.reading import (
     require_columns,
     require_values,
 )
+from robustelm._input.structure import Structure
 from robustelm._input.targets import as_targets, as_weights
 from robustelm._types import Array, Missing, Table
 
@@ -34,6 +35,7 @@ class Data(NamedTuple):
     flat: bool  # y was given with shape (rows,)
     names: Names
     name: str = "X"
+    structure: Structure | None = None
 
     @classmethod
     def of(
@@ -63,6 +65,11 @@ class Data(NamedTuple):
     def weights_or_ones(self) -> Array:
         """The weights, which are all 1 if none were given."""
         return np.ones(self.rows) if self.weights is None else self.weights
+
+    @property
+    def blocks(self) -> Array | None:
+        """Each row's fold, if groups or time decide it."""
+        return None if self.structure is None else self.structure.folds(self.present)
 
     def with_weights_over(self, divisor: float) -> Data:
         """Return the same rows, with every weight divided by a number."""
@@ -97,7 +104,8 @@ class Data(NamedTuple):
     def take(self, rows: Array | slice) -> Data:
         """Return some of the rows."""
         weights = None if self.weights is None else self.weights[rows]
-        return self._replace(X=self.X[rows], y=self.y[rows], weights=weights)
+        structure = self.structure and self.structure.take(rows)
+        return self._replace(X=self.X[rows], y=self.y[rows], weights=weights, structure=structure)
 
     def copy(self) -> Data:
         """Return rows that share no memory with these."""
@@ -127,7 +135,8 @@ class Data(NamedTuple):
 
             X = sparse.vstack([sparse.csr_matrix(part.X) for part in parts], format="csr")
         y, weights = Data.join_targets(parts)
-        return parts[0]._replace(X=X, y=y, weights=weights)
+        structure = parts[0].structure and Structure.join([part.structure for part in parts])
+        return parts[0]._replace(X=X, y=y, weights=weights, structure=structure)
 
     def largest(self) -> float:
         """Return the greatest magnitude in X, y and the weights."""

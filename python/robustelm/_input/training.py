@@ -67,10 +67,11 @@ class Training:
         frame = self.data.X
         return {at: frame.codes(at) for at, levels in enumerate(frame.levels) if levels}
 
-    @property
+    @lazy
     def folds(self) -> Array:
         """Each row's fold."""
-        return self._dealt[0]
+        blocks = self.data.blocks
+        return self._dealt[0] if blocks is None else blocks
 
     @property
     def weights(self) -> Array:

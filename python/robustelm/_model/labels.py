@@ -39,12 +39,16 @@ class Doubts(NamedTuple):
     expected: Array  # the likeliest class; for a flagged row, the likeliest of the others
 
     @classmethod
-    def of(cls, probabilities: Array, codes: Array, confusion: Array) -> Doubts:
+    def of(
+        cls, probabilities: Array, codes: Array, confusion: Array, verified: Array | None = None
+    ) -> Doubts:
         """Apply Bayes' rule to probabilities of shape (rows, classes)."""
         rows, joint = np.arange(len(codes)), probabilities * confusion.T[codes]
         right = joint[rows, codes]
         joint[rows, codes] = 0
         wrong = joint.sum(axis=1)
+        if verified is not None:
+            wrong[verified], right[verified] = 0, 1
         expected = np.where(wrong > right, joint.argmax(axis=1), probabilities.argmax(axis=1))
         return cls(wrong / (wrong + right), expected)
 
@@ -135,11 +139,16 @@ class LabelSolution(Versioned):
 
     @classmethod
     def _of(
-        cls, result: dict[str, Any], probabilities: Array, codes: Array, present: Array
+        cls,
+        result: dict[str, Any],
+        probabilities: Array,
+        codes: Array,
+        present: Array,
+        verified: Array | None = None,
     ) -> LabelSolution:
         """Judge the training rows. The core's `result` is of those that are `present`."""
         confusion = result["confusion"]
-        doubts, size = Doubts.of(probabilities, codes, confusion), len(confusion)
+        doubts, size = Doubts.of(probabilities, codes, confusion, verified), len(confusion)
         flagged = doubts.flagged & present
         cells = np.where(flagged, doubts.expected, codes) * size + codes
         counts = np.bincount(cells[present], minlength=size**2).reshape(size, size)

@@ -73,8 +73,10 @@ class Options(NamedTuple):
     threads: int
     missing: Missing = "auto"
     levels: tuple[int, ...] = ()  # of each code column; those are the last of the inputs
-    folds: Array | None = None  # uint8: each row's fold, as the encoding drew them
+    folds: Array | None = None  # uint8: each row's fold, as the encoding has them
     progress: Callable[[float], object] | None = None  # is told the share that is done
+    verified: Array | None = None  # bool: the rows that are known to be right
+    blocked: bool = False  # the folds are whole groups, or stretches of time
 
     @classmethod
     def of(
@@ -131,6 +133,10 @@ class Options(NamedTuple):
             options["levels"] = self.levels
         if self.folds is not None:
             options["folds"] = self.folds
+        if self.verified is not None:
+            options["verified"] = self.verified
+        if self.blocked:
+            options["blocked"] = True
         return options
 
     def for_inputs(self, X: Table) -> Options:

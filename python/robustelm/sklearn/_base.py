@@ -28,6 +28,9 @@ from robustelm._types import Array, Missing, Seed, Table
 # The reader checks and converts the values, and names the row and column.
 _CHECKS = {"accept_sparse": "csr", "ensure_all_finite": False, "dtype": None}
 
+# Routed groups are often meant for the splitter alone, so an estimator gets these only on request.
+UNREQUESTED = {"groups": False, "time": False, "verified": False}
+
 
 @contextmanager
 def all_or_nothing(estimator: Any) -> Iterator[None]:
@@ -118,6 +121,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 class ELMEstimator(TableEstimator):
     """An estimator whose predictions come from one `Model`, fitted at once or by a `Stream`."""
 
+    __metadata_request__fit = UNREQUESTED
+
     def __init__(
         self,
         method: Method | None = None,
@@ -169,8 +174,8 @@ class ELMEstimator(TableEstimator):
         names = ("method", "hidden", "intercept", "missing", "dtype", "random_state", "n_threads")
         return {name: getattr(self, name) for name in names}
 
-    def _fit_model(self, X: Table, y: Table, weights: Table, **overrides: Any) -> Model:
-        arguments = {**self._arguments(), **overrides}
+    def _fit_model(self, X: Table, y: Table, weights: Table, **others: Any) -> Model:
+        arguments = {**self._arguments(), **others}
         self._learner = fit(X, y, sample_weight=weights, max_memory=self.max_memory, **arguments)
         self._mean_weight = mean_weight(
             None if weights is None else as_weights(weights, X.shape[0])

@@ -10,10 +10,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
+from robustelm._fitting.arrays import fit_rows
 from robustelm._fitting.classify import bytes_to_classify, fit_labels
 from robustelm._fitting.rows import mean_weight
+from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
 from robustelm._input.labels import Labels
+from robustelm._input.structure import structured
 from robustelm._model.labels import softmax
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
@@ -95,13 +98,26 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         )
         self.class_weight = class_weight
 
-    def fit(self, X: Table, y: Table, sample_weight: Table = None) -> RobustELMClassifier:
-        """Fit X of shape (n_rows, n_features) to labels y of shape (n_rows,)."""
+    def fit(
+        self,
+        X: Table,
+        y: Table,
+        sample_weight: Table = None,
+        *,
+        groups: Table = None,
+        time: Table = None,
+        verified: Table = None,
+    ) -> RobustELMClassifier:
+        """Fit X of shape (n_rows, n_features) to labels y of shape (n_rows,).
+
+        ``groups``, ``time`` and ``verified`` are as in `robustelm.classify`.
+        """
         with all_or_nothing(self):
             X = checked_inputs(self, X, reset=True)
             labels = self._labels(y)
             self._set_classes(labels.classes)
             data = labels.with_inputs(X, y, sample_weight).require_rows()
+            data = structured(data, X, groups, time, verified)
             options = Options.of(max_memory=self.max_memory, **self._arguments())
             self._gives_logits = options.method._traits.self_tuning or options.method == Ridge()
             if self._gives_logits and self.max_memory is not None:
@@ -110,7 +126,9 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             if self._gives_logits:
                 calibration = self._classify(data, labels, options)
             else:
-                calibration = self._regress(X, self._one_hot(data), labels.codes)
+                calibration = self._regress(
+                    self._one_hot(data), labels.codes, isinstance(X, np.memmap)
+                )
             self._count_unit = mean_weight(data.weights)
             self._counts = self._weight_by_class(data)
             factors = class_factors(self.class_weight, self.classes_, self._counts)
@@ -129,13 +147,14 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         self.outliers_: Array | None = solution.outliers
         return Calibration(1.0, np.zeros(len(self.classes_)), solution.confusion)
 
-    def _regress(self, X: Table, rows: Data, codes: Array) -> Calibration:
-        model = self._fit_model(
-            X, rows.y, rows.weights, **one_hot.settings(self.method, self.hidden)
-        )
+    def _regress(self, rows: Data, codes: Array, on_disk: bool) -> Calibration:
+        self._learner = model = fit_rows(rows, self._one_hot_options(), on_disk)
+        self._mean_weight = mean_weight(rows.weights)
         scored = Scored(self._unseen_scores(model, rows), codes, rows.weights_or_ones)
         self._recent = scored.latest()
         self.outliers_ = Calibration.of(scored, one_hot.SHARPNESS, doubting=True).outliers(scored)
+        if (verified := verified_of(rows)) is not None:
+            self.outliers_ &= ~verified
         return Calibration.of(scored, one_hot.SHARPNESS)
 
     @available_if(can_stream)  # type: ignore[untyped-decorator]
@@ -251,10 +270,12 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
     def _one_hot(self, data: Data) -> Data:
         return one_hot.rows_of(data, len(self.classes_))
 
-    def _unseen_scores(self, model: Model, rows: Data) -> Array:
+    def _one_hot_options(self) -> Options:
         arguments = {**self._arguments(), **one_hot.settings(self.method, self.hidden)}
-        options = Options.of(max_memory=self.max_memory, **arguments)
-        return one_hot.unseen_scores(model, rows, options)
+        return Options.of(max_memory=self.max_memory, **arguments)
+
+    def _unseen_scores(self, model: Model, rows: Data) -> Array:
+        return one_hot.unseen_scores(model, rows, self._one_hot_options())
 
     def _weight_by_class(self, data: Data) -> Array:
         """Return each class's total weight, in units that keep the sum from overflowing."""

@@ -28,7 +28,13 @@ from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method
 from robustelm._types import Array, Missing, Seed, Table
 from robustelm._warnings import InputWarning, warn
-from robustelm.sklearn._base import TableEstimator, all_or_nothing, checked_inputs, require_targets
+from robustelm.sklearn._base import (
+    UNREQUESTED,
+    TableEstimator,
+    all_or_nothing,
+    checked_inputs,
+    require_targets,
+)
 
 
 def _labels(X: Table) -> Names:
@@ -81,6 +87,8 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, TableEstimator):  # 
         Only if X had column names.
     """
 
+    __metadata_request__fit = UNREQUESTED
+
     def __init__(
         self,
         estimator: Any,
@@ -99,38 +107,63 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, TableEstimator):  # 
         self.n_threads = n_threads
 
     def fit(
-        self, X: Table, y: Table, sample_weight: Table = None, **params: Any
+        self,
+        X: Table,
+        y: Table,
+        sample_weight: Table = None,
+        *,
+        groups: Table = None,
+        time: Table = None,
+        verified: Table = None,
+        **params: Any,
     ) -> DenoisedRegressor:
         """Fit X of shape (n_rows, n_features) to y of shape (n_rows,) or (n_rows, n_outputs).
 
         The weights and any other `params` go on to the inner regressor, for the rows that are kept.
         Under metadata routing it gets those that it requests, and the weights unless it declines.
+        ``groups``, ``time`` and ``verified`` are as in `robustelm.denoise`. They go on too, if the
+        inner regressor requests them or, without routing, its `fit` names them.
         """
         require_targets(self, y)
         with all_or_nothing(self):
             X = checked_inputs(self, X, reset=True)
             self._labels = _labels(X)
-            declined = get_config()["enable_metadata_routing"] and self._declines_weights()
-            own_weights = None if declined else sample_weight
+            structure = {"groups": groups, "time": time, "verified": verified}
+            own, passed_on = self._shared_out(sample_weight, structure)
             kept = denoise(
                 X,
                 y,
                 self.method,
                 hidden=self.hidden,
-                sample_weight=own_weights,
                 missing=self.missing,
                 random_state=self.random_state,
                 n_threads=self.n_threads,
+                **own,
             )
             self.outliers_ = ~kept
             if sample_weight is not None:
                 params["sample_weight"] = as_weights(sample_weight, len(kept))
-            if own_weights is not None:
+            if own.get("sample_weight") is not None:
                 self.outliers_ &= params["sample_weight"] > 0
-            params = {name: _kept(value, kept) for name, value in self._for_fit(params).items()}
+            params = self._for_fit({**params, **passed_on})
+            params = {name: _kept(value, kept) for name, value in params.items()}
             rows, targets = _kept(X, kept), as_numbers(y, "y")[kept]
             self.estimator_ = clone(self.estimator).fit(rows, targets, **params)
         return self
+
+    def _shared_out(
+        self, sample_weight: Table, structure: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the arguments of `denoise`, and those of `structure` that go on."""
+        given = {name: value for name, value in structure.items() if value is not None}
+        own = {"sample_weight": sample_weight, **given}
+        if get_config()["enable_metadata_routing"]:
+            taken = get_routing_for_object(self.estimator).consumes("fit", given)
+            for name in filter(self._declines, ("sample_weight", *taken)):
+                del own[name]
+        else:
+            taken = given.keys() & signature(self.estimator.fit).parameters
+        return own, {name: given[name] for name in taken}
 
     def _for_fit(self, params: dict[str, Any]) -> dict[str, Any]:
         """Return what the inner regressor's `fit` takes, under its own names."""
@@ -162,15 +195,15 @@ class DenoisedRegressor(MetaEstimatorMixin, RegressorMixin, TableEstimator):  # 
         undecided = isinstance(inner, MetadataRequest) and (
             inner.fit.requests.get("sample_weight", False) is None
         )
-        if undecided and not self._declines_weights():
+        if undecided and not self._declines("sample_weight"):
             inner.fit.add_request(param="sample_weight", alias=True)
         calls = MethodMapping().add(caller="fit", callee="fit")
         calls.add(caller="predict", callee="predict")
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(estimator=inner, method_mapping=calls)
 
-    def _declines_weights(self) -> bool:
-        return super().get_metadata_routing().fit.requests["sample_weight"] is False
+    def _declines(self, name: str) -> bool:
+        return super().get_metadata_routing().fit.requests[name] is False
 
     def _from_format_1(self, attributes: dict[str, Any]) -> dict[str, Any]:
         return {**super()._from_format_1(attributes), "_labels": None}

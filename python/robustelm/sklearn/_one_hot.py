@@ -9,20 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from robustelm._fitting.arrays import fit_rows
+from robustelm._fitting.review import refits
 from robustelm._input.data import Data
 from robustelm._input.treatment import TARGET_ENCODING
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method, Ridge
 from robustelm._settings.options import Options
-from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 # The scores differ by about 1 between a guess and certainty, and logits by about this much.
 SHARPNESS = 8.0
 _LAYER = Hidden(1_000, "relu", scaling="standard", direct=True)
-_FOLDS = 4
 
 
 def settings(method: Method | None, hidden: Hidden | None) -> dict[str, Any]:
@@ -40,12 +38,8 @@ def rows_of(data: Data, classes: int) -> Data:
 
 
 def _by_folds(rows: Data, options: Options) -> Array:
-    order = generator(options.seed).permutation(rows.rows)
-    order = order[np.argsort(rows.present[order], kind="stable")]  # each fold gets its share
     scores, options = np.empty_like(rows.y), options._replace(missing="allow")
-    for fold in range(_FOLDS):
-        test = order[fold::_FOLDS]
-        model = fit_rows(rows.take(np.setdiff1d(order, test)), options)
+    for test, model in refits(rows, options):
         scores[test] = model.predict(rows.X[test], n_threads=options.threads or None)
     return scores
 
@@ -55,8 +49,9 @@ def unseen_scores(model: Model, rows: Data, options: Options) -> Array:
 
     Leaving a row out of a ridge fit divides its residual by 1 - weight * leverage. That doesn't
     take its label out of the encoding of a category of many levels, which needs fits without it.
+    So do groups and time.
     """
-    if any(column.role == TARGET_ENCODING for column in model.columns):
+    if rows.blocks is not None or any(each.role == TARGET_ENCODING for each in model.columns):
         return _by_folds(rows, options)
     weights = rows.weights_or_ones / rows.weights_or_ones.max()
     weights = weights * (1 if model.solution.weights is None else model.solution.weights)

@@ -43,11 +43,24 @@ class RobustELMRegressor(RegressorMixin, ELMEstimator):  # type: ignore[misc]
         Only if X had column names.
     """
 
-    def fit(self, X: Table, y: Table, sample_weight: Table = None) -> RobustELMRegressor:
-        """Fit X of shape (n_rows, n_features) to y of shape (n_rows,) or (n_rows, n_outputs)."""
+    def fit(
+        self,
+        X: Table,
+        y: Table,
+        sample_weight: Table = None,
+        *,
+        groups: Table = None,
+        time: Table = None,
+        verified: Table = None,
+    ) -> RobustELMRegressor:
+        """Fit X of shape (n_rows, n_features) to y of shape (n_rows,) or (n_rows, n_outputs).
+
+        ``groups``, ``time`` and ``verified`` are as in `robustelm.fit`.
+        """
         require_targets(self, y)
         with all_or_nothing(self):
-            self._fit_model(checked_inputs(self, X, reset=True), y, sample_weight)
+            X = checked_inputs(self, X, reset=True)
+            self._fit_model(X, y, sample_weight, groups=groups, time=time, verified=verified)
         return self
 
     @available_if(can_stream)  # type: ignore[untyped-decorator]

@@ -1,4 +1,4 @@
-"""The functions that fit arrays."""
+"""The functions that fit targets which are amounts."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from robustelm._fitting.chunks import Chunks, fit_over_chunks
 from robustelm._fitting.in_memory import solve_in_memory
 from robustelm._fitting.small import fit_if_small
 from robustelm._input.data import Data
+from robustelm._input.structure import refuse_structure, structured
 from robustelm._model.model import Model
 from robustelm._model.solution import Solution
 from robustelm._settings.hidden import Hidden
@@ -26,6 +27,9 @@ def fit(
     *,
     hidden: Hidden | None = None,
     sample_weight: Table = None,
+    groups: Table = None,
+    time: Table = None,
+    verified: Table = None,
     intercept: bool = True,
     dtype: Any = None,
     max_memory: float | None = None,
@@ -49,6 +53,16 @@ def fit(
     sample_weight : array-like of shape (n_rows,), optional
         With given settings, that many copies of each row; with automatic ones only the ratios
         matter. A weight of 0 deletes the row.
+    groups : column name or array-like of shape (n_rows,), optional
+        Rows of a group belong together, may be wrong together, and new rows may come from new
+        groups. A missing group is a group of its own. A named column stays an input.
+    time : column name or array-like of shape (n_rows,), optional
+        Dates or numbers, in any order. Rows near in time may be wrong together, and new rows come
+        later. With ``groups``, each group is a series. Only `Auto` looks for faulty groups and
+        spells; with another method, the two decide the folds.
+    verified : array-like of bool, of shape (n_rows,), optional
+        The rows that are known to be right. They are never flagged, and `Auto` takes them as
+        evidence that rows like them are sound.
     intercept : bool
         Fit an intercept, which is not penalised.
     dtype : numpy.float32 or numpy.float64, optional
@@ -74,9 +88,11 @@ def fit(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
-    if sample_weight is None and progress is False and (model := fit_if_small(X, y, options)):
+    plain = sample_weight is groups is time is verified is None and progress is False
+    if plain and (model := fit_if_small(X, y, options)):
         return model
-    return fit_rows(Data.of(X, y, sample_weight), options, isinstance(X, np.memmap), progress)
+    data = structured(Data.of(X, y, sample_weight), X, groups, time, verified)
+    return fit_rows(data, options, isinstance(X, np.memmap), progress)
 
 
 def fit_chunks(
@@ -91,6 +107,9 @@ def fit_chunks(
     n_threads: int | None = None,
     progress: bool = False,
     missing: Missing = "auto",
+    groups: None = None,
+    time: None = None,
+    verified: None = None,
 ) -> Model:
     """Fit data larger than memory, in a few passes.
 
@@ -110,6 +129,8 @@ def fit_chunks(
         As in `fit`.
     progress : bool
         Show a progress bar for each pass. Needs the ``progress`` extra.
+    groups, time, verified
+        Refused: they need all the rows at once, which `fit` has.
 
     Returns
     -------
@@ -119,6 +140,7 @@ def fit_chunks(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
+    refuse_structure("fit_chunks", groups, time, verified)
     return fit_over_chunks(chunks, options, progress)
 
 
@@ -156,6 +178,9 @@ def denoise(
     *,
     hidden: Hidden | None = None,
     sample_weight: Table = None,
+    groups: Table = None,
+    time: Table = None,
+    verified: Table = None,
     intercept: bool = True,
     dtype: Any = None,
     max_memory: float | None = None,
@@ -171,7 +196,7 @@ def denoise(
 
     Parameters
     ----------
-    X, y, method, hidden, sample_weight, intercept, dtype
+    X, y, method, hidden, sample_weight, groups, time, verified, intercept, dtype
         As in `fit`.
     max_memory, random_state, n_threads, missing, progress
         As in `fit`.
@@ -184,7 +209,7 @@ def denoise(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
-    data = Data.of(X, y, sample_weight)
+    data = structured(Data.of(X, y, sample_weight), X, groups, time, verified)
     outliers = fit_rows(data, options, isinstance(X, np.memmap), progress).solution.outliers
     assert outliers is not None
     return ~outliers if data.weights is None else ~outliers & (data.weights > 0)
