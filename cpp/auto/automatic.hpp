@@ -1,10 +1,26 @@
-// Auto: the fit that chooses its family, its layers, its ridge, and which rows to believe.
+// Auto: the fit that chooses its layers, its ridge, and which rows to believe, for any objective.
 #pragma once
 
-#include "auto/request.hpp"
+#include "auto/trace.hpp"
+#include "features/head.hpp"
+#include "objective/objective.hpp"
 
 namespace robustelm {
 
-Fit fit_automatically(const Runtime& runtime, const Data& data, const FitOptions& options);
+// Arrays of rows are in the caller's order.
+struct AutoFit {
+  Network network;
+  Matrix coef;
+  Head head;
+  Matrix predictions;  // of the training rows; only where the verdicts have links
+  Vector weights;      // each row's factor on its weight
+  Vector penalties;    // each feature's ridge, for the sample weights times `weights`
+  LazyPosterior posterior;
+  Vector costs;  // minus the mean log-likelihood after each refit
+  Verdicts verdicts;
+  Trace trace;
+};
+
+AutoFit fit_automatically(const Runtime& runtime, const Data& data, const FitOptions& request);
 
 }  // namespace robustelm

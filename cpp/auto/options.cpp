@@ -8,6 +8,17 @@ namespace {
 // With fewer rows, choosing among candidates fits more noise than signal.
 constexpr Index kLeastRowsToChoose = 150;
 constexpr Index kMostSampleRows = 32768;
+// More outputs of amounts than this get no cells, unless the caller asks for them.
+constexpr Index kMostLayeredOutputs = 16;
+// With fewer inputs, chosen nodes always beat random ones.
+constexpr Index kLeastPlainInputs = 16;
+// The cells' values, of which there are blocks x outputs x cells, at an effort of 1.
+constexpr double kMostCellValues = 8e6;
+
+// `usual` at an effort of 1. The exponent is the part of any further effort that it gets.
+Index grown(double usual, double effort, double exponent) {
+  return static_cast<Index>(std::ceil(usual * std::pow(effort, exponent)));
+}
 
 // A table of more than `usual` rows earns effort in proportion, for the steps that sample it.
 double earned(double effort, Index rows, double usual) {
@@ -26,7 +37,7 @@ CellOptions cell_options(double effort, Index rows) {
 }
 
 // The noise's size is far harder to learn than the mean, so its layer is small and soon stopped.
-CellOptions spread_options(double effort, const CellOptions& cells) {
+CellOptions cautious_options(double effort, const CellOptions& cells) {
   CellOptions spread;
   spread.depth = std::max<Index>(cells.depth - 3, 1);
   spread.ridge = 20;
@@ -39,44 +50,104 @@ CellOptions spread_options(double effort, const CellOptions& cells) {
   return spread;
 }
 
+AutoOptions usual_options(double effort, Index rows, bool cells) {
+  // Reading the rows and judging them take the same time at any effort, so the rest shrinks more.
+  if (effort < 1 && cells) effort = std::pow(effort, 1.7);
+  // Without cells to mend what it misses, the smooth layer is searched harder.
+  const double harder = cells ? effort : 4 * effort;
+  AutoOptions options;
+  options.sample_rows =
+      std::clamp<Index>(grown(4096, earned(harder, rows, 5e4), 0.5), 512, kMostSampleRows);
+  options.objective = {std::max<Index>(grown(1024, effort, 0.3), 512),
+                       std::max<Index>(grown(48, effort, 0.3), 24),
+                       std::max<Index>(grown(4096, earned(effort, rows, 5e4), 0.5), 512)};
+
+  const double sampled = static_cast<double>(std::min(rows, options.sample_rows));
+  const bool choose = rows >= kLeastRowsToChoose, large = sampled > kLargeSample;
+  SearchOptions& search = options.smooth.search;
+  search.first_width = grown(100, std::min(harder, 4.0), 0.25);
+  search.widest = std::max(search.first_width, grown(4 * std::sqrt(sampled), harder, 0.1));
+  search.plain_width = 0;
+  // The further rows that a very large table earns cost no rounds, or more data would fit worse.
+  const double paid = std::min(sampled, std::max<double>(grown(4096, harder, 0.5), 512));
+  const Index rounds = grown(5 * std::pow(4096 / paid, 0.3), harder, 0.35);
+  search.rounds = choose ? static_cast<int>(std::clamp<Index>(rounds, 2, 14)) : 3;
+  search.candidates_per_place = choose ? 3 : 1;
+  search.steps_per_round = large ? 1 : 2;
+  search.last_steps = large ? 1 : cells ? 4 : 12;
+  search.node_variance = 1;
+  search.optimism = choose ? 1.2 : 1.5;  // measured
+
+  options.smooth.rows =
+      cells ? std::max(grown(12000, earned(effort, rows, 1e5), 0.7), options.sample_rows) : rows;
+  options.smooth.steps = large && effort < 3 ? 1 : 2;
+  options.smooth.cells_follow = cells;
+  const CellOptions blocks = cell_options(effort, rows);
+  options.boosting = {blocks, cautious_options(effort, blocks), 1, 1, 2, 16, 2};
+  return options;
+}
+
+// A coarse target says little about its score. So the search is shorter, and the cells are larger
+// and more cautious. They start from little of the smooth scores, or they would mostly mend the
+// ripples that smooth nodes leave around a step.
+void coarsen(AutoOptions& options, double effort, Index rows, Index inputs, Index outputs) {
+  options.sample_rows = std::min(grown(4096, effort, 0.5), kMostSampleRows);
+  options.objective.judged_rows = grown(std::max(8192.0, 64.0 * outputs), effort, 0.3);
+
+  const double sampled = static_cast<double>(std::min(rows, options.sample_rows));
+  SearchOptions& search = options.smooth.search;
+  search.widest = grown(std::clamp(1.5 * std::sqrt(sampled * outputs), 64.0, 800.0), effort, 0.2);
+  search.first_width = std::min(search.widest, grown(64 * std::pow(outputs, 0.25), effort, 0.2));
+  if (inputs >= kLeastPlainInputs) {
+    search.plain_width =
+        grown(std::min(40 * std::sqrt(1.0 * inputs * outputs), 1000.0), effort, 0.2);
+  }
+  search.rounds = std::clamp<int>(grown(3, effort, 0.35), 2, 12);
+  search.candidates_per_place = std::min(search.candidates_per_place, 2.0);
+  search.steps_per_round = search.last_steps = 1;
+  search.node_variance = 0.3;
+  search.optimism = 0.25;
+  options.smooth.rows =
+      std::max(grown(std::max(16384.0, rows / 8.0), effort, 0.7), options.sample_rows);
+  options.smooth.steps = 2;
+
+  CellOptions cells;
+  cells.depth = std::clamp<Index>(std::lround(std::log2(rows) - 5), 2, kMostCellDepth);
+  cells.rate = std::min(0.2 * std::pow(effort, -0.4), 0.5);
+  cells.ridge = 30 / std::sqrt(outputs);  // with many classes, a row weighs little in each
+  cells.caution = std::max(20 / std::pow(outputs, 0.25), 10.0);
+  // A block's questions are chosen for one output, so each gains less where there are many.
+  const double blocks = 750 * std::cbrt(outputs);
+  cells.most_blocks =
+      grown(std::min(blocks, kMostCellValues / (outputs << cells.depth)), effort, 0.9);
+  cells.round_blocks = 4;  // the likelihood is linearised anew for each round
+  cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), effort, 0.4);
+  cells.patience = grown(16 * std::sqrt(outputs), effort, 0.5);
+  cells.least_gain = 1e-4 / (effort * outputs);
+  options.boosting = {cells, cells, 0.3, 8, 3, cells.most_blocks, 1};
+}
+
 }  // namespace
 
-AutoOptions AutoOptions::of(double effort, Index rows, std::optional<Index> blocks) {
-  effort = std::clamp(effort, 0.02, 1000.0);
-  // Reading the rows and judging them take the same time at any effort, so the rest shrinks more.
-  if (effort < 1 && blocks != 0) effort = std::pow(effort, 1.7);
-  AutoOptions options;
-  options.survey_rows = std::max<Index>(grown(1024, effort, 0.3), 512);
-  options.survey_width = std::max<Index>(grown(48, effort, 0.3), 24);
+bool has_cells(const FitOptions& request, const TargetTraits& target) {
+  if (!request.hidden || request.method.algorithm != Algorithm::automatic) return false;
+  if (request.hidden->cells) return *request.hidden->cells > 0;
+  return request.hidden->widths.empty() && request.intercept &&
+         (target.coarse || target.outputs <= kMostLayeredOutputs);
+}
 
-  // Without cells to mend what it misses, the smooth layer is searched harder.
-  const double search = blocks == 0 ? 4 * effort : effort;
-  options.sample_rows =
-      std::clamp<Index>(grown(4096, earned(search, rows, 5e4), 0.5), 512, kMostSampleRows);
-  const double sampled = static_cast<double>(std::min(rows, options.sample_rows));
-  options.first_width = grown(100, std::min(search, 4.0), 0.25);
-  options.widest = std::max(options.first_width, grown(4 * std::sqrt(sampled), search, 0.1));
-  const bool choose = rows >= kLeastRowsToChoose, large = sampled > kLargeSample;
-  // The further rows that a very large table earns cost no rounds, or more data would fit worse.
-  const double paid = std::min(sampled, std::max<double>(grown(4096, search, 0.5), 512));
-  const Index rounds = grown(5 * std::pow(4096 / paid, 0.3), search, 0.35);
-  options.rounds = choose ? static_cast<int>(std::clamp<Index>(rounds, 2, 14)) : 3;
-  options.candidates_per_place = choose ? 3 : 1;
-  options.steps_per_round = large ? 1 : 2;
-  options.last_steps = large ? 1 : blocks == 0 ? 12 : 4;
-
-  const Index smooth_rows =
-      std::max(grown(12000, earned(effort, rows, 1e5), 0.7), options.sample_rows);
-  options.smooth_rows = blocks == 0 ? rows : smooth_rows;
-  options.judged_rows = std::max<Index>(grown(4096, earned(effort, rows, 5e4), 0.5), 512);
-  options.smooth_steps = large && effort < 3 ? 1 : 2;
-
-  options.cells = cell_options(effort, rows);
-  options.spread = spread_options(effort, options.cells);
-  if (blocks) {
-    options.cells.most_blocks = *blocks;
-    options.cells.patience = 0;
+AutoOptions AutoOptions::of(const FitOptions& request, Index rows, Index inputs,
+                            const TargetTraits& target) {
+  const double effort = std::clamp(request.effort, 0.02, 1000.0);
+  const bool cells = has_cells(request, target);
+  AutoOptions options = usual_options(effort, rows, cells);
+  if (target.coarse) coarsen(options, effort, rows, inputs, target.outputs);
+  if (cells && request.hidden->cells) {
+    options.boosting.cells.most_blocks = *request.hidden->cells;
+    options.boosting.cells.patience = 0;
   }
+  options.learns_noise =
+      cells || (request.hidden && !target.coarse && target.outputs <= kMostLayeredOutputs);
   return options;
 }
 

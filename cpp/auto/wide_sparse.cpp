@@ -1,6 +1,5 @@
 #include "auto/wide_sparse.hpp"
 
-#include "auto/automatic.hpp"
 #include "data/screening.hpp"
 
 namespace robustelm {
@@ -28,6 +27,13 @@ void spread_out(CellLayer& cells, const std::vector<Index>& kept, Index columns)
   for (Index& input : cells.inputs) input = input < narrow ? kept[input] : input - narrow + columns;
 }
 
+// Codes have no order, so each class is screened by itself.
+Matrix one_hot(const Eigen::Ref<const Matrix>& codes, Index classes) {
+  Matrix columns = Matrix::Zero(codes.rows(), classes);
+  for (Index i = 0; i < codes.rows(); ++i) columns(i, static_cast<Index>(codes(i, 0))) = 1;
+  return columns;
+}
+
 }  // namespace
 
 Index searched_columns(Index columns, bool sparse, const FitOptions& options) {
@@ -37,15 +43,18 @@ Index searched_columns(Index columns, bool sparse, const FitOptions& options) {
   return screened ? kMostScreenedColumns : columns;
 }
 
-Fit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options) {
-  const std::vector<Index> kept = screen_columns(data);
+AutoFit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options) {
+  const std::vector<Index> kept =
+      options.classes > 2
+          ? screen_columns({data.inputs, one_hot(data.targets, options.classes), data.weights})
+          : screen_columns(data);
   const SparseSelection narrow(data.inputs, kept);
   FitOptions request = options;
   request.hidden->direct = false;
-  Fit result = fit_automatically(runtime, {narrow.view(), data.targets, data.weights}, request);
+  AutoFit result = fit_automatically(runtime, {narrow.view(), data.targets, data.weights}, request);
   spread_out(result.network, kept, data.inputs.columns);
-  if (result.head) spread_out(result.head->cells, kept, data.inputs.columns);
-  if (result.errors) spread_out(result.errors->spread, kept, data.inputs.columns);
+  spread_out(result.head.cells, kept, data.inputs.columns);
+  if (auto& errors = result.verdicts.errors) spread_out(errors->spread, kept, data.inputs.columns);
   return result;
 }
 

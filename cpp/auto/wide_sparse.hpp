@@ -1,7 +1,7 @@
 // Auto on a sparse X too wide for its search, whose sample of the rows is dense.
 #pragma once
 
-#include "auto/request.hpp"
+#include "auto/automatic.hpp"
 
 namespace robustelm {
 
@@ -13,6 +13,6 @@ inline bool needs_screening(const Inputs& inputs, const FitOptions& options) {
 }
 
 // Fits the columns that pass a screening, and returns a model of all columns that ignores the rest.
-Fit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options);
+AutoFit fit_screened(const Runtime& runtime, const Data& data, const FitOptions& options);
 
 }  // namespace robustelm

@@ -1,8 +1,8 @@
 // The cell solve by itself, so that it can be held against its NumPy twin.
 #include <numeric>
 
-#include "auto/cell_fit.hpp"
 #include "bindings/convert_head.hpp"
+#include "cells/cell_fit.hpp"
 
 namespace robustelm::bindings {
 namespace {
@@ -26,17 +26,8 @@ py::tuple solve_cells(py::handle X, const Doubles& y, py::handle weights,
     std::iota(columns.begin(), columns.end(), 0);
     const BinnedTable table(runtime, data.inputs, columns,
                             spread_rows(data.inputs.rows, 4096, random));
-    const std::vector<CodedColumn> none;
-    CellFit fit(runtime, table, none, request.folds, data.targets.cols(), options, random);
-    for (Index k = 0; k < data.targets.cols(); ++k) {
-      for (Index i = 0; i < table.rows(); ++i) {
-        fit.residuals(k)[i] += static_cast<float>(data.targets(i, k));
-        fit.weights(k)[i] = static_cast<float>(data.weights[i]);
-      }
-    }
-    while (fit.grow()) {
-    }
-    return fit.finish();
+    return fit_cells(runtime, table, request.folds, data.targets.transpose(),
+                     data.weights.transpose().replicate(data.targets.cols(), 1), options, random);
   });
   return py::make_tuple(to_dict(std::move(found.layer)),
                         to_array(Matrix(found.left_out.transpose())));

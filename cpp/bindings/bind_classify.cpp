@@ -1,5 +1,5 @@
-#include "auto/classifier.hpp"
 #include "bindings/convert_head.hpp"
+#include "fit/fit.hpp"
 #include "likelihood/labels_fit.hpp"
 
 namespace robustelm::bindings {
@@ -14,17 +14,18 @@ void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes) {
 py::dict classify_arrays(py::handle X, const Doubles& codes, py::handle weights, Index classes,
                          const py::dict& settings) {
   const Data data = to_data(X, codes, weights);
-  const FitOptions options = to_options(settings);
+  FitOptions options = to_options(settings);
+  options.classes = classes;
   require_match(options, data);
   require_codes(data.targets, classes);
   require(options.hidden.has_value(), "a classifier needs a hidden layer");
   Posterior posterior;
-  Classification result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
-    Classification found = classify(runtime, data, classes, options);
-    posterior = found.fit.posterior(runtime);
+  Fit result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
+    Fit found = robustelm::fit(runtime, data, options);
+    posterior = found.posterior(runtime);
     return found;
   });
-  Fit& fit = result.fit;
+  Fit& fit = result;
   py::dict fields;
   fields["trace"] = to_dict(fit.trace);
   fields["network"] = to_dict(std::move(fit.network));
@@ -34,8 +35,8 @@ py::dict classify_arrays(py::handle X, const Doubles& codes, py::handle weights,
   fields["posterior"] = to_dict(std::move(posterior));
   fields["penalties"] = to_array(std::move(fit.penalties));
   fields["objective"] = to_array(std::move(fit.objective));
-  fields["confusion"] = to_array(std::move(result.confusion));
-  fields["probabilities"] = to_array(std::move(result.probabilities));
+  fields["confusion"] = to_array(std::move(fit.verdicts.confusion));
+  fields["probabilities"] = to_array(std::move(fit.verdicts.probabilities));
   return fields;
 }
 

@@ -1,7 +1,7 @@
-#include "auto/settings.hpp"
 #include "bindings/convert_head.hpp"
 #include "bindings/plain_predictor.hpp"
 #include "fit/memory.hpp"
+#include "pilot/settings.hpp"
 
 namespace robustelm::bindings {
 namespace {
@@ -45,17 +45,17 @@ py::dict to_fields(Fit result, Precision precision) {
   fields["converged"] = result.converged;
   fields["interpolates"] = result.interpolates;
   fields["factorisation"] = Factorisation{std::move(result.posterior), precision};
-  fields["outlier_share"] = result.outlier_share;
+  fields["outlier_share"] = result.verdicts.outlier_share;
   fields["penalties"] = to_array(std::move(result.penalties));
   fields["trace"] = to_dict(result.trace);
   for (const char* name : {"head", "errors", "rows"}) fields[name] = py::none();
   if (result.head && !result.head->adds_nothing())
     fields["head"] = to_dict(std::move(*result.head));
-  if (result.errors) {
-    fields["chosen"]["family"] = result.errors->family_name();
-    fields["errors"] = to_dict(std::move(*result.errors));
+  if (result.verdicts.errors) {
+    fields["chosen"]["family"] = result.verdicts.errors->family_name();
+    fields["errors"] = to_dict(std::move(*result.verdicts.errors));
     fields["errors"]["columns"] = columns;
-    fields["rows"] = to_dict(std::move(result.rows));
+    fields["rows"] = to_dict(std::move(result.verdicts.rows));
   }
   return fields;
 }

@@ -1,3 +1,4 @@
+#include "auto/options.hpp"
 #include "bindings/convert.hpp"
 #include "fit/memory.hpp"
 
@@ -9,6 +10,11 @@ void bind_memory(py::module_& module) {
     const MemoryNeed need = memory_need(rows, columns, outputs, to_options(settings), sparse);
     return py::make_tuple(py::int_(py::float_(need.features)), need.per_row, need.fixed, need.sums,
                           need.pass);
+  });
+  module.def("has_cells", [](const py::dict& settings, Index outputs, Index classes) {
+    FitOptions options = to_options(settings);
+    options.classes = classes;
+    return has_cells(options, traits_of(options, outputs));
   });
 }
 

@@ -128,6 +128,8 @@ void require_match(const FitOptions& options, const Data& data) {
               static_cast<Index>(levels.size()) <= data.inputs.columns &&
               std::all_of(levels.begin(), levels.end(), [](Index count) { return count >= 0; }),
           "the folds and levels don't match X");
+  require(options.verified.size() == 0 || options.verified.size() == data.inputs.rows,
+          "the verified rows don't match X");
 }
 
 double shareable_flops(const Inputs& inputs, const FitOptions& options) {
@@ -266,6 +268,11 @@ FitOptions to_options(const py::dict& settings) {
     const auto folds = given.cast<py::array_t<std::uint8_t, kPlainArray>>();
     options.folds.assign(folds.data(), folds.data() + folds.size());
   }
+  if (const py::handle verified = find(settings, "verified"))
+    options.verified = to_vector(verified);
+  read<bool>(settings, "blocked", options.blocked);
+  read<bool>(settings, "separate", options.separate);
+  read<double>(method, "errors", options.error_share);
   // Borrowed: the caller's settings keep it alive, and a copy needs no GIL.
   if (const py::handle progress = find(settings, "progress")) {
     options.progress = [progress](double share) { with_gil([&] { progress(share); }); };

@@ -1,8 +1,12 @@
 #include "data/folds.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <numeric>
+
+#include "data/sample.hpp"
+#include "data/sparse.hpp"
 
 namespace robustelm {
 namespace {
@@ -32,43 +36,66 @@ void hash_rows(const Inputs& inputs, std::uint64_t salt, std::uint64_t* out) {
   }
 }
 
-struct FirstCopies {
-  std::vector<Index> of_row;  // -1 for a row of weight 0
-  Index distinct = 0;
-};
-
-// Two rows whose keys collide would only share a fold.
-FirstCopies copies_by_key(const std::vector<std::uint64_t>& keys,
-                          Eigen::Ref<const Vector> weights) {
+// Keys have 64 bits, so rows that differ all but never share one.
+Copies copies_by_key(const std::vector<std::uint64_t>& keys, Eigen::Ref<const Vector> weights) {
   constexpr Index kAhead = 16;
   const Index rows = weights.size();
   std::size_t mask = 15;
   while (mask < 1.5 * rows) mask = 2 * mask + 1;
   std::vector<Index> slots(mask + 1, -1);
-  FirstCopies copies{std::vector<Index>(rows, -1)};
+  Copies copies{std::vector<Index>(rows, -1)};
   for (Index i = 0; i < rows; ++i) {
     if (i + kAhead < rows) __builtin_prefetch(&slots[keys[i + kAhead] & mask]);
     if (weights[i] == 0) continue;
     std::size_t slot = keys[i] & mask;
     while (slots[slot] >= 0 && keys[slots[slot]] != keys[i]) slot = (slot + 1) & mask;
     if (slots[slot] < 0) slots[slot] = i, ++copies.distinct;
-    copies.of_row[i] = slots[slot];
+    copies.firsts[i] = slots[slot];
   }
   return copies;
 }
 
-std::vector<std::uint64_t> with_targets(const Runtime& runtime,
-                                        const std::vector<std::uint64_t>& input_keys, Index columns,
-                                        const Inputs& targets) {
-  auto keys = row_fingerprints(runtime, targets, 2 * columns);
-  for (Index i = 0; i < targets.rows; ++i) keys[i] += input_keys[i];
-  return keys;
+// The chance that two of the rows agree, from how many rows have each value.
+double agreement(const std::vector<Index>& counts) {
+  double pairs = 0, rows = 0;
+  for (const Index count : counts) pairs += count * (count - 1.0), rows += count;
+  return pairs / std::max(rows * (rows - 1), 1.0);
 }
 
-// Equal inputs often have different targets, or the rows are little more than a column's levels.
-bool agree_by_chance(Index rows, Index distinct_rows, Index distinct_inputs, Index most_levels) {
-  return distinct_rows > 1.25 * distinct_inputs ||
-         (distinct_inputs <= 2 * most_levels && rows >= 4 * distinct_inputs);
+double column_agreement(const Inputs& table, Index column, const std::vector<Index>& rows) {
+  std::vector<std::uint64_t> keys;
+  for (const Index row : rows) {
+    double value;
+    table.copy(row, column, 1, &value);
+    keys.push_back(hash_of_entry(value, 0, 0));
+  }
+  std::vector<Index> counts(rows.size());
+  for (const Index first : copies_by_key(keys, Vector::Ones(rows.size())).firsts) ++counts[first];
+  return agreement(counts);
+}
+
+// Whether whole rows agree little more often than they would if their columns were independent.
+// Columns that determine each other, as a name and its code do, raise that ratio too. The more
+// often each row comes, the more of it is put down to them.
+bool agree_like_columns(const Inputs& inputs, const Inputs& targets, const Copies& copies) {
+  constexpr Index kProbedRows = 1024;
+  if (is_wide_sparse(inputs)) return false;
+  std::vector<Index> counts(inputs.rows), present;
+  for (Index i = 0; i < inputs.rows; ++i) {
+    if (copies.firsts[i] >= 0) ++counts[copies.firsts[i]], present.push_back(i);
+  }
+  Random random(0);
+  std::vector<Index> probed = spread_rows(present.size(), kProbedRows, random);
+  for (Index& row : probed) row = present[row];
+  const double whole = agreement(counts), repeats = 1.0 * present.size() / copies.distinct;
+  double ratio = whole;
+  for (const Inputs& table : {targets, inputs}) {
+    for (Index j = 0; j < table.columns; ++j) {
+      ratio /= std::max(column_agreement(table, j, probed), whole);
+      if (ratio > 4 * repeats * repeats) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -87,11 +114,27 @@ std::vector<std::uint64_t> row_fingerprints(const Runtime& runtime, const Inputs
   return keys;
 }
 
-std::vector<Index> first_copies(const Runtime& runtime, const Inputs& inputs,
-                                const Inputs& targets) {
-  const auto keys =
-      with_targets(runtime, row_fingerprints(runtime, inputs, 0), inputs.columns, targets);
-  return copies_by_key(keys, Vector::Ones(inputs.rows)).of_row;
+Copies find_copies(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
+                   Eigen::Ref<const Vector> weights, std::optional<bool> separate) {
+  const auto input_keys = row_fingerprints(runtime, inputs, 0);
+  const auto target_keys = row_fingerprints(runtime, targets, 2 * inputs.columns);
+  auto keys = input_keys;
+  for (Index i = 0; i < inputs.rows; ++i) keys[i] += target_keys[i];
+  Copies copies = copies_by_key(keys, weights);
+  const Index present = (weights.array() > 0).count();
+  if (copies.distinct == present) return copies;
+
+  // Equal inputs often have different targets, of which there are few.
+  const auto targets_vary = [&] {
+    return copies_by_key(input_keys, weights).distinct <= 0.8 * copies.distinct &&
+           3 * copies_by_key(target_keys, weights).distinct <= copies.distinct;
+  };
+  copies.separate =
+      separate ? *separate : agree_like_columns(inputs, targets, copies) || targets_vary();
+  if (!copies.separate) return copies;
+  copies.distinct = present;
+  for (Index i = 0; i < inputs.rows; ++i) copies.firsts[i] = weights[i] > 0 ? i : -1;
+  return copies;
 }
 
 Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
@@ -112,23 +155,14 @@ Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
 }
 
 RowFolds deal_folds(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
-                    Eigen::Ref<const Vector> weights, Index most_levels) {
-  const Index rows = inputs.rows, present = (weights.array() > 0).count();
-  const auto input_keys = row_fingerprints(runtime, inputs, 0);
-  auto [firsts, distinct] =
-      copies_by_key(with_targets(runtime, input_keys, inputs.columns, targets), weights);
-  const bool together =
-      distinct < present &&
-      !agree_by_chance(present, distinct, copies_by_key(input_keys, weights).distinct, most_levels);
-
-  Vector merged = Vector::Zero(rows);
-  for (Index i = 0; i < rows; ++i) {
-    if (firsts[i] < 0) continue;
-    if (!together) firsts[i] = i;
-    merged[firsts[i]] += weights[i];
+                    Eigen::Ref<const Vector> weights, Index) {
+  const Copies copies = find_copies(runtime, inputs, targets, weights);
+  Vector merged = Vector::Zero(inputs.rows);
+  for (Index i = 0; i < inputs.rows; ++i) {
+    if (copies.firsts[i] >= 0) merged[copies.firsts[i]] += weights[i];
   }
   Random random(0);
-  return {draw_folds(rows, firsts, random), std::move(merged)};
+  return {draw_folds(inputs.rows, copies.firsts, random), std::move(merged), copies.separate};
 }
 
 }  // namespace robustelm

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "data/inputs.hpp"
@@ -16,9 +17,16 @@ using Folds = std::vector<std::uint8_t>;
 std::vector<std::uint64_t> row_fingerprints(const Runtime& runtime, const Inputs& inputs,
                                             std::uint64_t salt);
 
-// For each row, the first that has the same inputs and targets.
-std::vector<Index> first_copies(const Runtime& runtime, const Inputs& inputs,
-                                const Inputs& targets);
+struct Copies {
+  std::vector<Index> firsts;  // for each row, the first that it is a copy of; -1 for weight 0
+  Index distinct = 0;
+  bool separate = false;  // some rows are equal, but are separate observations
+};
+
+// Rows with the same inputs and targets are copies of one observation, unless the columns take so
+// few values that separate observations would agree as often. `separate` says which, if known.
+Copies find_copies(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
+                   Eigen::Ref<const Vector> weights, std::optional<bool> separate = {});
 
 // Folds of equal size: each run of eight rows gets every fold, in a random order. Unless `firsts`
 // is empty, a row shares the fold of its first copy, and one whose entry is -1 is passed over.
@@ -27,15 +35,12 @@ Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random);
 struct RowFolds {
   Folds folds;
   Vector weights;  // the first of several copies has the weight of all, and the others have 0
+  bool separate;   // see Copies
 };
 
-// The folds of a raw table, with exact copies together. They depend only on which rows are equal,
-// so not on units or on the codes of levels.
-//
-// Where the inputs take few values, equal rows are separate observations that happen to agree, and
-// are dealt apart: a fold would otherwise see only the targets that differ from its own.
-// `most_levels` is the greatest number of levels in a column. Rows of weight 0 change nothing.
+// The folds of a raw table, with copies together. They depend only on which values are equal, so
+// not on units or on the codes of levels. Rows of weight 0 change nothing.
 RowFolds deal_folds(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
-                    Eigen::Ref<const Vector> weights, Index most_levels);
+                    Eigen::Ref<const Vector> weights, Index most_levels = 0);
 
 }  // namespace robustelm

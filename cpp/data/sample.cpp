@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/buffer.hpp"
+
 namespace robustelm {
 namespace {
 
 constexpr Index kMostSampleValues = Index{1} << 22, kLeastLongRows = 1024;
+// What a search on the sample allocates and frees again and again.
+constexpr Index kScratchBytesPerRow = 32 << 10;
 
 int compare_rows(const Matrix& matrix, Index a, Index b) {
   for (Index j = 0; j < matrix.cols(); ++j) {
@@ -23,23 +27,6 @@ std::vector<Index> sort_rows(const Matrix& major, const Matrix& minor) {
     return (sign != 0 ? sign : compare_rows(minor, a, b)) < 0;
   });
   return order;
-}
-
-// Where inputs and targets both take few values, equal rows are separate observations.
-bool repeats_are_chance(const Matrix& inputs, const Matrix& targets,
-                        const std::vector<Index>& order) {
-  Index distinct_inputs = 1, distinct_rows = 1, distinct_targets = 1;
-  for (std::size_t k = 1; k < order.size(); ++k) {
-    const bool new_inputs = compare_rows(inputs, order[k - 1], order[k]) != 0;
-    distinct_inputs += new_inputs;
-    distinct_rows += new_inputs || compare_rows(targets, order[k - 1], order[k]) != 0;
-  }
-  if (distinct_inputs > 0.8 * distinct_rows) return false;
-  const std::vector<Index> by_target = sort_rows(targets, targets);
-  for (std::size_t k = 1; k < order.size(); ++k) {
-    distinct_targets += compare_rows(targets, by_target[k - 1], by_target[k]) != 0;
-  }
-  return 3 * distinct_targets <= distinct_rows;
 }
 
 }  // namespace
@@ -75,6 +62,7 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
   const std::vector<Index> chosen = spread_rows(inputs.rows, most_rows, random);
   const Index count = static_cast<Index>(chosen.size());
   inputs.require_finite();
+  keep_freed_memory(count * kScratchBytesPerRow);
   Matrix X(count, inputs.columns), y(count, targets.cols());
   for (Index i = 0; i < count; ++i) {
     inputs.copy(chosen[i], 0, inputs.columns, &X(i, 0));
@@ -83,29 +71,17 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
   runtime.poll();
 
   const std::vector<Index> order = sort_rows(X, y);
-  const bool merge = !repeats_are_chance(X, y, order);
-  std::vector<Index> distinct, row_for(count);
-  for (const Index i : order) {
-    const bool copy = merge && !distinct.empty() && compare_rows(X, distinct.back(), i) == 0 &&
-                      compare_rows(y, distinct.back(), i) == 0;
-    if (!copy) distinct.push_back(i);
-    row_for[i] = static_cast<Index>(distinct.size()) - 1;
-  }
-
-  const Index rows = static_cast<Index>(distinct.size());
-  Sample sample{
-      Matrix(rows, X.cols()), Matrix(rows, y.cols()), Vector::Zero(rows), 0, {}, {}, merge};
-  for (Index i = 0; i < rows; ++i) {
-    sample.inputs.row(i) = X.row(distinct[i]);
-    sample.targets.row(i) = y.row(distinct[i]);
-    sample.sources.push_back(chosen[distinct[i]]);
-  }
+  Sample sample{Matrix(count, X.cols()), Matrix(count, y.cols()), Vector(count), 0, {}};
   const double heaviest = weights.maxCoeff();
-  for (Index i = 0; i < count; ++i) sample.weights[row_for[i]] += weights[chosen[i]] / heaviest;
+  for (Index i = 0; i < count; ++i) {
+    sample.inputs.row(i) = X.row(order[i]);
+    sample.targets.row(i) = y.row(order[i]);
+    sample.sources.push_back(chosen[order[i]]);
+    sample.weights[i] = weights[chosen[order[i]]] / heaviest;
+  }
   const double mean = sample.weights.mean();
   sample.weights /= mean;
   sample.weight_factor = 1 / (mean * heaviest);
-  if (count == inputs.rows) sample.row_for = std::move(row_for);
   return sample;
 }
 
@@ -115,17 +91,9 @@ Sample subsample(const Sample& sample, const std::vector<Index>& rows) {
               sample.targets(rows, Eigen::indexing::all),
               weights / weights.mean(),
               sample.weight_factor / weights.mean(),
-              {},
-              {},
-              sample.merges};
+              {}};
   for (const Index row : rows) part.sources.push_back(sample.sources[row]);
   return part;
-}
-
-std::vector<Index> first_copies(const Data& data) {
-  const auto& y = data.targets;
-  return first_copies(Runtime(), data.inputs,
-                      {y.data(), Precision::float64, y.rows(), y.cols(), y.outerStride()});
 }
 
 }  // namespace robustelm

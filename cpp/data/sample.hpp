@@ -20,18 +20,14 @@ struct Data {
 // row has the same chance, so no pattern in their order can bias it.
 std::vector<Index> spread_rows(Index rows, Index count, Random& random);
 
-// Copies of a row are merged into one of their total weight, or they would vouch for each other
-// when one is left out. The rows are sorted, so the caller's order doesn't matter.
+// Dense, and sorted, so that the caller's order doesn't matter.
 struct Sample {
   Matrix inputs, targets;
   Vector weights;              // of mean 1
   double weight_factor;        // by which the caller's weights were multiplied
-  std::vector<Index> row_for;  // each of the caller's rows; empty if only some were taken
-  std::vector<Index> sources;  // for each row, one of the caller's that it stands for
-  bool merges = true;          // false where equal rows are separate observations
+  std::vector<Index> sources;  // each row's place among those that it was drawn from
 
   Index rows() const { return inputs.rows(); }
-  bool complete() const { return !row_for.empty(); }
   Inputs view() const { return Inputs::view_of(inputs); }
 };
 
@@ -46,8 +42,5 @@ Sample draw_sample(const Runtime& runtime, const Data& data, Index most_rows, Ra
 
 // Some of a sample's rows, with their weights scaled to a mean of 1 again.
 Sample subsample(const Sample& sample, const std::vector<Index>& rows);
-
-// For each row, the first that has the same inputs and targets.
-std::vector<Index> first_copies(const Data& data);
 
 }  // namespace robustelm

@@ -2,10 +2,8 @@
 
 #include <cmath>
 
-#include "auto/automatic.hpp"
-#include "auto/settings.hpp"
-#include "auto/wide_sparse.hpp"
 #include "data/selection.hpp"
+#include "pilot/settings.hpp"
 #include "solvers/solvers.hpp"
 
 namespace robustelm {
@@ -29,14 +27,31 @@ void require_representable(const Matrix& coef, Precision precision) {
   require_no_overflow((coef.array().abs() <= largest).all());
 }
 
+Fit from_auto(AutoFit found, const Data& data, const FitOptions& options) {
+  require_representable(found.coef, options.precision);
+  Fit result;
+  result.network = std::move(found.network);
+  result.method = options.method;
+  result.coef = std::move(found.coef);
+  result.weights = std::move(found.weights);
+  result.objective = std::move(found.costs);
+  if (options.classes == 0) {
+    result.residuals = data.targets - found.predictions;
+    result.objective *= data.inputs.rows;
+  }
+  result.posterior = std::move(found.posterior);
+  result.trace = std::move(found.trace);
+  result.penalties = std::move(found.penalties);
+  result.head = std::move(found.head);
+  result.verdicts = std::move(found.verdicts);
+  return result;
+}
+
 }  // namespace
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   if (options.method.algorithm == Algorithm::automatic) {
-    Fit result = needs_screening(data.inputs, options) ? fit_screened(runtime, data, options)
-                                                       : fit_automatically(runtime, data, options);
-    require_representable(result.coef, options.precision);
-    return result;
+    return from_auto(fit_automatically(runtime, data, options), data, options);
   }
   Random random(options.seed);
 
@@ -62,7 +77,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   Solution solution = solve(problem, tuned.method, tuned.start);
   result.method = tuned.method;
   result.method.C = options.method.C.value_or(*tuned.method.C / mean_weight);
-  result.outlier_share = tuned.outlier_share;
+  result.verdicts.outlier_share = tuned.outlier_share;
 
   result.coef = scale.restore(solution.fit.coef);
   require_no_overflow(std::isfinite(solution.objective.back()));

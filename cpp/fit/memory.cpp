@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "auto/options.hpp"
-#include "auto/settings.hpp"
-#include "auto/training_rows.hpp"
 #include "auto/wide_sparse.hpp"
+#include "pilot/settings.hpp"
 
 namespace robustelm {
 namespace {
@@ -19,14 +18,6 @@ constexpr double kAutoBytesPerRow = 150, kAutoBytesPerTarget = 350;
 
 double sampled_rows(double rows, Index wanted, double columns) {
   return std::min<double>(rows, affordable_rows(wanted, static_cast<Index>(columns)));
-}
-
-// Without cells Auto searches harder and holds all of H, so any doubtful case is counted as that.
-AutoOptions auto_options(Index rows, Index outputs, const FitOptions& options) {
-  const bool usual =
-      options.hidden && options.hidden->widths.empty() && options.intercept && outputs == 1;
-  return AutoOptions::of(options.effort, std::max<Index>(rows, 1),
-                         usual ? options.hidden->cells : 0);
 }
 
 struct LayerSizes {
@@ -56,8 +47,9 @@ MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
   const double rows = row_count, columns = column_count, outputs = output_count;
   const Method& method = options.method;
   const bool automatic = method.algorithm == Algorithm::automatic;
-  const AutoOptions plan = auto_options(row_count, output_count, options);
-  const double usual_width = automatic ? plan.widest : kDefaultWidth;
+  const AutoOptions plan = AutoOptions::of(options, std::max<Index>(row_count, 1), column_count,
+                                           traits_of(options, output_count));
+  const double usual_width = automatic ? plan.smooth.search.widest : kDefaultWidth;
   const LayerSizes layers = layer_sizes(columns, usual_width, options);
   const double features = layers.features;
 
@@ -83,7 +75,7 @@ MemoryNeed memory_need(Index row_count, Index column_count, Index output_count,
     system += 11 * side * side + gram;
     network += 9 * layer_sizes(searched, usual_width, options).weights;
     // H is made for some of the rows only, from a copy of their inputs.
-    const double share = std::min(plan.smooth_rows / std::max(rows, 1.0), 1.0);
+    const double share = std::min(plan.smooth.rows / std::max(rows, 1.0), 1.0);
     need.per_row = share * (row_of_h + (share < 1 && !sparse ? kBytesPerValue * columns : 0)) +
                    std::min<double>(columns, kMostBinnedColumns) + kAutoBytesPerRow +
                    kAutoBytesPerTarget * outputs;

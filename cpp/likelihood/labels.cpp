@@ -24,16 +24,6 @@ Vector Labels::totals() const {
   return totals;
 }
 
-std::vector<Index> Labels::some_rows(Index count, Random& random) const {
-  std::vector<Index> present;
-  for (Index i = 0; i < rows(); ++i) {
-    if (weights[i] > 0) present.push_back(i);
-  }
-  std::vector<Index> chosen = spread_rows(static_cast<Index>(present.size()), count, random);
-  for (Index& row : chosen) row = present[row];
-  return chosen;
-}
-
 Labels Labels::take(const std::vector<Index>& rows) const {
   Labels taken{classes, {}, weights(rows)};
   for (const Index row : rows) taken.codes.push_back(codes[row]);

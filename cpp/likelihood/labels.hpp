@@ -24,8 +24,6 @@ struct Labels {
   Index outputs() const { return classes == 2 ? 1 : classes; }
   // The weight of each label.
   Vector totals() const;
-  // At most that many of the rows of positive weight, in order.
-  std::vector<Index> some_rows(Index count, Random& random) const;
   Labels take(const std::vector<Index>& rows) const;
 };
 

@@ -17,10 +17,6 @@ Vector trust_of(const Vector& beliefs, const Vector& student_weights) {
       .select(beliefs.array() * student_weights.array().sqrt().sqrt(), 0.0);
 }
 
-Vector Residuals::sizes() const {
-  return values.cols() == 1 ? Vector(values.col(0)) : row_norms(values);
-}
-
 Vector interpolate(const Vector& values, const Vector& positions) {
   Vector result(positions.size());
   for (Index i = 0; i < result.size(); ++i) {

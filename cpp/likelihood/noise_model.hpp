@@ -5,19 +5,9 @@
 // An outlier's residual is equally likely to have any size.
 #pragma once
 
-#include "linalg/problem.hpp"
+#include "solvers/evidence.hpp"
 
 namespace robustelm {
-
-// Of some rows, each against a fit that hasn't seen it.
-struct Residuals {
-  Matrix values;     // rows x outputs
-  Vector levels;     // the first output's prediction
-  Vector leverages;  // the fit's variance at the row, over the noise's
-
-  // The residual itself for one output, else the norm.
-  Vector sizes() const;
-};
 
 struct NoiseModel {
   double tail = 2;      // Student's degrees of freedom

@@ -11,8 +11,9 @@ namespace robustelm {
 inline constexpr double kLeastBelieved = 1e-4;
 
 struct WorkingRows {
-  Array residuals;  // in the units of the score
-  Array weights;    // a factor on the sample weights
+  Array residuals;        // in the units of the score
+  Array weights;          // a factor on the sample weights
+  double row_weight = 1;  // that which counts as one sound row
 };
 
 Array means_of(const Link& link, const Array& scores);

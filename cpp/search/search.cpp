@@ -1,6 +1,6 @@
 #include "search/search.hpp"
 
-#include "auto/settings.hpp"
+#include "pilot/settings.hpp"
 #include "search/reselm_grid.hpp"
 #include "solvers/solvers.hpp"
 

@@ -1,5 +1,5 @@
 #include "data/bins.hpp"
-#include "data/sample.hpp"
+#include "data/distinct_rows.hpp"
 #include "tests/helpers.hpp"
 
 namespace robustelm {
@@ -29,8 +29,8 @@ TEST_CASE("copies of a row share a fold, and the folds are even") {
     X.row(i) << i % 40 / 2, 1;
     y(i, 0) = i % 2;
   }
-  const Folds folds =
-      draw_folds(90, first_copies({Inputs::view_of(X), y, Vector::Ones(90)}), random);
+  const Folds folds = draw_folds(
+      90, find_copies(Runtime(), {Inputs::view_of(X), y, Vector::Ones(90)}, false).firsts, random);
   for (Index i = 40; i < 90; ++i) CHECK(folds[i] == folds[i % 40]);
   for (Index fold = 0; fold < kFolds; ++fold)
     CHECK(std::count(folds.begin(), folds.begin() + 40, fold) == 5);
