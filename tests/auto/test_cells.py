@@ -92,10 +92,13 @@ def test_copies_of_a_wrong_row_do_not_vouch_for_each_other(rows):
 
 
 def test_more_effort_is_more_accurate():
-    X, y = stepped(4_000)
-    errors = [
-        rmse(relm.fit(X, y, relm.Auto(effort=e)).predict(X_TEST), Y_TEST) for e in (0.2, 1, 4)
-    ]
+    """On average: seeds move one fit's error by as much as the last step in effort does."""
+
+    def error(effort, seed):
+        model = relm.fit(*stepped(4_000, seed), relm.Auto(effort=effort), random_state=seed)
+        return rmse(model.predict(X_TEST), Y_TEST)
+
+    errors = [np.mean([error(effort, seed) for seed in range(2, 8)]) for effort in (0.2, 1, 4)]
     assert errors[0] > errors[1] > errors[2]
 
 
