@@ -15,7 +15,7 @@ from reference.data import generate, geometric_mean, rmse, split
 
 TABLES = ("kin40k", "protein", "bike_hourly", "melbourne_housing", "used_mercedes", "pol")
 TIMED_ROWS, COMPARED_ROWS = 1_000, 50
-EFFORTS, GREAT_EFFORT = (1, 5), 50
+EFFORTS, GREAT_EFFORT = (1, 5), 25
 
 
 def fitted(name: str) -> tuple[relm.Model, object, float]:
@@ -23,20 +23,17 @@ def fitted(name: str) -> tuple[relm.Model, object, float]:
     X, y = generate(300) if name == "generated" else load(name)
     train, test = split(len(y))
     X_train, X_test = X.take(train, axis=0), X.take(test[:TIMED_ROWS], axis=0)
-    start = time.perf_counter()
-    model = relm.fit(X_train, y[train])
-    return model, X_test, time.perf_counter() - start
+    start = time.process_time()
+    model = relm.fit(X_train, y[train], n_threads=1)
+    return model, X_test, time.process_time() - start
 
 
 def times(name: str) -> Arrays:
-    """Return the time of a model's first explanation over that of its fit; each the best of 3."""
-    runs = []
-    for _ in range(3):
-        model, X, fitting = fitted(name)
-        start = time.perf_counter()
-        model.explain(X)
-        runs.append((time.perf_counter() - start, fitting))
-    explaining, fitting = np.min(runs, axis=0)
+    """Return the CPU time of a model's first explanation over that of its fit, on one thread."""
+    model, X, fitting = fitted(name)
+    start = time.process_time()
+    model.explain(X, n_threads=1)
+    explaining = time.process_time() - start
     return {"columns": model.n_features, "ratio": explaining / fitting}
 
 

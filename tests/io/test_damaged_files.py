@@ -175,6 +175,14 @@ def use(model, rows):
     str(model)
 
 
+# An edit may leave a sound model of other columns, or of very large numbers.
+OF_ANOTHER_MODEL = (
+    r"X's columns differ from the fitted ones: missing \[.*"
+    r"|X's column .* holds .* but was .* before"
+    r"|row \d+ of X is so large that the result overflows"
+)
+
+
 def outcomes_of_edits(content, rows, folder, share=1.0):
     """Return what became of edited files: "used", "refused" by load, or else a later error."""
     outcomes, random = set(), np.random.default_rng(0)
@@ -186,8 +194,7 @@ def outcomes_of_edits(content, rows, folder, share=1.0):
             outcomes.add("used")
         except (ValueError, TypeError) as error:
             outcomes.add("refused" if "cannot load" in str(error) else str(error))
-    # An edit may leave a sound model of other columns, or of very large numbers.
-    return {outcome for outcome in outcomes if not re.search("X|overflow|infinity", outcome)}
+    return {outcome for outcome in outcomes if not re.fullmatch(OF_ANOTHER_MODEL, outcome)}
 
 
 @pytest.mark.filterwarnings("ignore:overflow")

@@ -62,7 +62,11 @@ def test_a_file_holds_no_training_rows(tmp_path):
         basis = file["posterior/basis"]
         assert not any(np.isin(X[:11], file[name]).any() for name in file if "/" in name)
         by_row = [name for name in file if 11 in np.shape(file[name])]
-        assert set(by_row) <= {"posterior/basis", "features/background"}
+        assert set(by_row) <= {
+            "posterior/basis",
+            "features/background",
+            "features/background_weights",
+        }
     cosines = rows @ basis / np.linalg.norm(rows, axis=1)[:, None] / np.linalg.norm(basis, axis=0)
     assert np.abs(cosines).max() < 0.99
 

@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -19,14 +21,15 @@ def model():
     return relm.fit(X, Y)
 
 
-def by_definition(model, rows, background):
+def by_definition(predict, rows, background, weights=None):
     """Average what each column adds, over every order in which the columns could be revealed."""
-    worths, values = {}, np.zeros(rows.shape)
+    worths, values = {}, np.zeros(rows.shape + predict(rows).shape[1:])
 
     def worth(known):
         if known not in worths:
             mixed = np.where(np.isin(range(rows.shape[1]), list(known)), rows[:, None], background)
-            worths[known] = model.predict(np.vstack(mixed)).reshape(len(rows), -1).mean(axis=1)
+            each = np.split(predict(np.vstack(mixed)), len(rows))
+            worths[known] = np.average(each, axis=1, weights=weights)
         return worths[known]
 
     orders = list(permutations(range(rows.shape[1])))
@@ -38,14 +41,50 @@ def by_definition(model, rows, background):
     return values / len(orders)
 
 
-def test_enough_effort_gives_the_exact_shapley_values():
-    model = relm.fit(X[:60], Y[:60], relm.Ridge(C=100), hidden=relm.Hidden(30, "relu"))
-    exact = by_definition(model, X[-9:], model._features.background)
+@pytest.mark.parametrize(
+    "hidden",
+    [relm.Hidden(30, "relu"), relm.Hidden((9, 5), "tanh", direct=True), relm.Hidden(7, "sigmoid")],
+)
+def test_enough_effort_gives_the_exact_shapley_values(hidden):
+    model = relm.fit(X[:60], Y[:60], relm.Ridge(C=100), hidden=hidden)
+    exact = by_definition(model.predict, X[-9:], *model._features.background)
     assert_close(model.explain(X[-9:], effort=10).values, exact, 1e-10)
 
 
+@pytest.mark.parametrize("target", ["real", "positive", "two classes", "three classes"])
+def test_so_it_does_with_cells_and_a_link_and_the_default_is_near(target):
+    inputs, hidden = X[:, :4], relm.Hidden(20, cells=16)
+    if target.endswith("classes"):
+        labels = np.digitize(Y, [0] if "two" in target else [-1, 1])
+        predict = (model := relm.classify(inputs, labels, hidden=hidden)).predict_proba
+    else:
+        y = Y if target == "real" else np.exp(Y)
+        predict = (model := relm.fit(inputs, y, relm.Auto(family=target), hidden=hidden)).predict
+    exact = by_definition(predict, inputs[:6], *model._features.background)
+    assert_close(model.explain(inputs[:6], effort=9).values, exact, 1e-5)
+    assert np.std(model.explain(inputs[:6]).values - exact) < 0.2 * exact.std()
+
+
+def test_cells_that_ask_only_about_inputs_are_exact_at_the_least_effort(model):
+    random, head = np.random.default_rng(2), model._features.head
+    cells = {
+        "inputs": random.integers(5, size=(20, 6)),
+        "thresholds": random.uniform(-1, 1, (20, 6)),
+        "values": random.normal(size=(20, 1, 64)).astype(np.float32),
+        "levels": [],
+    }
+    head = replace(head, cells=cells, links=np.array([[1, 1, -np.inf, np.inf]]))
+    only_cells = replace(
+        model,
+        _features=replace(model._features, head=head),
+        solution=replace(model.solution, coef=0 * model.coef),
+    )
+    exact = by_definition(only_cells.predict, X[:6], *model._features.background)
+    assert_close(only_cells.explain(X[:6], effort=0.01).values, exact, 1e-5)
+
+
 def test_the_default_is_near_the_shapley_values_against_the_training_rows(model):
-    exact = by_definition(model, X[:12], X)
+    exact = by_definition(model.predict, X[:12], X)
     assert np.sqrt(np.mean((model.explain(X[:12]).values - exact) ** 2)) < 0.12 * exact.std()
 
 
@@ -104,6 +143,38 @@ def test_a_raw_table_is_explained_by_the_callers_columns():
     assert_close(model.explain(frame.iloc[3].to_dict()).values, explained.values[3:4], 1e-9)
 
 
+@pytest.mark.parametrize("every", [50, 300, 1000])
+def test_a_rare_column_counts_in_full(every, tmp_path):
+    random, rows = np.random.default_rng(every), 12_000
+    flags = random.permuted(np.tile(np.arange(rows) % every == 0, (4, 1)), axis=1).T
+    inputs = np.column_stack([random.normal(size=(rows, 2)), flags])
+    effects = inputs[:, :3] * [1, 2, -(every**0.5)]
+    y = effects.sum(axis=1) + 0.1 * random.normal(size=rows)
+    model = relm.fit(inputs, y, relm.Ridge(C=100), hidden=relm.Hidden(10, direct=True))
+    shares = effects.var(axis=0) / effects.var(axis=0).sum()
+    np.testing.assert_allclose(model.importances, [*shares, 0, 0, 0], atol=0.06)
+    assert model.explain(inputs[:1]).baseline == pytest.approx(y.mean(), abs=0.05)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(relm.load(tmp_path / "model").importances, model.importances)
+
+
+def test_a_notebook_shows_the_most_important_of_many_columns():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 40))).add_prefix("x")
+    shown = relm.fit(
+        frame, frame.x37, relm.Ridge(C=9), hidden=relm.Hidden(1, direct=True)
+    )._repr_html_()
+    assert re.search(r">x37<((?!<tr>).)*100%", shown)
+    assert "and 10 more in .columns" in shown
+
+
+def test_wide_sparse_rows_are_explained_as_they_are():
+    rows = sparse.random(300, 30_000, 3e-4, "csr", random_state=0)
+    model = relm.fit(rows, Y[:300], relm.Ridge(C=1), hidden=relm.Hidden(8))
+    explained = model.explain(rows[:2])
+    assert_close(explained.values.sum(axis=1) + explained.baseline, model.predict(rows[:2]), 1e-9)
+    assert not explained.values[:, rows.getnnz(axis=0) == 0].any()
+
+
 def test_outputs_count_equally_whatever_their_units():
     model = relm.fit(X[:300], X[:300, :2] * [1, 1e6], relm.Ridge(C=1e4))
     np.testing.assert_allclose(model.importances, [0.5, 0.5, 0, 0, 0], atol=0.01)
@@ -126,6 +197,6 @@ def test_a_model_of_format_1_is_explained(name):
 
 def test_the_background_keeps_correlations_but_no_training_value():
     rows = X[:, :3] @ [[1, 1, 0], [0, 0.3, 0], [0, 0, 1]]
-    background = relm.fit(rows, Y, relm.Ridge(C=1))._features.background
+    background, weights = relm.fit(rows, Y, relm.Ridge(C=1))._features.background
     assert not np.isin(background, rows).any()
-    np.testing.assert_allclose(np.cov(background.T), np.cov(rows.T), atol=0.06)
+    np.testing.assert_allclose(np.cov(background.T, aweights=weights), np.cov(rows.T), atol=0.06)

@@ -41,7 +41,12 @@ def test_features_times_coefficients_keep_their_digits_under_a_link(unit):
     X = random.uniform(-1, 1, (500, 2)).astype(np.float32)
     model = relm.fit(X, unit * np.exp(2 * X.sum(axis=1) + 0.2 * random.normal(size=500)))
     assert model._features.head.links[0, 0] > 1
-    summed = model.transform(X) @ model.coef + model.intercept
+    features, (power, scale, *limits) = model.transform(X), model._features.head.links[0]
+    # The last feature is what the link and the cells add, so check the others without it.
+    score = (features[:, :-1] @ model.coef[:-1] + model.intercept) / model._features.coef_units[0]
+    smooth = np.clip(scale * ((score + np.hypot(score, 0.15)) / 2) ** power, *limits)
+    assert np.median(np.abs(np.log(smooth / unit) - 2 * X.sum(axis=1))) < 0.1
+    summed = features @ model.coef + model.intercept
     np.testing.assert_allclose(summed / unit, model.predict(X) / unit, 1e-4, 1e-4)
 
 

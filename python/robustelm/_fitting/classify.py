@@ -62,7 +62,8 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
     learned, seen, options = Task.of(data, options, classes=classes)
     result = _native.core.classify(*seen.for_core(), classes, options.for_core())
     head = None if result["head"] is None else Head(**result["head"])
-    features = Features(learned.encoding, Network(**result["network"]), head, sample_of(seen.Z))
+    sample = sample_of(seen.Z, result["probabilities"])
+    features = Features(learned.encoding, Network(**result["network"]), head, sample)
 
     present = data.present
     probabilities = result["probabilities"]

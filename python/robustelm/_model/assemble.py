@@ -46,7 +46,8 @@ def model_of(
 ) -> Model:
     """Return the model of these rows. The core has `seen` those with weight."""
     head = None if result["head"] is None else Head(**result["head"])
-    sample = None if options.hidden is None else sample_of(seen.Z)  # `solve` explains nothing
+    explains = options.hidden is not None  # `solve` doesn't
+    sample = sample_of(seen.Z, seen.y - result["residuals"]) if explains else None
     features = Features(encoding, Network(**result["network"]), head, sample)
     residuals, weights, present = result["residuals"], result["weights"], None
     if seen.rows < rows.rows:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from robustelm._model.network import Network
@@ -10,18 +12,68 @@ from robustelm._types import Array, Table
 _MOST_ROWS, _FEWEST_ROWS, _MOST_VALUES = 256, 16, 2**16
 # Neighbours that exchange their values. More would hide a row better, and blur correlations more.
 _NEIGHBOURS = 4
-# Multiples of the golden ratio fill the unit interval evenly, and follow no period in the rows.
-_PLACES = np.arange(1, _MOST_ROWS + 1) * (5**0.5 - 1) / 2 % 1
+# The sample is drawn from at most so many rows, in strata that end where a prediction is so many
+# deviations from the mean.
+_MOST_CANDIDATES, _REACHES = 2**15, (2, 4, 8)
+
+
+class Sample(NamedTuple):
+    """A few encoded training rows, stratum by stratum."""
+
+    rows: Table
+    sizes: list[int]  # of each stratum here
+    shares: Array  # of the training rows, that each stratum holds
+
+
+class Background(NamedTuple):
+    """Encoded rows that resemble the training rows."""
+
+    rows: Array  # (rows, inputs)
+    weights: Array  # they sum to 1
+
+    @classmethod
+    def even(cls, rows: Array) -> Background:
+        """Return rows that count equally."""
+        return cls(rows, np.full(len(rows), 1 / len(rows)))
 
 
 def _size_for(width: int) -> int:
     return max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_VALUES // width))
 
 
-def sample_of(inputs: Table) -> Table:
-    """Copy a few of the encoded training rows. This is all that a fit pays for a background."""
+def _scattered(rows: int, count: int) -> Array:
+    """Return a position in each of `count` equal stretches, which follows no period in the rows."""
+    edges = np.arange(count + 1) * rows // count
+    within = np.arange(1, count + 1) * (5**0.5 - 1) / 2
+    return np.asarray(edges[:-1] + ((within - np.floor(within)) * np.diff(edges)).astype(np.intp))
+
+
+def sample_of(inputs: Table, fitted: Array) -> Sample:
+    """Copy a few of the encoded training rows. This is all that a fit pays for a background.
+
+    Half of them go by the squared distance of their `fitted` values, of shape (rows, outputs), from
+    the mean. So the few rows in which a rare column moves the prediction far are well represented.
+    """
     rows, size = inputs.shape[0], _size_for(inputs.shape[1])
-    return inputs.copy() if rows <= size else inputs[(_PLACES[:size] * rows).astype(np.intp)]
+    if rows <= size:
+        return Sample(inputs.copy(), [rows], np.ones(1))
+    places = np.arange(rows) if rows <= _MOST_CANDIDATES else _scattered(rows, _MOST_CANDIDATES)
+    scores = standardised(fitted[places])
+    squares = np.mean(scores**2, axis=1)
+    strata = np.asarray(np.searchsorted(np.square(_REACHES), squares))
+    for outer in range(len(_REACHES), 0, -1):
+        if np.count_nonzero(members := strata == outer) < _NEIGHBOURS:  # too few to hide among
+            strata[members] -= 1
+    counts, masses = np.bincount(strata), np.bincount(strata, 1 + squares)
+    counts, masses = counts[counts > 0], masses[counts > 0]
+    sizes = np.minimum(np.maximum(size * masses // masses.sum(), _NEIGHBOURS), counts).astype(int)
+    keys = strata * 2**12 + np.clip(2**11 + 64 * scores[:, 0], 0, 2**12 - 1)
+    order = np.argsort(keys.astype(np.uint16), kind="stable")  # of short integers, in linear time
+    starts = np.cumsum(counts) - counts
+    chosen = np.concatenate(
+        [at + _scattered(*each) for at, *each in zip(starts, counts, sizes, strict=True)]
+    )
+    return Sample(inputs[places[order[chosen]]], sizes.tolist(), counts / len(places))
 
 
 def _neighbourhoods(points: Array, rows: Array) -> list[Array]:
@@ -55,29 +107,44 @@ def standardised(rows: Array) -> Array:
     return result
 
 
-def background_from(sample: Table, sources: Array, codes: int) -> Array:
+def background_from(sample: Sample, sources: Array, codes: int) -> Background:
     """Return rows with the sample's distribution in each column, and its strong correlations.
 
     Each takes its values from several neighbouring rows, so that none is a training row. The
     inputs that come from one of the caller's columns, by `sources`, stay together. The last
     `codes` inputs number the levels of categories, so they have no values in between.
     """
-    rows = np.array(sample if isinstance(sample, np.ndarray) else sample.toarray(), np.float64)
+    rows, sizes, shares = sample
+    rows = np.array(rows if isinstance(rows, np.ndarray) else rows.toarray(), np.float64)
     points = np.clip(standardised(rows), -3, 3)
     turns = np.unique(sources, return_inverse=True)[1]
-    for group in _neighbourhoods(points, np.arange(len(rows))):
+    strata = np.split(np.arange(len(rows)), np.cumsum(sizes)[:-1])
+    for group in (group for stratum in strata for group in _neighbourhoods(points, stratum)):
         donors = group[np.add.outer(np.arange(len(group)), turns) % len(group)]
         rows[group] = np.take_along_axis(rows, donors, axis=0)
     numbers = slice(rows.shape[1] - codes)
     rows[:, numbers] = _without_unique_values(rows[:, numbers])
-    return rows
+    return Background(rows, np.repeat(shares / sizes, sizes))
 
 
-def assumed_background(network: Network) -> Array:
+def herded(rows: Array, weights: Array) -> Array:
+    """Order half of the rows so that the first few have the means and spreads of all."""
+    columns = np.clip(standardised(rows), -3, 3)
+    moments = np.hstack([columns, columns**2 / 2])
+    moments -= weights @ moments
+    products = moments @ moments.T
+    costs, chosen = products.diagonal().copy(), np.empty(len(rows) // 2, np.intp)
+    for turn in range(len(chosen)):
+        chosen[turn] = row = costs.argmin()
+        costs += 2 * products[row]
+        costs[row] = np.inf
+    return chosen
+
+
+def assumed_background(network: Network) -> Background:
     """Return independent normal columns of the centre and spread that a network scales by."""
     width = len(network.offset)
     half = np.random.RandomState(0).standard_normal((_size_for(width) // 2, width))
     scaled = np.clip(np.concatenate([half, -half]) / half.std(axis=0), network.low, network.high)
     used = network.factor != 0
-    result: Array = network.offset + used * scaled / np.where(used, network.factor, 1)
-    return result
+    return Background.even(network.offset + used * scaled / np.where(used, network.factor, 1))

@@ -52,7 +52,7 @@ class Classifier(Fitted):
     """
 
     _kind: ClassVar = "classifier"
-    _outputs_share_a_unit: ClassVar = True
+    _has_classes: ClassVar = True
 
     _features: Features
     _coef_rows: Array  # of the logits; for two classes, one row for the second's log-odds

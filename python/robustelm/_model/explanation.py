@@ -29,14 +29,14 @@ class Explanation:
     feature_names: tuple[str, ...] | None
 
 
-def shares_of_variance(values: Array, common_unit: bool) -> Array:
+def shares_of_variance(values: Array, weights: Array, common_unit: bool) -> Array:
     """Return each column's share of the squared contributions of shape (rows, columns, outputs).
 
-    Outputs count equally, unless they have a `common_unit`.
+    The rows count by their `weights`. Outputs count equally, unless they have a `common_unit`.
     """
     largest = np.abs(values).max(axis=None if common_unit else (0, 1))
-    squares = np.mean((values / np.maximum(largest, 1e-300)) ** 2, axis=0)
+    squares = np.average((values / np.maximum(largest, 1e-300)) ** 2, axis=0, weights=weights)
     totals = squares.sum(axis=None if common_unit else 0)
     shares = (squares / np.maximum(totals, 1e-300)).sum(axis=1)
-    result: Array = shares / shares.sum() if shares.any() else np.full(len(shares), 1 / len(shares))
+    result: Array = shares / max(shares.sum(), 1e-300)
     return result

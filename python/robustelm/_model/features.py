@@ -11,12 +11,12 @@ import numpy as np
 from robustelm import _native
 from robustelm._input.encoding import Encoding
 from robustelm._io.state import Versioned
-from robustelm._model.background import assumed_background, background_from
+from robustelm._model.background import Background, Sample, assumed_background, background_from
 from robustelm._model.head import Head
 from robustelm._model.network import Network
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
-from robustelm._types import FLOAT64, Array, Table, read_only
+from robustelm._types import FLOAT64, Array
 
 if TYPE_CHECKING:
     from robustelm._core import HeadPredictor, Predictor
@@ -30,8 +30,8 @@ class Features(Versioned):
     encoding: Encoding
     network: Network
     head: Head | None = None
-    sample: Table = None  # a few encoded training rows; never saved
-    saved_background: Array | None = None
+    sample: Sample | None = None  # never saved
+    saved_background: Background | None = None
 
     @classmethod
     def of_numbers(cls, network: Network, names: Any = None) -> Features:
@@ -54,14 +54,14 @@ class Features(Versioned):
         return Features.of_numbers(network, encoding.feature_names)
 
     @lazy
-    def background(self) -> Array:
-        """Encoded rows that resemble the training rows, of shape (rows, inputs)."""
+    def background(self) -> Background:
+        """What predictions are explained against."""
         if self.saved_background is not None:
             return self.saved_background
         if self.sample is None:
-            return read_only(assumed_background(self.network))
+            return assumed_background(self.network)
         codes = len(self.encoding.levels)
-        return read_only(background_from(self.sample, self.encoding.sources, codes))
+        return background_from(self.sample, self.encoding.sources, codes)
 
     def predictor(
         self, coef_rows: Array, dtype: np.dtype[Any], flat: bool = False
@@ -129,7 +129,8 @@ class Features(Versioned):
             "encoding": self.encoding.state(),
             "network": self.network._state(),
             "head": None if self.head is None else self.head.state(),
-            "background": self.background,
+            "background": self.background.rows,
+            "background_weights": self.background.weights,
         }
 
     @classmethod
@@ -142,7 +143,13 @@ class Features(Versioned):
             return cls.of_numbers(network, names)
         encoding = Encoding.from_state(reader.part("encoding"))
         reader.require(encoding.width == inputs, "encoding", f"doesn't give {inputs} inputs")
-        background = reader.array("background", None, inputs)
-        reader.require(len(background), "background", "is empty")
+        rows = reader.array("background", None, inputs)
+        reader.require(len(rows), "background", "is empty")
+        background = Background.even(rows)
+        if reader.has("background_weights"):  # since format 3
+            weights = reader.array("background_weights", len(rows), dtype=FLOAT64)
+            are_shares = weights.min() > 0 and weights.max() <= 1 and np.isclose(weights.sum(), 1)
+            reader.require(are_shares, "background_weights", "are not shares")
+            background = Background(rows, weights)
         head = Head.from_state(reader.part("head"), network) if reader.has("head") else None
         return cls(encoding, network, head, saved_background=background)

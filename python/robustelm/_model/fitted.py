@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 import os
-from typing import ClassVar
-
-import numpy as np
+from typing import TYPE_CHECKING, ClassVar
 
 from robustelm._input.treatment import Column
 from robustelm._io.state import Versioned, packed, unpacked
-from robustelm._model.explanation import Explanation, shares_of_variance
+from robustelm._model.explanation import Explanation
 from robustelm._model.features import Features
 from robustelm._model.network import Network
-from robustelm._model.shapley import Game, Predict
-from robustelm._model.summary import MOST_COLUMNS, Summary
+from robustelm._model.shapley import Game
+from robustelm._model.summary import Summary
 from robustelm._settings.options import as_threads
 from robustelm._settings.rules import POSITIVE
 from robustelm._support.memory import require_memory
@@ -22,21 +20,17 @@ from robustelm._support.state import State
 from robustelm._types import Array, CoreInputs, Table, read_only
 
 
-def _dense(inputs: CoreInputs) -> Array:
-    if not isinstance(inputs, tuple):
-        return inputs
-    from scipy import sparse
-
-    values, starts, ids, width = inputs
-    return np.asarray(sparse.csr_matrix((values, ids, starts), (len(starts) - 1, width)).toarray())
-
-
 class Fitted(Versioned):
     """A subclass names its kind, and is listed in `loading`."""
 
     _kind: ClassVar[str]
-    _outputs_share_a_unit: ClassVar[bool] = False
+    _has_classes: ClassVar[bool] = False
     _features: Features
+
+    if TYPE_CHECKING:
+
+        @property
+        def _coef_rows(self) -> Array: ...
 
     def _state(self, with_rows: bool = True) -> State:
         """Return the state, with or without what it says of each training row."""
@@ -89,17 +83,17 @@ class Fitted(Versioned):
             For a classifier that is each class's probability, along a last axis.
         """
         POSITIVE.check("effort", effort)
-        threads, encoding = as_threads(n_threads), self._features.encoding
-        inputs = encoding.apply(X, threads)
-        rows, *outputs = self._explained(inputs, threads).shape  # this also checks the values
+        threads = as_threads(n_threads)
+        inputs = self._features.encoding.apply(X, threads)
+        predicted = self._explained(inputs, threads)  # this also checks the values
+        rows, *outputs = predicted.shape
         require_memory(
-            8.0 * rows * (6 * self.n_features * math.prod(outputs) + encoding.width),
+            24.0 * rows * self.n_features * math.prod(outputs),
             f"explaining {rows:,} rows",
             "pass fewer at a time",
         )
         game = self._game(effort, threads)
-        values = np.zeros((rows, self.n_features, math.prod(outputs)))
-        values[:, game.columns] = game.values(self._as_matrix(threads), _dense(inputs))
+        values = game.values(inputs, predicted, threads)
         return Explanation(
             values.reshape(rows, self.n_features, *outputs),
             game.baseline.copy() if outputs else float(game.baseline[0]),
@@ -115,23 +109,16 @@ class Fitted(Versioned):
         return self._importances(0)
 
     def _importances(self, threads: int) -> Array:
-        game, shares = self._game(1, threads), np.zeros(self.n_features)
-        shares[game.columns] = shares_of_variance(game.of_background, self._outputs_share_a_unit)
-        return read_only(shares)
-
-    def _as_matrix(self, threads: int) -> Predict:
-        def predict(inputs: Array) -> Array:
-            values = self._explained(inputs, threads)
-            return values[:, None] if values.ndim == 1 else values
-
-        return predict
+        return read_only(self._game(1, threads).importances())
 
     def _game(self, effort: float, threads: int) -> Game:
         """Return the game of that effort. The latest is kept, as setting one up takes a while."""
         latest: tuple[float, Game] | None = vars(self).get("_latest_game")
         if latest is None or latest[0] != effort:
-            background, sources = self._features.background, self._features.encoding.sources
-            game = Game(self._as_matrix(threads), background, sources, effort)
+            predicted = self._explained(self._features.background.rows, threads)
+            game = Game(
+                self._features, self._coef_rows, self._has_classes, predicted, effort, threads
+            )
             latest = vars(self)["_latest_game"] = effort, game
         return latest[1]
 
@@ -166,4 +153,4 @@ class Fitted(Versioned):
         return self._summary().text()
 
     def _repr_html_(self) -> str:
-        return self._summary().html(self.importances if self.n_features <= MOST_COLUMNS else None)
+        return self._summary().html(self.importances)

@@ -1,115 +1,63 @@
-"""Shapley values of a prediction, with the caller's columns as the players.
-
-A coalition's worth is the prediction for a row that has the explained row's values in the
-coalition's columns, and a background row's in the others, averaged over the background.
-
-Averaging over all of it is dear, so a few representative rows, the references, stand in for it.
-Exact values have mean 0 over the background, so the estimates' mean there is their error, and is
-subtracted. That leaves no error at all in what a column does by itself, only in interactions.
-"""
+"""A model's Shapley values; cpp/explain/game.hpp says how they are found."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
-
 import numpy as np
 
-from robustelm._model.background import standardised
-from robustelm._support.memory import require_memory
-from robustelm._types import Array
+from robustelm import _native
+from robustelm._model.background import herded
+from robustelm._model.explanation import shares_of_variance
+from robustelm._model.features import Features
+from robustelm._types import FLOAT64, Array, CoreInputs
 
-# From encoded rows to values of shape (rows, outputs).
-Predict: TypeAlias = Callable[[Array], Array]
-
-_PREDICTIONS_PER_ROW = 192  # at effort 1
-_FEWEST_REFERENCES = 4
-_BATCH_VALUES = 2**18
-
-
-def _herded(background: Array, predicted: Array, count: int) -> Array:
-    """Pick rows one by one, so that their means and spreads stay near those of all the rows."""
-    if count >= len(background):
-        return background
-    columns = np.clip(standardised(np.column_stack([background, predicted])), -3, 3)
-    moments = np.column_stack([columns, columns**2 / 2])
-    moments -= moments.mean(axis=0)
-    costs, chosen = (moments**2).sum(axis=1), []
-    for _ in range(count):
-        chosen.append(row := int(np.argmin(costs)))
-        costs += 2 * moments @ moments[row]
-        costs[row] = np.inf
-    return background[chosen]
-
-
-def _every_coalition(players: int) -> tuple[Array, Array]:
-    """Return the members of all but the empty and the full one, and their weights in each value."""
-    members = (np.arange(1, 2**players - 1)[:, None] >> np.arange(players)) % 2 == 1
-    # The share of all orders in which a player joins just after a given set of that size.
-    shares = np.array([1 / (players * math.comb(players - 1, size)) for size in range(players)])
-    sizes = members.sum(axis=1, keepdims=True)
-    return members, np.where(members, shares[sizes - 1], -shares[sizes])
+_MOST_EFFORT = 1e6
 
 
 class Game:
-    """One model's coalitions. They are the same for every row, so a row's values are its own."""
+    """The core's game, in the shapes of the caller's table."""
 
-    def __init__(self, predict: Predict, background: Array, sources: Array, effort: float) -> None:
-        self.columns, self._player_of = np.unique(sources, return_inverse=True)
-        predicted = predict(background).astype(np.float64)
-        self.baseline: Array = predicted.mean(axis=0)
-        players, budget = len(self.columns), int(_PREDICTIONS_PER_ROW * min(effort, 1e6))
-        require_memory(
-            20.0 * players * len(sources), f"explaining {players:,} columns", "fit fewer of them"
+    def __init__(
+        self,
+        features: Features,
+        coef_rows: Array,
+        classes: bool,
+        predicted: Array,
+        effort: float,
+        threads: int,
+    ) -> None:
+        """Set up for a model that `predicted` these values, a row each, for its background."""
+        rows, self._weights = features.background
+        predicted = predicted.astype(FLOAT64).reshape(len(rows), -1)
+        self.baseline: Array = self._weights @ predicted
+        self._classes, self._width = classes, features.encoding.n_columns
+        self._core = _native.core.Game(
+            features.network,
+            coef_rows,
+            None if features.head is None else features.head.state(),
+            classes,
+            features.encoding.sources,
+            (rows, self._weights, herded(np.hstack([rows, predicted]), self._weights)),
+            min(effort, _MOST_EFFORT),
+            threads,
         )
-        # Orders cost less than all coalitions, and the references that they buy matter more.
-        self._is_exhaustive = players <= 3 or 2**players * len(background) <= budget
-        cost = max(2**players - 2, 1) if self._is_exhaustive else 2 * (players - 1)
-        self._rounds = max(budget // cost, _FEWEST_REFERENCES)
-        self._references = _herded(background, predicted, self._rounds)
-        estimates = self._estimates(predict, background)
-        self._error = estimates.mean(axis=0)
-        self.of_background: Array = estimates - self._error
+        self._columns = np.array(self._core.columns())
 
-    def values(self, predict: Predict, rows: Array) -> Array:
-        """Return values of shape (rows, players, outputs) that sum to prediction - baseline."""
-        values: Array = self._estimates(predict, rows) - self._error
+    def _by_column(self, values: Array) -> Array:
+        return values.reshape(len(values), len(self._columns), len(self.baseline))
+
+    def values(self, inputs: CoreInputs, predicted: Array, threads: int) -> Array:
+        """Return values of shape (rows, columns, outputs) that sum to `predicted` - baseline."""
+        found = self._by_column(self._core.values(inputs, threads))
+        # The core works in float64, and the model may round otherwise.
+        gaps = predicted.reshape(len(found), len(self.baseline)) - self.baseline - found.sum(axis=1)
+        largest = np.abs(found).argmax(axis=1)
+        found[np.arange(len(found))[:, None], largest, np.arange(len(self.baseline))] += gaps
+        values = np.zeros((len(found), self._width, len(self.baseline)))
+        values[:, self._columns] = found
         return values
 
-    def _worths(self, predict: Predict, rows: Array, reference: Array, members: Array) -> Array:
-        """Return each coalition's worth over the baseline, as (rows, coalitions, outputs)."""
-        own = members[:, self._player_of]
-        worths = np.empty((len(rows), len(members), len(self.baseline)))
-        step = max(_BATCH_VALUES // max(own.size, 1), 1)
-        for start in range(0, len(rows), step):
-            batch = worths[start : start + step]
-            mixed = np.where(own, rows[start : start + step, None], reference)
-            batch[:] = predict(mixed.reshape(-1, len(reference))).reshape(batch.shape)
-        return worths - self.baseline
-
-    def _by_coalitions(self, predict: Predict, rows: Array, whole: Array) -> Iterator[Array]:
-        members, weights = _every_coalition(len(self.columns))
-        for reference in self._references:
-            worths = self._worths(predict, rows, reference, members)
-            yield np.einsum("cp,rco->rpo", weights, worths) + whole / len(self.columns)
-
-    def _by_orders(self, predict: Predict, rows: Array, whole: Array) -> Iterator[Array]:
-        """Let the players join in a random order and its reverse, which is exact for pairs."""
-        players, random = len(self.columns), np.random.RandomState(0)
-        passes = self._rounds // len(self._references)
-        for reference in np.tile(self._references, (passes, 1)):
-            order = random.permutation(players)
-            for turns in (order, players - 1 - order):
-                members = turns < np.arange(1, players)[:, None]
-                worths = self._worths(predict, rows, reference, members)
-                yield np.diff(worths, axis=1, prepend=0, append=whole)[:, turns]
-
-    def _estimates(self, predict: Predict, rows: Array) -> Array:
-        # The empty coalition's worth is the same for every row, so it goes with the error.
-        whole = (predict(rows) - self.baseline)[:, None]
-        rounds = self._by_coalitions if self._is_exhaustive else self._by_orders
-        mean = np.zeros((len(rows), len(self.columns), len(self.baseline)))
-        for count, estimate in enumerate(rounds(predict, rows, whole), 1):
-            mean += (estimate - mean) / count
-        return mean
+    def importances(self) -> Array:
+        """Return each column's share of the background's squared values."""
+        values, shares = self._by_column(self._core.of_background()), np.zeros(self._width)
+        shares[self._columns] = shares_of_variance(values, self._weights, self._classes)
+        return shares if shares.any() else np.full(self._width, 1 / self._width)

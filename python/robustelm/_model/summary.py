@@ -36,10 +36,10 @@ class Summary(NamedTuple):
     facts: dict[str, str]
     columns: tuple[Column, ...]
 
-    def _column_rows(self) -> list[list[str]]:
+    def _column_rows(self, columns: Sequence[Column]) -> list[list[str]]:
         return [
             [label(name), kind, f"{role}: {reason}" if reason else role]
-            for name, kind, role, reason in self.columns[:MOST_COLUMNS]
+            for name, kind, role, reason in columns[:MOST_COLUMNS]
         ]
 
     def _rest(self) -> list[str]:
@@ -51,20 +51,27 @@ class Summary(NamedTuple):
         lines = [self.title, *_aligned(list(self.facts.items()))]
         if any(column.role != "number" or column.reason for column in self.columns):
             rest = [f"  {line}" for line in self._rest()]
-            lines += ["", *_aligned([["column", "holds", "role"], *self._column_rows()]), *rest]
+            lines += [
+                "",
+                *_aligned([["column", "holds", "role"], *self._column_rows(self.columns)]),
+                *rest,
+            ]
         return "\n".join(lines)
 
-    def html(self, importances: Array | None) -> str:
+    def html(self, importances: Array) -> str:
         """Return a fragment for a notebook. All text in it is escaped."""
         from html import escape
 
-        heads = ["column", "holds", "role"]
-        rows = [list(map(escape, row)) for row in self._column_rows()]
-        if importances is not None:
-            heads.append("importance")
-            for row, share in zip(rows, importances, strict=False):
-                row.append(f'<span style="{_BAR.format(100 * share)}"></span>{share:.0%}')
+        heads, order = ["column", "holds", "role", "importance"], range(len(self.columns))
+        # Of too many columns to show, the most important.
+        shown = sorted(sorted(order, key=lambda at: -importances[at])[:MOST_COLUMNS])
+        rows = [
+            list(map(escape, row)) for row in self._column_rows([self.columns[at] for at in shown])
+        ]
+        for row, share in zip(rows, importances[shown], strict=True):
+            row.append(f'<span style="{_BAR.format(100 * share)}"></span>{share:.0%}')
         facts = (_html_row("td", map(escape, fact)) for fact in self.facts.items())
         columns = (_html_row("th", heads), *(_html_row("td", row) for row in rows))
-        tables = _html_table(facts) + _html_table(columns) + "".join(self._rest())
+        rest = "".join(f"{line}, none of them more important" for line in self._rest())
+        tables = _html_table(facts) + _html_table(columns) + rest
         return f"<div><strong>{escape(self.title)}</strong>{tables}</div>"
