@@ -31,6 +31,9 @@ from robustelm._warnings import (
 
 if TYPE_CHECKING:
     from robustelm._api import classify, denoise, fit, fit_chunks, review, search, solve
+    from robustelm._audit.api import audit
+    from robustelm._audit.patterns import Pattern
+    from robustelm._audit.result import Audit
     from robustelm._fitting.search import SearchResult
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
@@ -52,6 +55,7 @@ __all__ = [
     "RESELM",
     "WELM",
     "AssumptionWarning",
+    "Audit",
     "Auto",
     "Classifier",
     "Column",
@@ -65,12 +69,14 @@ __all__ = [
     "Method",
     "Model",
     "Network",
+    "Pattern",
     "Ridge",
     "RobustELMWarning",
     "SearchResult",
     "Solution",
     "Stream",
     "SuBER",
+    "audit",
     "build_info",
     "classify",
     "denoise",
@@ -91,6 +97,9 @@ _HOMES = {
     "classify": "_api",
     "review": "_api",
     "search": "_api",
+    "audit": "_audit.api",
+    "Audit": "_audit.result",
+    "Pattern": "_audit.patterns",
     "SearchResult": "_fitting.search",
     "Health": "_fitting.streams.health",
     "Stream": "_fitting.streams.stream",

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import json
 import math
 import os
-import shutil
 import stat
 import textwrap
 import zipfile
-from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 
+from robustelm._support.files import replacing
 from robustelm._support.text import excerpt
 from robustelm._types import Array
 
@@ -34,37 +32,12 @@ def _write_entries(file: IO[bytes], header: dict[str, Any], arrays: dict[str, Ar
                 np.lib.format.write_array(entry, stored, version=(1, 0), allow_pickle=False)
 
 
-def _require_replaceable(path: str | os.PathLike[str]) -> None:
-    """Raise if renaming a file to this path would destroy a pipe, a device or the like."""
-    with suppress(FileNotFoundError):
-        mode = os.stat(path).st_mode
-        if not stat.S_ISREG(mode):
-            code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
-            raise OSError(code, "Not a regular file, so a model can't replace it")
-
-
 def write_archive(
     path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Array]
 ) -> None:
-    """Write beside the target and then rename, so that a reader never sees half a file."""
-    target = os.path.realpath(os.fsdecode(path))
-    draft = os.path.join(os.path.dirname(target), f".robustelm-{os.urandom(8).hex()}.tmp")
-    try:
-        _require_replaceable(path)
-        with open(draft, "xb") as file:
-            _write_entries(file, header, arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno is None:
-            raise
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        with suppress(OSError):
-            os.remove(draft)
+    """Write the file whole, or not at all."""
+    with replacing(path) as file:
+        _write_entries(file, header, arrays)
 
 
 def _parse_array(name: str, content: bytes) -> Array:

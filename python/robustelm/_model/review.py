@@ -25,21 +25,25 @@ def _portable(values: Array) -> Any:
     return list(map(str, values))
 
 
-def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
-    """Return the columns' rows in that order, after their positions, in a table of X's kind."""
-    columns = {"row": order, **{name: values[order] for name, values in columns.items()}}
+def table_of(X: Table, columns: dict[str, Array], rows: Array | None = None) -> Any:
+    """Return columns as a table of X's kind. In pandas, it gets the index of those rows of X."""
     indexed = hasattr(X, "iloc")
     # pandas may repeat a column's name, which narwhals refuses.
     known = as_narwhals(X.iloc[:0, :0] if indexed else X) if is_frame(X) else None
     if known is None:
-        table = np.empty(len(order), [(name, values.dtype) for name, values in columns.items()])
+        length = len(next(iter(columns.values())))
+        table = np.empty(length, [(name, values.dtype) for name, values in columns.items()])
         for name, values in columns.items():
             table[name] = values
         return table
-    if not indexed:
-        columns = {name: _portable(values) for name, values in columns.items()}
     frame = known.from_dict(columns, backend=known.implementation).to_native()
-    return frame.set_axis(X.index[order]) if indexed else frame
+    return frame.set_axis(X.index[rows]) if indexed and rows is not None else frame
+
+
+def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
+    """Return the columns' rows in that order, after their positions, in a table of X's kind."""
+    ordered = {name: values[order] for name, values in columns.items()}
+    return table_of(X, {"row": order, **ordered}, order)
 
 
 def review_table(X: Table, observed: Array, judged: Judgement) -> Any:

@@ -29,3 +29,14 @@ def label(name: object) -> str:
 def figure(number: float) -> str:
     """Return a number to about four digits, without an exponent if it is of an everyday size."""
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e12 else f"{number:.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a count and its noun, such as "1 cell" or "1,200 cells"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, longest: int) -> str:
+    """Return text on one line, cut short if it is long."""
+    line = "".join(each if each.isprintable() else " " for each in text[: longest + 1])
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"

@@ -1,0 +1,1 @@
+"""Finding the wrong cells of a whole table. `inspection` has the steps."""

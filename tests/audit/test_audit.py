@@ -1,0 +1,144 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse
+
+import robustelm as relm
+from tests.audit.tables import flags, flats
+
+WRONG = {
+    (3, "area"): "too large by a power of ten",
+    (10, "rent"): "the wrong sign",
+    (20, "heating"): "a placeholder",
+}
+
+
+def spoilt():
+    table = flats()
+    table.loc[3, "area"] *= 10
+    table.loc[10, "rent"] *= -1
+    table.loc[20, "heating"] = 0
+    return table
+
+
+@pytest.fixture(scope="module")
+def found():
+    return relm.audit(spoilt(), n_threads=1)
+
+
+def test_the_cell_at_fault_is_blamed_with_its_cause_and_its_true_value(found):
+    assert flags(found) == WRONG
+    truth = flats()
+    for line in found.cells.head(3).itertuples():
+        assert line.observed == spoilt().loc[line.row, line.column]
+        assert line.expected == pytest.approx(truth.loc[line.row, line.column], rel=0.1)
+    assert found.columns.flagged.tolist() == [0, 1, 1, 1]
+
+
+def test_the_list_is_ranked_and_goes_on_below_the_flags(found):
+    cells = found.cells
+    assert list(cells) == ["row", "column", "observed", "expected", "probability", "cause"]
+    assert len(cells) >= 500 / 5
+    assert cells.probability.clip(upper=0.99).is_monotonic_decreasing
+    assert not cells.duplicated(["row", "column"]).any()
+
+
+def test_threads_and_libraries_agree_and_the_table_is_untouched(found):
+    table = spoilt()
+    pd.testing.assert_frame_equal(relm.audit(table, n_threads=3).cells, found.cells)
+    pd.testing.assert_frame_equal(table, spoilt())
+    for kind, other in ((pl.DataFrame, pl.from_pandas(table)), (pa.Table, pa.table(table))):
+        audit = relm.audit(other)
+        assert isinstance(audit.cells, kind)
+        assert isinstance(audit.columns, kind)
+        assert flags(audit) == WRONG
+
+
+def test_an_audit_pickles(found):
+    again = pickle.loads(pickle.dumps(found))
+    assert (repr(again), flags(again)) == (repr(found), WRONG)
+
+
+def test_an_array_gives_structured_arrays_of_numbers():
+    values = spoilt()[["area", "heating"]].to_numpy(copy=True)
+    values[7, 1] = np.inf
+    values.setflags(write=False)
+    audit = relm.audit(values)
+    assert set(flags(audit)) == {(3, 0), (20, 1), (7, 1)}
+    assert audit.cells["expected"].dtype == float
+
+
+def test_a_wrong_input_is_not_blamed_on_the_chosen_column():
+    assert set(flags(relm.audit(spoilt(), "rent"))) == {(10, "rent")}
+
+
+def test_sound_columns_of_many_shapes_are_left_alone_and_it_says_that_it_cannot_tell():
+    rng, rows = np.random.default_rng(0), 1_000
+    table = pd.DataFrame(
+        {
+            "skewed": rng.lognormal(3, 1.2, rows).round(2),
+            "counts": rng.poisson(0.7, rows),
+            "rain": (rng.exponential(5, rows) * (rng.random(rows) < 0.3)).round(1),
+            "capped": rng.normal(80, 20, rows).clip(max=100).round(),
+            "two humps": rng.normal(rng.choice([10, 30], rows), 1),
+            "rare": rng.random(rows) < 0.01,
+        }
+    )
+    audit = relm.audit(table)
+    assert flags(audit) == {}
+    assert audit.patterns == ()
+    assert audit.columns.sensitivity.max() < 0.1
+    assert "can't tell" in repr(audit)
+
+
+def test_columns_that_cannot_be_judged_say_why():
+    table = flats(200)[["area"]].assign(
+        id=range(200), note=[f"flat {n}" for n in range(200)], same=1, empty=np.nan
+    )
+    table["size"] = table.area.map("{:,.1f} €".format)
+    with pytest.warns(relm.InputWarning, match="'size' is text that looks like numbers"):
+        skipped = relm.audit(table).columns.skipped.tolist()
+    assert skipped == [
+        *("", "it numbers the rows", "it holds names or free text", "it has one value only"),
+        *("it is empty", "it is text that looks like numbers"),
+    ]
+
+
+@pytest.mark.parametrize("rows", [1, 19, 20, 21])
+def test_a_tiny_table_gives_an_answer(rows):
+    audit = relm.audit(flats(rows))
+    assert flags(audit) == {}
+    assert (audit.columns.skipped == "").all() == (rows >= 20)
+
+
+def test_extreme_numbers_are_errors_like_any_other():
+    table = flats(300)[["area", "heating"]] * [1e-9, 1e12]
+    table.loc[5, "area"], table.loc[6, "heating"] = 1e300, -1.7e308
+    assert set(flags(relm.audit(table))) == {(5, "area"), (6, "heating")}
+
+
+def test_a_progress_bar_reaches_its_end(capsys):
+    relm.audit(flats(30), progress=True)
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "error", "message"),
+    [
+        ("sales.csv", {}, TypeError, "not the path 'sales.csv'"),
+        (scipy.sparse.eye(30).tocsr(), {}, TypeError, "dense array"),
+        (flats(0), {}, ValueError, "0 rows"),
+        (flats(30)[["area", "area"]], {}, ValueError, "2 columns named 'area'"),
+        (flats(30), {"columns": ["price"]}, ValueError, "columns has 'price'"),
+        (flats(30), {"columns": []}, ValueError, "columns is empty"),
+        (flats(30), {"n_threads": 0}, ValueError, "n_threads"),
+        (flats(30).assign(tags=[[1]] * 30), {}, TypeError, "'tags'.* holds list"),
+    ],
+)
+def test_bad_input_is_refused_by_name(table, arguments, error, message):
+    with pytest.raises(error, match=message):
+        relm.audit(table, **arguments)
