@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from robustelm._input.treatment import Column
     from robustelm._model.classifier import Classifier
     from robustelm._model.explanation import Explanation
+    from robustelm._model.faults import Fault
     from robustelm._model.labels import LabelSolution
     from robustelm._model.loading import load
     from robustelm._model.model import Model
@@ -61,6 +62,7 @@ __all__ = [
     "Column",
     "ConvergenceWarning",
     "Explanation",
+    "Fault",
     "Health",
     "Hidden",
     "InputWarning",
@@ -105,6 +107,7 @@ _HOMES = {
     "Stream": "_fitting.streams.stream",
     "Column": "_input.treatment",
     "Classifier": "_model.classifier",
+    "Fault": "_model.faults",
     "LabelSolution": "_model.labels",
     "Explanation": "_model.explanation",
     "load": "_model.loading",

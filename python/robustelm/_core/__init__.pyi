@@ -5,6 +5,7 @@ from robustelm._core._cells import *
 from robustelm._core._classify import *
 from robustelm._core._encoding import *
 from robustelm._core._explain import *
+from robustelm._core._faults import *
 from robustelm._core._fit import *
 from robustelm._core._judge import *
 from robustelm._core._memory import *

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from robustelm._fitting.chunks import Source
+from robustelm._fitting.faults import fit_around_faults
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Pass, fit_by_passes
@@ -95,6 +96,13 @@ def needs_passes(data: Data, options: Options, on_disk: bool) -> bool:
 
 def fit_rows(data: Data, options: Options, on_disk: bool = False, progress: bool = False) -> Model:
     """Carry out `fit`."""
+    return fit_around_faults(
+        data, options, lambda rest: fit_as_given(rest, options, on_disk, progress)
+    )
+
+
+def fit_as_given(data: Data, options: Options, on_disk: bool, progress: bool) -> Model:
+    """Fit the rows with no search for faults."""
     options = options.for_inputs(data.require_rows().X)
     way = _fit_by_passes if needs_passes(data, options, on_disk) else fit_in_memory
     return way(data, options, progress)

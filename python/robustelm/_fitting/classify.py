@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from robustelm import _native
+from robustelm._fitting.faults import careless_groups
 from robustelm._fitting.in_memory import Task
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
@@ -16,6 +17,7 @@ from robustelm._input.labels import Labels
 from robustelm._input.reading import expected_width
 from robustelm._model.background import sample_of
 from robustelm._model.classifier import Classifier
+from robustelm._model.faults import Fault
 from robustelm._model.features import Features
 from robustelm._model.head import Head
 from robustelm._model.labels import LabelSolution, class_logits, softmax
@@ -59,7 +61,24 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
         f"classifying {data.rows:,} rows into {classes:,} classes",
         "use fewer rows, classes or nodes",
     )
-    learned, seen, options = Task.of(data, options, classes=classes)
+
+    def roughly(sample: Data, rough: Options) -> Classifier:
+        codes = sample.y[:, 0].astype(np.intp)
+        return _fitted(sample, labels._replace(codes=codes), rough, quiet=True)[0]
+
+    rest, faults = careless_groups(data, options, roughly)
+    return _fitted(rest, labels, options, faults)
+
+
+def _fitted(
+    data: Data,
+    labels: Labels,
+    options: Options,
+    faults: tuple[Fault, ...] = (),
+    quiet: bool = False,
+) -> tuple[Classifier, dict[str, Any]]:
+    classes = len(labels.classes)
+    learned, seen, options = Task.of(data, options, quiet, classes)
     result = _native.core.classify(*seen.for_core(), classes, options.for_core())
     head = None if result["head"] is None else Head(**result["head"])
     sample = sample_of(seen.Z, result["probabilities"])
@@ -73,7 +92,8 @@ def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier
         probabilities = np.empty((data.rows, classes))
         probabilities[present] = result["probabilities"]
         probabilities[~present] = softmax(class_logits(scores))
-    solution = LabelSolution._of(result, probabilities, labels.codes, present, verified_of(data))
+    verified = verified_of(data)
+    solution = LabelSolution._of(result, probabilities, labels.codes, present, verified, faults)
     assert options.dtype is not None
     return Classifier(features, result["coef"], labels.classes, solution, options.dtype), result
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robustelm._fitting.arrays import fit_rows, needs_passes, slices_of
+from robustelm._fitting.arrays import fit_as_given, needs_passes, slices_of
 from robustelm._fitting.classify import classify_rows
+from robustelm._fitting.faults import judge_around_faults
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
@@ -56,7 +57,7 @@ def refits(
             others = data._replace(weights=data.weights_or_ones * ~held_out)
         else:
             others = data.take(np.flatnonzero(~held_out))
-        yield held_out, fit_rows(others, options, on_disk, progress)
+        yield held_out, fit_as_given(others, options, on_disk, progress)
 
 
 def _by_refitting(
@@ -80,10 +81,13 @@ def judge_rows(
     """Carry out `review` for amounts."""
     if data.require_legal(options.missing).has_gaps():
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out
-    if options.has_cells and not needs_passes(data, options, on_disk):
-        judged = _out_of_fold(data, options, coverage, progress)
-    else:
-        judged = _by_refitting(data, options, coverage, on_disk, progress)
+
+    def judge(rest: Data) -> Judgement:
+        if options.has_cells and not needs_passes(rest, options, on_disk):
+            return _out_of_fold(rest, options, coverage, progress)
+        return _by_refitting(rest, options, coverage, on_disk, progress)
+
+    judged = judge_around_faults(data, options, judge)
     if (verified := verified_of(data)) is None:
         return judged
     return judged._replace(probability=np.where(verified, 0.0, judged.probability))
@@ -93,4 +97,5 @@ def doubt_labels(data: Data, labels: Labels, options: Options, progress: bool = 
     """Carry out `review` for labels."""
     solution = classify_rows(data, labels, options, progress).solution
     assert solution.probabilities is not None
-    return Doubts.of(solution.probabilities, labels.codes, solution.confusion, verified_of(data))
+    doubts = Doubts.of(solution.probabilities, labels.codes, solution.confusion, verified_of(data))
+    return doubts.with_faults(solution.faults)

@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm._model.errors import CAUSES
+from robustelm._model.faults import FAULT_CAUSES
 from robustelm._types import Array
 
+# Those of single rows, and then those of faults.
+ALL_CAUSES = tuple(dict.fromkeys((*CAUSES, *FAULT_CAUSES)))
 UNEXPLAINED = CAUSES.index("unexplained")
 
 
@@ -20,7 +23,7 @@ class Judgement(NamedTuple):
     low: Array
     high: Array
     probability: Array  # (rows,): that the target is wrong
-    cause: Array  # (rows,): if it is, the likeliest of CAUSES
+    cause: Array  # (rows,): if it is, the likeliest of ALL_CAUSES
 
     @staticmethod
     def total(causes: Array) -> Array:
@@ -47,7 +50,7 @@ class Judgement(NamedTuple):
 
     def cause_names(self) -> Array:
         """Return each flagged row's cause in words, and no text for the others."""
-        return np.where(self.flagged, np.array(CAUSES)[self.cause], "")
+        return np.where(self.flagged, np.array(ALL_CAUSES)[self.cause], "")
 
     def ranking(self, observed: Array) -> Array:
         """Return the rows' positions, most doubtful first."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from robustelm._input.labels import Labels
 from robustelm._io.state import Versioned
+from robustelm._model.faults import Fault, fault_facts, faults_state, read_faults
 from robustelm._model.review import table_like
 from robustelm._support.public import public
 from robustelm._support.state import Reader, State
@@ -37,6 +38,7 @@ class Doubts(NamedTuple):
 
     probability: Array  # that the label is wrong
     expected: Array  # the likeliest class; for a flagged row, the likeliest of the others
+    careless: Array | None = None  # marks the rows of faulty groups
 
     @classmethod
     def of(
@@ -52,6 +54,13 @@ class Doubts(NamedTuple):
         expected = np.where(wrong > right, joint.argmax(axis=1), probabilities.argmax(axis=1))
         return cls(wrong / (wrong + right), expected)
 
+    def with_faults(self, faults: tuple[Fault, ...]) -> Doubts:
+        """Return the doubts with every row of these faults flagged."""
+        probability, careless = self.probability.copy(), np.zeros(len(self.expected), bool)
+        for fault in faults:
+            probability[fault.rows], careless[fault.rows] = fault.probability, True
+        return Doubts(probability, self.expected, careless)
+
     @property
     def flagged(self) -> Array:
         """Whether each label is more likely wrong than right."""
@@ -62,11 +71,12 @@ class Doubts(NamedTuple):
         classes = labels.classes
         if set(map(type, classes.tolist())) == {str}:  # every frame library reads NumPy's text
             classes = classes.astype(str)
+        cause = CAUSE if self.careless is None else np.where(self.careless, "careless", CAUSE)
         columns = {
             "observed": classes[labels.codes],
             "expected": classes[self.expected],
             "probability": self.probability,
-            "cause": np.where(self.flagged, CAUSE, ""),
+            "cause": np.where(self.flagged, cause, ""),
         }
         return table_like(X, columns, np.argsort(-self.probability, kind="stable"))
 
@@ -119,6 +129,8 @@ class LabelSolution(Versioned):
         Where that is over a half; False for a row of weight 0.
     trace : dict of str to float
         The seconds spent in each step of the fit. It is not saved or pickled.
+    faults : tuple of Fault
+        With ``groups``, those whose labels are careless. All their rows are outliers.
     """
 
     confusion: Array
@@ -131,6 +143,7 @@ class LabelSolution(Versioned):
     outlier_probability: Array | None = None
     outliers: Array | None = None
     trace: dict[str, float] = field(default_factory=dict)
+    faults: tuple[Fault, ...] = ()
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -145,6 +158,7 @@ class LabelSolution(Versioned):
         codes: Array,
         present: Array,
         verified: Array | None = None,
+        faults: tuple[Fault, ...] = (),
     ) -> LabelSolution:
         """Judge the training rows. The core's `result` is of those that are `present`."""
         confusion = result["confusion"]
@@ -154,8 +168,13 @@ class LabelSolution(Versioned):
         counts = np.bincount(cells[present], minlength=size**2).reshape(size, size)
         missed = (doubts.expected != codes)[present & ~flagged]
         totals = counts.astype(np.int64), np.count_nonzero(missed) / max(len(missed), 1)
-        rows = probabilities, doubts.probability, flagged
-        return cls(confusion, result["objective"], *totals, *rows, result["trace"])
+        doubts = doubts.with_faults(faults)
+        rows = (
+            probabilities,
+            doubts.probability,
+            doubts.flagged & (present | (doubts.careless == 1)),
+        )
+        return cls(confusion, result["objective"], *totals, *rows, result["trace"], faults)
 
     @property
     def n_iter(self) -> int:
@@ -173,7 +192,8 @@ class LabelSolution(Versioned):
                 facts[f"- {names[true]} labelled {names[given]}"] = (
                     f"{errors[true, given]:,} (it happens to {rate:.1%} of that class)"
                 )
-        return {**facts, "out-of-fold error": f"{self._error_rate:.1%} of the other rows"}
+        facts["out-of-fold error"] = f"{self._error_rate:.1%} of the other rows"
+        return {**facts, **fault_facts(self.faults)}
 
     def _state(self, with_rows: bool = True) -> State:
         rows = ("probabilities", "outlier_probability", "outliers") if with_rows else ()
@@ -182,6 +202,7 @@ class LabelSolution(Versioned):
             "objective": self.objective,
             "counts": self._counts,
             "error_rate": self._error_rate,
+            "faults": faults_state(self.faults, with_rows),
             **{name: getattr(self, name) for name in rows},
         }
 
@@ -203,6 +224,7 @@ class LabelSolution(Versioned):
             reader.array("probabilities", None, size) if reader.has("probabilities") else None,
             reader.array("outlier_probability", None) if reader.has("outliers") else None,
             reader.array("outliers", None, dtype=bool) if reader.has("outliers") else None,
+            faults=read_faults(reader),
         )
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from robustelm import _native
 from robustelm._input.data import Data
 from robustelm._model.errors import Errors
+from robustelm._model.faults import fault_facts
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
 from robustelm._model.forecast import AnyForecast, forecast_of
@@ -328,7 +329,7 @@ class Model(Fitted):
         solution = self.solution
         tally = solution._verdict.tally
         facts = {"method": str(solution.method), "deviation of noise": figure(solution.scale)}
-        return facts if tally is None else {**facts, **tally.facts()}
+        return {**facts, **(tally.facts() if tally else {}), **fault_facts(solution.faults)}
 
     def __repr__(self) -> str:
         network = self.network

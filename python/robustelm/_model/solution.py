@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robustelm._io.state import Versioned
+from robustelm._model.faults import Fault, faults_state, read_faults
 from robustelm._model.judgement import UNEXPLAINED
 from robustelm._model.verdict import Evidence, Tally, Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import Method, method_from_state, method_state
@@ -41,6 +42,8 @@ class Solution(Versioned):
     trace : dict of str to float
         The seconds spent in each step of the fit. It is not saved or pickled, so that equal fits
         give equal bytes.
+    faults : tuple of Fault
+        With ``groups`` or ``time``, the groups and spells that Auto found wrong as a whole.
     """
 
     coef: Array
@@ -51,6 +54,7 @@ class Solution(Versioned):
     weights: Array | None
     _evidence: Evidence
     trace: dict[str, float] = field(default_factory=dict)
+    faults: tuple[Fault, ...] = ()
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.objective, self.residuals, self.weights):
@@ -73,6 +77,7 @@ class Solution(Versioned):
             "method": method_state(self.method),
             "noise": noise_state(noise),
             "tally": None if tally is None else tally._asdict(),
+            "faults": faults_state(self.faults, with_rows),
         }
         if with_rows:
             state.update(residuals=self.residuals, weights=self.weights, outliers=self.outliers)
@@ -97,6 +102,7 @@ class Solution(Versioned):
             residuals=residuals,
             weights=weights,
             _evidence=Verdict(noise, outliers, tally),
+            faults=read_faults(reader),
         )
 
     @property

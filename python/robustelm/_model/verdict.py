@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from robustelm._model.errors import CAUSES, Errors, Forecast
+from robustelm._model.errors import Errors, Forecast
 from robustelm._model.forecast import ErrorsForecast
-from robustelm._model.judgement import Judgement
+from robustelm._model.judgement import ALL_CAUSES, Judgement
 from robustelm._model.noise import Noise
 from robustelm._support.state import Reader, State
 from robustelm._support.text import figure
@@ -44,15 +44,17 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, rows: int, causes: Array, error: Array | None = None) -> Tally:
         """Count the causes of the flagged rows."""
-        counts = np.bincount(causes, minlength=len(CAUSES)).tolist()
-        return cls(rows, {cause: n for cause, n in zip(CAUSES, counts, strict=True) if n}, error)
+        counts = np.bincount(causes, minlength=len(ALL_CAUSES)).tolist()
+        return cls(
+            rows, {cause: n for cause, n in zip(ALL_CAUSES, counts, strict=True) if n}, error
+        )
 
     @classmethod
     def from_state(cls, reader: Reader) -> Tally:
         """Rebuild a tally from its fields."""
         rows, counts = int(reader.number("rows", 1, 2**62)), reader.part("flagged")
         flagged = {
-            cause: int(counts.number(cause, 0, rows)) for cause in CAUSES if counts.has(cause)
+            cause: int(counts.number(cause, 0, rows)) for cause in ALL_CAUSES if counts.has(cause)
         }
         return cls(
             rows,
