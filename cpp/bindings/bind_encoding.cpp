@@ -1,18 +1,11 @@
-#include "bindings/convert.hpp"
-#include "data/encoding.hpp"
-#include "data/encoding_levels.hpp"
+#include "bindings/encoding_rows.hpp"
+#include "data/folds.hpp"
+#include "encoding/terms.hpp"
 
 namespace robustelm::bindings {
 namespace {
 
 using LevelCodes = py::array_t<std::int64_t, kPlainArray>;
-using SmallCodes = py::array_t<std::uint8_t, kPlainArray>;
-
-template <class Array>
-bool all_within(const Array& array, double low, double high) {
-  return std::all_of(array.data(), array.data() + array.size(),
-                     [&](double value) { return value >= low && value <= high; });
-}
 
 Eigen::Map<const Vector> view_values(const Doubles& array) { return {array.data(), array.size()}; }
 
@@ -44,44 +37,27 @@ py::array fingerprints(py::handle X, std::uint64_t salt, int threads) {
   return py::array_t<std::uint64_t>(inputs.rows, keys.data());
 }
 
-py::tuple folds_of_rows(py::handle X, py::handle y, const Doubles& weights, Index most_levels,
-                        int threads) {
+py::tuple folds_of_rows(py::handle X, py::handle y, const Doubles& weights, int threads) {
   const Inputs inputs = to_inputs(X), targets = to_inputs(y);
   require(targets.rows == inputs.rows && weights.size() == inputs.rows,
           "X, y and the weights don't match");
   RowFolds dealt = without_gil(
       threads,
       [&, row_weights = view_values(weights)](const Runtime& runtime) {
-        return deal_folds(runtime, inputs, targets, row_weights, most_levels);
+        return deal_folds(runtime, inputs, targets, row_weights);
       },
       30.0 * inputs.rows * inputs.columns);
   return py::make_tuple(SmallCodes(inputs.rows, dealt.folds.data()),
-                        to_array(std::move(dealt.weights)));
-}
-
-py::array centres_of_levels(const LevelCodes& codes, Index levels, const SmallCodes& folds,
-                            const Doubles& places, const Doubles& weights, int threads) {
-  const LevelRows rows{codes.size(), levels,        codes.data(),
-                       folds.data(), places.data(), weights.data()};
-  require(levels > 0 && folds.size() == rows.rows && places.size() == rows.rows &&
-              weights.size() == rows.rows && all_within(codes, 0, levels - 1) &&
-              all_within(folds, 0, kFolds - 1) && all_within(places, 0, kTargetBins - 1) &&
-              all_within(weights, 0, kInfinity),
-          "the levels, folds, targets and weights don't match");
-  return to_array(without_gil(
-      threads, [&](const Runtime& runtime) { return level_centres(runtime, rows); },
-      3e4 * levels + 30.0 * rows.rows));
+                        to_array(std::move(dealt.weights)), dealt.separate);
 }
 
 }  // namespace
 
 void bind_encoding(py::module_& module) {
   module.attr("encoding_folds") = kFolds;
-  module.attr("target_bins") = kTargetBins;
   module.def("encode", encode);
   module.def("fingerprints", fingerprints);
   module.def("deal_folds", folds_of_rows);
-  module.def("level_centres", centres_of_levels);
 }
 
 }  // namespace robustelm::bindings

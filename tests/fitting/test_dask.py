@@ -90,8 +90,10 @@ def test_dataframes_with_weights_and_a_filter():
     assert model.feature_names == tuple(columns)
     predicted = robustelm.dask.predict(model, frame[columns]).compute()
     pd.testing.assert_series_equal(predicted, pd.Series(model.predict(table[columns]), table.index))
-    with pytest.raises(ValueError, match="wrong order"):
-        robustelm.dask.predict(model, frame[columns[::-1]])
+    by_name = robustelm.dask.predict(model, frame[["w", *columns[::-1]]])
+    pd.testing.assert_series_equal(by_name.compute(), predicted)
+    with pytest.raises(ValueError, match="columns differ"):
+        robustelm.dask.predict(model, frame[columns[1:]])
 
 
 @pytest.mark.parametrize("outputs", [1, 2])

@@ -75,9 +75,10 @@ def test_levels_get_a_profile_only_if_their_rows_differ():
     frame, _, y = grouped()
     assert encoded(frame, y).encoding.width == 4
     places = np.random.default_rng(1).random(LEVELS)[frame.shop.cat.codes]
-    Z = encoded(frame.assign(x=np.exp(9 * places + frame.x)), y).rows.Z
-    assert Z.shape[1] == 5
-    assert correlation(Z[:, -1], places) > 0.97
+    site = np.exp(9 * places + np.random.default_rng(2).normal(size=len(y)))
+    Z = encoded(frame.assign(site=site), y).rows.Z
+    assert Z.shape[1] == 6
+    assert correlation(Z[:, -2], places) > 0.97
 
 
 def test_folds_are_even_and_keep_copies_together():

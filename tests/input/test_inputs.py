@@ -121,8 +121,9 @@ def test_column_names_are_checked():
     model = relm.fit(frame, y, RIDGE)
     assert (model.n_features, model.feature_names) == (3, ("a", "b", "c"))
     np.testing.assert_array_equal(model.predict(frame), model.predict(X))
-    with pytest.raises(ValueError, match="wrong order"):
-        model.predict(frame[["b", "a", "c"]])
+    np.testing.assert_array_equal(model.predict(frame[["b", "a", "c"]]), model.predict(X))
+    with pytest.raises(ValueError, match="there are 4, not 3"):
+        model.predict(frame[["a", "b", "c", "a"]])
     with pytest.raises(ValueError, match=r"missing \['c'\], unexpected \['d'\]"):
         model.transform(frame.rename(columns={"c": "d"}))
     with pytest.raises(ValueError, match=r"missing \['a', 'b', 'c'\]"):

@@ -72,13 +72,12 @@ def test_nested_and_binary_columns_are_refused_in_any_library(library, value):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (FRAME[FRAME.columns[::-1]], "wrong order: column 0 is 'wait', not 'area'"),
         (FRAME.rename(columns={"new": "old"}), r"missing \['new'\], unexpected \['old'\]"),
         (FRAME.drop(columns="shop"), r"missing \['shop'\]"),
         (FRAME.assign(area="7"), "'area' holds text, such as '7', but was numbers"),
         (FRAME.assign(shop=3), "'shop' holds numbers, such as 3.0, but was text"),
         (FRAME.assign(grade="10"), "'grade' holds text, such as '10', but was numbered"),
-        (FRAME.assign(sold="2021-01-01"), "'sold' holds text, such as '2021-01-01', but was dates"),
+        (FRAME.assign(sold="01/02/2021"), "'sold' holds text, such as '01/02/2021', but was dates"),
         (FRAME.assign(sold=FRAME.wait), "'sold' holds durations but was dates"),
         (FRAME.assign(rooms=FRAME.sold), "'rooms' holds dates but was numbers"),
         BAD_TABLES["infinity"],
@@ -96,24 +95,24 @@ def test_rows_unlike_the_fitted_ones_are_refused(model, library, table, message)
     [[0, 1], [2.5, 7], pd.MultiIndex.from_tuples([("a", 1), ("a", 2)]), ["a" * 10**5, "b" * 10**5]],
     ids=["integers", "floats", "tuples", "long"],
 )
-def test_labels_of_any_type_must_keep_their_order(labels, tmp_path):
+def test_labels_of_any_type_find_their_columns(labels, tmp_path):
     frame = FRAME[["area", "rooms"]].set_axis(labels, axis=1)
     fit(frame, Y).save(tmp_path / "model")
     model = relm.load(tmp_path / "model")
     np.testing.assert_allclose(model.predict(frame.iloc[0].to_dict()), model.predict(frame[:1]))
-    with refused("wrong order"):
-        model.predict(frame.iloc[:, ::-1])
+    np.testing.assert_allclose(model.predict(frame.iloc[:, ::-1]), model.predict(frame))
+    with refused("missing"):
+        model.predict(frame.iloc[:, 1:])
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ({**ROW, "extra": 1}, r"unexpected \['extra'\]"),
         ({"area": 1}, r"missing \['colour', "),
         ({**ROW, "area": "1,5"}, "'area' holds text, such as '1,5', but was numbers"),
         ({**ROW, "shop": 3}, "'shop' holds numbers, such as 3, but was text"),
         ({**ROW, "grade": "10"}, "'grade' holds text, such as '10', but was numbered"),
-        ({**ROW, "sold": "2021-01-01"}, "'sold' holds text"),
+        ({**ROW, "sold": "1 May"}, "'sold' holds text"),
         ({**ROW, "sold": pd.Timestamp(0, tz="UTC")}, "'sold' holds dates with a time zone"),
         ({**ROW, "area": [1.0, 2.0]}, "a dict is one row, but its column 'area' holds list"),
         ({**ROW, "area": np.inf}, "infinity at row 0, column 'area'"),

@@ -87,8 +87,8 @@ def test_bad_arguments_are_refused(model):
         model.review(FRAME, Y, coverage=90)
     with pytest.raises(ValueError, match="y has 2 outputs"):
         model.review(FRAME, np.column_stack([Y, Y]))
-    with pytest.raises(ValueError, match="wrong order"):
-        model.review(FRAME[FRAME.columns[::-1]], Y)
+    with pytest.raises(ValueError, match="columns differ"):
+        model.review(FRAME[FRAME.columns[1:]], Y)
     with pytest.raises(ValueError, match="index is X's in another order"):
         model.review(FRAME, pd.Series(Y)[::-1])
     with pytest.raises(ValueError, match="at least two different rows"):

@@ -15,7 +15,7 @@ from robustelm._input.arrays import column_label, is_sparse
 from robustelm._input.disguises import disguise_warning
 from robustelm._input.frame import Frame, as_frame
 from robustelm._input.reading import is_row, read
-from robustelm._input.row_numbers import _counts_rows
+from robustelm._input.row_numbers import counts_rows
 from robustelm._input.values import DATES, DURATIONS, NUMBERED, NUMBERS, TEXT, ZONED_DATES
 from robustelm._support.text import excerpt, shortened
 from robustelm._types import Array, Table
@@ -82,7 +82,7 @@ class Sheet:
         if known.min() == known.max():
             return "it has one value only"
         if not levels:
-            counting = kind == NUMBERS and _counts_rows(known, self.names[at])
+            counting = kind == NUMBERS and counts_rows(known, self.names[at])
             return COUNTER if counting else ""
         counts = np.bincount(known.astype(np.intp), minlength=len(levels))
         warning = disguise_warning(levels, counts) if kind == TEXT else ""

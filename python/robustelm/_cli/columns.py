@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robustelm._input.disguises import _DISGUISES, _looks_like
+from robustelm._input.disguises import looks_like
 from robustelm._support.text import excerpt
 
 _MOSTLY = 0.8  # a column with fewer numbers or dates than this is text
@@ -105,7 +105,7 @@ def _date_readings(column: _Column) -> dict[str, pd.Series]:
     """Return the dates that the values are in each order, and NaT where they are none."""
     text = column.text.where(
         [
-            _looks_like(_DISGUISES["dates"][0], each) or not own
+            looks_like("dates", each) or not own
             for each, own in zip(column.text, column.is_text, strict=True)
         ]
     )

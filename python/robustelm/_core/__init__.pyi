@@ -8,9 +8,11 @@ from robustelm._core._explain import *
 from robustelm._core._faults import *
 from robustelm._core._fit import *
 from robustelm._core._judge import *
+from robustelm._core._levels import *
 from robustelm._core._memory import *
 from robustelm._core._noise import *
 from robustelm._core._passes import *
 from robustelm._core._predict import *
 from robustelm._core._runtime import *
 from robustelm._core._search import *
+from robustelm._core._words import *

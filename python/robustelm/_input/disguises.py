@@ -27,21 +27,22 @@ _DISGUISES = {
 }
 
 
-def _looks_like(pattern: str, value: str) -> bool:
-    return bool(re.fullmatch(pattern, value[:64].strip(), re.I))
+def looks_like(kind: str, value: str) -> bool:
+    """Return whether a text looks like one of the "dates" or the "numbers"."""
+    return bool(re.fullmatch(_DISGUISES[kind][0], value[:64].strip(), re.I))
 
 
 def disguise_warning(levels: Sequence[str], counts: Array) -> str:
     """Return a warning if most of a text column's values look like numbers or dates."""
     by_count = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     common = [levels[code] for code in by_count[:_MOST_INSPECTED]]
-    for kind, (pattern, remedy) in _DISGUISES.items():
-        like = [value for value in common if _looks_like(pattern, value)]
+    for kind, (_, remedy) in _DISGUISES.items():
+        like = [value for value in common if looks_like(kind, value)]
         if 2 * len(like) > len(common):
             # Quote what most likely kept the column from being read: a separator, or a placeholder.
             example = max(like, key=lambda value: len(re.findall(r"[^\d.+-]", value)))
             others = (levels[code] for code in by_count[:_MOST_SEARCHED])
-            odd = next((value for value in others if not _looks_like(pattern, value)), None)
+            odd = next((value for value in others if not looks_like(kind, value)), None)
             return (
                 f"is text that looks like {kind}, such as {excerpt(example)}"
                 + ("" if odd is None else f", beside values such as {excerpt(odd)}")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +19,14 @@ from robustelm._input.arrays import (
 from robustelm._input.data import Data
 from robustelm._input.encoded import Encoded
 from robustelm._input.frame import Frame, as_frame
+from robustelm._input.horizon import Horizon
 from robustelm._input.levels import LevelIndex
+from robustelm._input.lexicon import Lexicon, Texts
+from robustelm._input.libraries import frame_columns, frame_labels
 from robustelm._input.reading import (
+    fitted_positions,
+    gaps_by_column,
+    is_frame,
     is_row,
     numbers_of,
     read,
@@ -26,9 +34,10 @@ from robustelm._input.reading import (
     require_values,
 )
 from robustelm._input.row import RowReader
-from robustelm._input.terms import Terms
-from robustelm._input.treatment import LEFT_OUT, NUMBER, Column, Treatment
-from robustelm._input.values import NUMBERS
+from robustelm._input.terms import Step, Terms
+from robustelm._input.treatment import LEFT_OUT, NUMBER, WORDS, Column, Treatment
+from robustelm._input.unknown import Unknown
+from robustelm._input.values import CATEGORIES, NUMBERS, TEXT
 from robustelm._support.lazy import lazy
 from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt
@@ -51,6 +60,7 @@ class Encoding:
     treatments: dict[int, Treatment] = field(default_factory=dict)  # of all but complete numbers
     terms: Terms | None = None  # None if Z is always X
     levels: tuple[int, ...] = ()  # the number in each code column; those come last in Z
+    lexicons: dict[int, Lexicon] = field(default_factory=dict)  # of the columns whose words count
 
     @classmethod
     def identity(cls, n_columns: int, names: Names = None) -> Encoding:
@@ -102,8 +112,16 @@ class Encoding:
         return replace(self, takes_missing=False)
 
     def require_columns(self, count: int, names: Names) -> None:
-        """Raise unless the columns are the fitted ones."""
-        require_columns(count, names, self.n_columns, self.names)
+        """Raise unless the fitted columns are among these."""
+        if fitted_positions(names, self.names) is None:
+            require_columns(count, names, self.n_columns, self.names)
+
+    def fitted_columns(self, X: Table) -> Table:
+        """Return a frame or a dict without its other columns, which may hold anything."""
+        if is_row(X):
+            return self._row_reader.fitted(X)
+        chosen = fitted_positions(frame_labels(X), self.names) if is_frame(X) else None
+        return X if chosen is None else frame_columns(X, chosen)
 
     def apply(self, X: Table, threads: int = 0) -> CoreInputs:
         """Check and encode anything that a caller may pass as X."""
@@ -114,9 +132,25 @@ class Encoding:
             ready = (X.dtype is FLOAT64 or X.dtype is FLOAT32) and X.flags.aligned
             return X if ready else for_core(as_matrix(X))
         if is_row(X):
-            row = self._row_reader.read(X)
-            return row if self.terms is None else self.terms.apply(row, threads)
-        return self._apply_table(X, *read(X), threads)
+            return self._apply_row(self._row_reader.fitted(X), threads)
+        return self._apply_table(X, *read(self.fitted_columns(X)), threads)
+
+    def _apply_row(self, row: Mapping[str, Any], threads: int) -> Array:
+        numbers = self._row_reader.read(row)
+        if self.terms is None:
+            return numbers
+        Z: Array = self.terms.apply(numbers, threads)
+        for at, lexicon in self.lexicons.items():
+            is_unseen = at in self._indexes and numbers[0, at] == self._indexes[at].unseen
+            scores = lexicon.scores((self._row_reader.text(row, at),), threads)
+            self._write_scores(Z, at, scores, slice(int(is_unseen)))
+        return Z
+
+    def _write_scores(self, Z: Array, at: int, scores: Array, unseen: Array | slice) -> None:
+        own, lent = self.word_terms[at]
+        Z[:, own] = scores
+        if lent.size:
+            Z[unseen, lent[0] : lent[-1] + 1] += scores[unseen] @ self.lexicons[at].loadings
 
     def apply_data(self, X: Table, data: Data, threads: int = 0) -> CoreInputs:
         """Do the same without reading X again, when `data` has been made from it."""
@@ -142,16 +176,21 @@ class Encoding:
 
         A fit's own rows are encoded `quiet`ly: a part of them may well have only new levels.
         """
-        self.require_columns(matrix.shape[1], names)
-        names = self.names or names
-        if isinstance(matrix, Frame) or not self.is_numeric:
-            matrix = self._as_fitted(as_frame(matrix), names)
-        complete = require_values(matrix, names, self.takes_missing, ignored=self._left_out)
+        matrix, names = self._as_fitted(matrix, names), self.names or names
+        complete = require_values(matrix, names, self.takes_missing, ignored=self._optional)
         if self.terms is None or (complete and self.is_identity):
             return numbers_of(matrix)
         return self.apply_unchecked(matrix, threads, quiet)
 
-    def _as_fitted(self, frame: Frame, names: Names) -> Frame:
+    def _as_fitted(self, matrix: Table, names: Names) -> Table:
+        """Return the fitted columns, in their order and of their kinds."""
+        if (chosen := fitted_positions(names, self.names)) is None:
+            require_columns(matrix.shape[1], names, self.n_columns, self.names)
+        else:
+            matrix = matrix.of_columns(chosen) if isinstance(matrix, Frame) else matrix[:, chosen]
+        if self.is_numeric and not isinstance(matrix, Frame):
+            return matrix
+        frame, names = as_frame(matrix), self.names or names
         # Polars and Parquet have no categories of dates or durations, and give them as plain ones.
         plain = [
             at for at, known in self._indexes.items() if frame.kinds[at] in known.kinds - {NUMBERS}
@@ -160,6 +199,8 @@ class Encoding:
 
     def _warn_if_no_level_is_known(self, frame: Frame, positions: dict[int, Array]) -> None:
         for at, found in positions.items():
+            if at in self.lexicons or self.treatments[at].unmet > 0.5:  # new levels are expected
+                continue
             known, values = found < self._indexes[at].unseen, frame.values[:, at]
             if known.all() or np.count_nonzero(~np.isnan(values)) < _FEWEST_ROWS_TO_WARN_OF:
                 continue
@@ -177,23 +218,83 @@ class Encoding:
     def apply_unchecked(self, matrix: Table, threads: int, quiet: bool = True) -> Table:
         """Encode rows that are known to be legal, and of the fitted kinds."""
         assert self.terms is not None
-        positions = {
-            at: np.fromiter(map(known.position, matrix.levels[at]), np.intp)
-            for at, known in self._indexes.items()
-        }
+        positions = self._positions(matrix)
         if not quiet:
             self._warn_if_no_level_is_known(matrix, positions)
-        return self.terms.for_levels(positions).apply(numbers_of(matrix), threads)
+        Z = self.terms.for_levels(positions).apply(numbers_of(matrix), threads)
+        for at, lexicon in self.lexicons.items():
+            distinct, codes = Texts.of(matrix, at, self.names)
+            unseen = self._is_unseen(matrix, at, positions[at]) if at in positions else slice(0)
+            self._write_scores(Z, at, lexicon.scores(distinct, threads)[codes], unseen)
+        return Z
+
+    def _positions(self, frame: Frame) -> dict[int, Array]:
+        """Return where each column's levels are among the fitted ones."""
+        return {
+            at: np.fromiter(map(known.position, frame.levels[at]), np.intp)
+            for at, known in self._indexes.items()
+        }
+
+    def _is_unseen(self, frame: Frame, at: int, positions: Array) -> Array:
+        return np.asarray(np.append(positions == self._indexes[at].unseen, False)[frame.codes(at)])
+
+    def unknown(self, X: Table) -> Unknown:
+        """Return what is new to the model in rows that `apply` has taken."""
+        if self.terms is None or (self.is_identity and not self.takes_missing):
+            return Unknown({}, {})
+        if is_row(X):
+            numbers = self._row_reader.read(self._row_reader.fitted(X))
+            unseen = {at: numbers[:, at] == each.unseen for at, each in self._indexes.items()}
+        else:
+            matrix = self._as_fitted(*read(self.fitted_columns(X)))
+            numbers, positions = numbers_of(matrix), self._positions(matrix)
+            unseen = {at: self._is_unseen(matrix, at, each) for at, each in positions.items()}
+        lacking = {at: (1 - self.treatments[at].unmet) * rows for at, rows in unseen.items()}
+        for at, rows in gaps_by_column(numbers).items():
+            if at not in self._had_gaps:
+                lacking[at] = lacking.get(at, 0.0) + rows
+        beyond = {at: each.beyond(numbers[:, at]) for at, each in self._horizons.items()}
+        return Unknown(
+            *({at: a for at, a in each.items() if a.any()} for each in (lacking, beyond))
+        )
+
+    @lazy
+    def _had_gaps(self) -> frozenset[int]:
+        """The columns in which a gap is nothing new."""
+        assert self.terms is not None
+        marked = self.terms.sources[self.terms.steps == Step.CONSTANT].tolist()
+        learned = (at for at in self._indexes if self.treatments[at].had_gaps)
+        return frozenset([*marked, *learned, *np.flatnonzero(self._optional).tolist()])
+
+    @lazy
+    def _horizons(self) -> dict[int, Horizon]:
+        assert self.terms is not None
+        return {
+            int(self.terms.sources[term]): Horizon(*self.terms.horizon_of(term).tolist())
+            for term in np.flatnonzero(self.terms.steps == Step.TREND).tolist()
+        }
+
+    @lazy
+    def word_terms(self) -> dict[int, tuple[Array, Array]]:
+        """For each lexicon, the places in Z of its scores, and of what its loadings add to."""
+        assert self.terms is not None
+        return {
+            at: (
+                self.terms.of_column(at, Step.WORDS),
+                self.terms.of_column(at, Step.LOOKUP)[: lexicon.loadings.shape[1]],
+            )
+            for at, lexicon in self.lexicons.items()
+        }
 
     @lazy
     def _unchecked_shape(self) -> tuple[int] | None:
         return (self.n_columns,) if self.is_identity and not self.takes_missing else None
 
     @lazy
-    def _left_out(self) -> Array:
-        left_out = np.zeros(self.n_columns, bool)
-        left_out[[at for at, each in self.treatments.items() if each.role == LEFT_OUT]] = True
-        return left_out
+    def _optional(self) -> Array:
+        """Whether each column may always be missing."""
+        roles = (self.treatments.get(at, _AS_IT_IS).role for at in range(self.n_columns))
+        return np.array([role in (WORDS, LEFT_OUT) for role in roles])
 
     @lazy
     def _indexes(self) -> dict[int, LevelIndex]:
@@ -205,7 +306,8 @@ class Encoding:
 
     @lazy
     def _row_reader(self) -> RowReader:
-        return RowReader(self.names, self.kinds, self._indexes, self.takes_missing)
+        free_text = frozenset(self.lexicons) - frozenset(self._indexes)
+        return RowReader(self.names, self.kinds, self._indexes, free_text, self.takes_missing)
 
     def state(self) -> State:
         """Return what is saved."""
@@ -217,6 +319,7 @@ class Encoding:
             "treatments": [{"column": at, **each.state()} for at, each in self.treatments.items()],
             "terms": None if self.terms is None else self.terms._asdict(),
             "levels": list(self.levels),
+            "lexicons": [{"column": at, **each.state()} for at, each in self.lexicons.items()],
         }
 
     @classmethod
@@ -229,7 +332,7 @@ class Encoding:
         treatments = {part.field("column", int): Treatment.from_state(part) for part in parts}
         reader.require(all(0 <= at < count for at in treatments), "treatments")
         takes_missing, levels = reader.field("takes_missing", bool), reader.items("levels", int)
-        terms = None
+        terms, lexicons = None, {}
         if treatments or takes_missing or levels or reader.has("terms"):
             sizes = {at: len(each.levels) for at, each in treatments.items() if each.has_lookups}
             terms = Terms.from_state(reader.part("terms"), count, sizes)
@@ -237,5 +340,22 @@ class Encoding:
             reader.require(len({*terms.sources.tolist(), *treatments}) == count, "columns")
             reader.require(treatments or len(terms.sources) == count, "terms")
             reader.require(terms.end_in_codes(levels, sizes), "levels")
+            lexicons = _lexicons_from(reader, terms, treatments)
         has_text_names = reader.field("has_text_names", bool)
-        return cls(count, names, has_text_names, takes_missing, treatments, terms, tuple(levels))
+        return cls(
+            count, names, has_text_names, takes_missing, treatments, terms, tuple(levels), lexicons
+        )
+
+
+def _lexicons_from(
+    reader: Reader, terms: Terms, treatments: dict[int, Treatment]
+) -> dict[int, Lexicon]:
+    lexicons = {}
+    for part in reader.parts("lexicons") if reader.has("lexicons") else ():
+        at = part.field("column", int)
+        part.require(at in treatments and treatments[at].kind in (TEXT, CATEGORIES), "column")
+        counts = (len(terms.of_column(at, step)) for step in (Step.WORDS, Step.LOOKUP))
+        lexicons[at] = Lexicon.from_state(part, *counts)
+    scored = set(terms.sources[terms.steps == Step.WORDS].tolist())
+    reader.require(scored == set(lexicons), "lexicons", "are not those of the terms")
+    return lexicons

@@ -11,7 +11,16 @@ import numpy as np
 from robustelm._input.arrays import Names, column_label, is_sparse
 from robustelm._input.levels import LevelIndex, level_of, quantity_key, quantity_of, with_key
 from robustelm._input.raw_column import RawColumn, pick
-from robustelm._input.values import CATEGORIES, EXACT_INTEGERS, NUMBERED, NUMBERS, TEXT
+from robustelm._input.values import (
+    CATEGORIES,
+    DATES,
+    EXACT_INTEGERS,
+    NUMBERED,
+    NUMBERS,
+    TEXT,
+    ZONED_DATES,
+    read_iso_date,
+)
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT64, Array, Table
 
@@ -47,6 +56,10 @@ class Frame:
     def copy(self) -> Frame:
         """Return rows that share no memory with these."""
         return self.with_values(self.values.copy())._without_unused_levels()
+
+    def of_columns(self, chosen: Sequence[int]) -> Frame:
+        """Return some of the columns."""
+        return Frame.of([self.column(at) for at in chosen])
 
     def with_values(self, values: Array) -> Frame:
         """Return other rows of the same columns."""
@@ -111,12 +124,18 @@ class Frame:
                 )
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
             return RawColumn(kind, codes, tuple(map(level_of, distinct.tolist())))
-        quantities = [quantity_of(level) or ("", 0.0) for level in levels]
-        if {each for each, _ in quantities} == {kind}:
-            return RawColumn(kind, pick([number for _, number in quantities], self.codes(at)))
-        first = float(values[np.argmax(present)])
-        example = excerpt(levels[int(first)] if levels else first)
-        raise wrong_kind(at, names, own, kind, example if levels or own == NUMBERS else None)
+        if not levels:
+            example = excerpt(float(values[np.argmax(present)])) if own == NUMBERS else None
+            raise wrong_kind(at, names, own, kind, example)
+        codes, numbers = self.codes(at), np.zeros(len(levels))
+        for code in np.unique(codes[present]).tolist():
+            found, number = quantity_of(levels[code]) or (own, 0.0)
+            if found in (TEXT, CATEGORIES) and kind in (DATES, ZONED_DATES):
+                found, number = read_iso_date(levels[code])
+            if found != kind:
+                raise wrong_kind(at, names, found, kind, excerpt(levels[code]))
+            numbers[code] = number
+        return RawColumn(kind, pick(numbers, codes))
 
     @staticmethod
     def join(parts: Sequence[Table], names: Names) -> Frame:
@@ -138,7 +157,11 @@ def as_frame(matrix: Table) -> Frame:
 def wrong_kind(at: int, names: Names, found: str, fitted: str, example: str | None) -> TypeError:
     """Return the error for a column that is of another kind than it was."""
     such = "" if example is None else f", such as {example},"
-    return _WrongKind(f"X's {column_label(at, names)} holds {found}{such} but was {fitted} before")
+    is_date = found == TEXT and fitted in (DATES, ZONED_DATES)
+    return _WrongKind(
+        f"X's {column_label(at, names)} holds {found}{such} but was {fitted} before"
+        + "; text for a date must be in ISO 8601, such as '2024-03-09'" * is_date
+    )
 
 
 class _WrongKind(TypeError, ValueError):

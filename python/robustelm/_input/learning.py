@@ -9,7 +9,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.arrays import column_label, for_core, is_sparse
-from robustelm._input.categories import category_terms
+from robustelm._input.categories import IDENTIFIERS, category_terms
 from robustelm._input.data import Data
 from robustelm._input.encoded import Encoded
 from robustelm._input.encoding import Encoding
@@ -21,6 +21,8 @@ from robustelm._input.terms import Step, Term, Terms
 from robustelm._input.training import Training
 from robustelm._input.treatment import Outcome
 from robustelm._input.values import NUMBERS
+from robustelm._input.words import with_words
+from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, Array, Missing, Table
 from robustelm._warnings import InputWarning, warn
 
@@ -55,8 +57,9 @@ class Learned(NamedTuple):
 
     encoding: Encoding
     rows: Encoded  # out of fold
-    folds: Array | None  # if there are code columns, whose fit must use the same
+    folds: Array | None  # if the targets taught the encoding, or there are codes; a fit uses these
     from_target: tuple[int, ...] = ()  # the columns of Z that come from the target
+    separate: bool | None = None  # with the folds: whether equal rows are separate observations
 
     def replay(self, raw: Data) -> Replay:
         """Return what encodes these `raw` rows as they are here, and any others as new ones."""
@@ -72,12 +75,23 @@ def _outcomes(training: Training, cells: bool) -> list[Outcome]:
     X = training.data.X
     kinds = X.kinds if isinstance(X, Frame) else (NUMBERS,) * X.shape[1]
     columns = columns_of(numbers_of(X))
-    return [
+    outcomes = [
         category_terms(at, training, cells)
         if isinstance(X, Frame) and X.levels[at] and not np.isnan(columns[:, at]).all()
         else quantity_terms(at, kind, column_at(columns, at), training)
         for at, kind in enumerate(kinds)
     ]
+    return with_words(outcomes, training)
+
+
+def _warning(at: int, outcome: Outcome, training: Training) -> str:
+    if outcome.treatment is None or outcome.treatment.reason != IDENTIFIERS:
+        return outcome.warning
+    if outcome.warning:
+        return f"{outcome.warning}. It is left out"
+    codes = training.codes[at][training.rows]
+    example = training.data.X.levels[at][codes[codes >= 0].min()]
+    return f"is left out: {IDENTIFIERS} ({excerpt(example)})"
 
 
 def _has_no_values(X: Table, outcomes: list[Outcome]) -> bool:
@@ -95,6 +109,7 @@ def _with_outcomes(encoding: Encoding, outcomes: list[Outcome]) -> Encoding:
         treatments={at: each.treatment for at, each in enumerate(outcomes) if each.treatment},
         terms=Terms.of(terms + codes),
         levels=tuple(each.codes for each in outcomes if each.code is not None),
+        lexicons={at: each.lexicon for at, each in enumerate(outcomes) if each.lexicon},
     )
 
 
@@ -123,14 +138,14 @@ def learn_encoding(
     if not quiet:
         warn_of_row_numbers(X, data.names)
     encoding = Encoding.identity(X.shape[1], data.names)
-    if complete and missing != "allow" and not isinstance(X, Frame):
+    training = Training(data, classes, threads)
+    if complete and missing != "allow" and not isinstance(X, Frame) and training.named[1] is None:
         return Learned(encoding, Encoded.as_they_are(data), None)
 
-    training = Training(data, classes, threads)
     outcomes = _outcomes(training, cells)
     for at, outcome in enumerate(outcomes):
-        if outcome.warning and not quiet:
-            warn(f"X's {column_label(at, data.names)} {outcome.warning}", InputWarning)
+        if not quiet and (warning := _warning(at, outcome, training)):
+            warn(f"X's {column_label(at, data.names)} {warning}", InputWarning)
     if not quiet and _has_no_values(X, outcomes):
         warn("every value of X is missing, so the model predicts a constant", InputWarning)
     deleted = data.weights is not None and not data.weights.all()
@@ -139,12 +154,17 @@ def learn_encoding(
     if complete and encoding.is_identity:
         return Learned(encoding, Encoded.as_they_are(data), None)
 
-    Z, learned, start = encoding.apply_unchecked(X, threads), [], 0
-    for outcome in outcomes:
-        for column, values in enumerate(outcome.out_of_fold, start):
-            Z[:, column] = values
+    Z, learned = replace(encoding, lexicons={}).apply_unchecked(X, threads), []
+    for column, term in enumerate(term for outcome in outcomes for term in outcome.terms):
+        if term.left_out.size:
+            Z[:, column] = term.left_out
             learned.append(column)
-        start += len(outcome.terms)
-    folds = training.folds if encoding.levels else None
+    folds = training.folds if encoding.levels or learned else None
     Z = Z.astype(FLOAT32) if X.dtype.char == "f" else Z
-    return Learned(encoding, Encoded.of(data, Z), folds, tuple(learned))
+    return Learned(
+        encoding,
+        Encoded.of(data, Z),
+        folds,
+        tuple(learned),
+        None if folds is None else training.separate,
+    )

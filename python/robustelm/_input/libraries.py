@@ -123,6 +123,23 @@ def as_narwhals(frame: Table) -> Any:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def frame_labels(frame: Table) -> Names:
+    """Return the column labels of an eager frame of a known library, and else None."""
+    if hasattr(frame, "iloc"):
+        return None if hasattr(type(frame), "compute") else tuple(frame.columns.tolist())
+    known = as_narwhals(frame)
+    return None if known is None else tuple(known.columns)
+
+
+def frame_columns(frame: Table, chosen: list[int]) -> Table:
+    """Return some columns of such a frame, without reading any."""
+    return (
+        frame.iloc[:, chosen]
+        if hasattr(frame, "iloc")
+        else as_narwhals(frame)[:, chosen].to_native()
+    )
+
+
 def read_frame(frame: Table, name: str) -> tuple[Table, Names]:
     """Return a frame as a matrix or a `Frame`, and its column labels."""
     if hasattr(type(frame), "collect") or hasattr(type(frame), "compute"):

@@ -21,11 +21,11 @@ def profile_tables(codes: Array, count: int, training: Training) -> list[Array]:
 
     The last level stands for an unseen one, and lies at the centre.
     """
-    rows, ranks = training.ranked_numbers
-    if not len(ranks):
+    study = training.study()
+    if not len(ranks := study.ranked_numbers):
         return []
-    codes = codes[rows]
-    weights = np.where(codes == count - 1, 0, training.weights[rows])
+    codes = codes[study.rows]
+    weights = np.where(codes == count - 1, 0, study.weights)
     totals, squares = np.bincount(codes, weights, count), np.bincount(codes, weights**2, count)
     present = squares > 0
     sizes = totals[present] ** 2 / squares[present]  # Kish's effective number of rows

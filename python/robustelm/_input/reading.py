@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -107,6 +108,17 @@ def has_gaps(matrix: Table) -> bool:
     return not is_finite(numbers) and bool(np.isnan(stored).any())
 
 
+def gaps_by_column(numbers: Table) -> dict[int, Array]:
+    """Return which rows are missing in each column of a matrix that has any gaps."""
+    if is_finite(numbers):
+        return {}
+    if is_sparse(numbers):
+        columns = np.unique(numbers.indices[np.isnan(numbers.data)])
+        return dict(zip(columns.tolist(), np.isnan(numbers[:, columns].toarray()).T, strict=True))
+    gaps = np.isnan(numbers)
+    return {at: gaps[:, at] for at in np.flatnonzero(gaps.any(axis=0)).tolist()}
+
+
 def infinity_error(row: int, column: int, names: Names, name: str = "X") -> ValueError:
     """Return the error for an infinite input."""
     return ValueError(f"{name} contains infinity at row {row}, {column_label(column, names)}")
@@ -146,6 +158,22 @@ def require_columns(count: int, names: Names, fitted_count: int, fitted_names: N
             raise ValueError(f"X's columns differ from the fitted ones: {_change(given, fitted)}")
     if count != fitted_count:
         raise ValueError(f"X has {count} columns, but the model was fitted on {fitted_count}")
+
+
+def fitted_positions(names: Names, fitted: Names) -> list[int] | None:
+    """Return where the fitted columns are among others, or None if they needn't or can't be found.
+
+    Labels that only count the columns can't tell an extra one from a fitted one.
+    """
+    if names is None or fitted is None or names == fitted:
+        return None
+    given = list(map(str, names))
+    places, counts = {name: at for at, name in enumerate(given)}, Counter(given)
+    if given == list(fitted) or len(set(fitted)) < len(fitted):
+        return None
+    if len(given) > len(fitted) and list(fitted) == list(map(str, range(len(fitted)))):
+        return None
+    return [places[name] for name in fitted] if all(counts[n] == 1 for n in fitted) else None
 
 
 def _change(given: list[str], fitted: list[str]) -> str:

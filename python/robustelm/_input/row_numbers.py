@@ -27,7 +27,8 @@ def _has_word(name: object, words: str) -> bool:
     return any(re.fullmatch(f"({words})s?", part, re.I) for part in parts)
 
 
-def _counts_rows(column: Array, name: object) -> bool:
+def counts_rows(column: Array, name: object) -> bool:
+    """Return whether a column with that name is whole numbers that by design never repeat."""
     low, high = float(column.min()), float(column.max())
     if not _has_word(name, _COUNTERS):
         is_time = any(first <= low and high <= last for first, last in _TIMES)
@@ -60,7 +61,7 @@ def warn_of_row_numbers(X: Table, names: Names) -> None:
         if isinstance(X, Frame) and X.kinds[at] != NUMBERS:
             continue
         name = names[at] if names else ""
-        if _counts_rows(numbers[:, at].astype(float), name) and (
+        if counts_rows(numbers[:, at].astype(float), name) and (
             _has_word(name, _COUNTERS) or not _is_the_only_axis(numbers, at)
         ):
             warn(

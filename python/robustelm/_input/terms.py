@@ -15,7 +15,7 @@ from robustelm._types import Array, Table
 
 
 class Step(IntEnum):
-    """What a term makes of a raw value x, given its parameter p. As in cpp/data/encoding.hpp."""
+    """What a term makes of a raw value x, given its parameter p. As in cpp/encoding/terms.hpp."""
 
     VALUE = 0  # x
     CONSTANT = 1  # p
@@ -23,6 +23,15 @@ class Step(IntEnum):
     SINE = 3  # sin(2 pi x / p), to six digits
     COSINE = 4  # cos(2 pi x / p), likewise
     WEEKDAY = 5  # 1 on day p of the week, counted from Monday
+    MONTH_DAY = 6  # 1 on day p of the month, where -1 is its last; the day itself if p is 0
+    TREND = 7  # x, brought back among the training dates by the Horizon at table[p]
+    SEASON_SINE = 8  # the year's sine of that
+    SEASON_COSINE = 9  # and its cosine
+    WORDS = 10  # a score of the column's Lexicon, which takes the place of the core's 0
+
+
+WITH_HORIZON = (Step.TREND, Step.SEASON_SINE, Step.SEASON_COSINE)
+HORIZON_SIZE = 8
 
 
 class Term(NamedTuple):
@@ -32,7 +41,8 @@ class Term(NamedTuple):
     step: Step
     fill: float  # the result for a missing value
     parameter: float = 0.0
-    entries: Array | None = None  # of a lookup
+    entries: Array | None = None  # of a lookup or a horizon
+    left_out: Array = np.empty(0)  # the training rows' values, if it is learned from their targets
 
 
 class Terms(NamedTuple):
@@ -46,15 +56,15 @@ class Terms(NamedTuple):
 
     @classmethod
     def of(cls, terms: Sequence[Term]) -> Terms:
-        """Gather terms, and give each lookup its place in one table."""
-        sources, steps, fills, parameters, entries = zip(*terms, strict=True)
+        """Gather terms, and give their entries places in one table."""
+        sources, steps, fills, parameters, entries, _ = zip(*terms, strict=True)
         tables = [np.empty(0) if table is None else table for table in entries]
         starts = np.cumsum([0, *map(len, tables[:-1])])
         kinds = np.array(steps, np.uint8)
         return cls(
             np.array(sources, np.int64),
             kinds,
-            np.where(kinds == Step.LOOKUP, starts, np.array(parameters, float)),
+            np.where([each is not None for each in entries], starts, np.array(parameters, float)),
             np.array(fills, float),
             np.concatenate(tables),
         )
@@ -70,10 +80,14 @@ class Terms(NamedTuple):
         table = reader.array("table", None, dtype=float)
         lookups = steps == Step.LOOKUP
         reader.require(steps.max() <= max(Step), "steps")
-        reader.require((lookups == np.isin(sources, list(levels))).all(), "steps")
+        by_level = np.isin(sources, list(levels)) & (steps != Step.WORDS)
+        reader.require((lookups == by_level).all(), "steps")
         starts = parameters[lookups]
         ends = starts + np.array([levels[source] for source in sources[lookups]])
         reader.require(((starts % 1 == 0) & (starts >= 0) & (ends < len(table))).all(), "table")
+        starts = parameters[np.isin(steps, WITH_HORIZON)]
+        fits = (starts % 1 == 0) & (starts >= 0) & (starts + HORIZON_SIZE <= len(table))
+        reader.require(fits.all(), "table")
         periods = parameters[(steps == Step.SINE) | (steps == Step.COSINE)]
         reader.require((periods >= 1).all(), "parameters")
         return cls(sources, steps, parameters, fills, table)
@@ -90,11 +104,24 @@ class Terms(NamedTuple):
                 return False
         return True
 
+    def of_column(self, at: int, step: Step) -> Array:
+        """Return the positions of a column's terms of one step."""
+        return np.flatnonzero((self.sources == at) & (self.steps == step))
+
+    def horizon_of(self, term: int) -> Array:
+        """Return the fields of a term's `Horizon`."""
+        return self.table[int(self.parameters[term]) :][:HORIZON_SIZE]
+
     def for_levels(self, positions: dict[int, Array]) -> Terms:
         """Return the terms for rows whose levels lie at these positions among the fitted ones."""
         parameters, tables, start = self.parameters.copy(), [np.empty(0)], 0
-        for term in np.flatnonzero(self.steps == Step.LOOKUP):
-            tables.append(self.table[int(parameters[term]) + positions[self.sources[term]]])
+        for term, step in enumerate(self.steps.tolist()):
+            if step == Step.LOOKUP:
+                tables.append(self.table[int(parameters[term]) + positions[self.sources[term]]])
+            elif step in WITH_HORIZON:
+                tables.append(self.horizon_of(term))
+            else:
+                continue
             parameters[term], start = start, start + len(tables[-1])
         return self._replace(parameters=parameters, table=np.concatenate(tables))
 

@@ -54,6 +54,15 @@ def seconds(times: Array) -> Array:
     return np.asarray(times / np.timedelta64(1, "s"))
 
 
+def read_iso_date(text: str) -> tuple[str, float]:
+    """Return the kind and the seconds of a date in ISO 8601, or else the kind of text."""
+    try:  # Python 3.10 doesn't read the Z of UTC
+        moment = datetime.fromisoformat(text[:-1] + "+00:00" if text[-1:] == "Z" else text)
+    except ValueError:
+        return TEXT, math.nan
+    return DATES if moment.tzinfo is None else ZONED_DATES, read_value(moment)[1]
+
+
 def read_value(value: Any) -> tuple[str | None, float]:
     """Return a value's kind, which is None if it is missing, and its number unless it is text."""
     if isinstance(value, str):

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robustelm._input.arrays import column_label
 from robustelm._input.encoding import Encoding
 from robustelm._input.levels import WHOLE_IN_FLOAT32, LevelIndex
-from robustelm._input.terms import Step, Terms
+from robustelm._input.lexicon import MISSING_TEXTS
+from robustelm._input.terms import WITH_HORIZON, Step, Terms
 from robustelm._input.values import CATEGORIES, NUMBERED, TEXT
+from robustelm._io.onnx_dates import calendar_terms, within_horizons
+from robustelm._io.onnx_words import word_scores
 from robustelm._types import FLOAT64, Array
 
 if TYPE_CHECKING:
     from robustelm._io.onnx import Graph
 
-# ONNX has no missing text. These are the empty string, and what str() makes of the usual gaps.
-_MISSING_TEXTS = ("", "None", "nan", "<NA>", "NaT", "<missing>")
-_WAVE_STEPS = np.array(2.0**20)  # as in cpp/data/encoding.cpp
 _SECOND_AXIS = np.array([1], np.int64)
 
 
@@ -37,68 +37,40 @@ def _input_names(encoding: Encoding) -> list[str]:
     return names
 
 
-def _cycles(graph: Graph, seconds: str, periods: Array) -> str:
-    """Return the share of its cycle that each time has gone through."""
-    whole = graph.add("Mul", graph.add("Floor", graph.add("Div", seconds, periods)), periods)
-    return graph.add("Div", graph.add("Sub", seconds, whole), periods)
-
-
-def _stepped(graph: Graph, step: Step, values: str, parameters: Array) -> str:
-    if step == Step.VALUE:
-        return values
-    if step == Step.CONSTANT:
-        return graph.constant(parameters, parameters.dtype)
-    if step == Step.WEEKDAY:
-        days = graph.add("Floor", graph.add("Div", values, np.array(86_400.0)))
-        since = graph.add("Add", days, 3 - parameters)  # 1970 began on a Thursday
-        same = graph.add("Equal", _cycles(graph, since, np.array(7.0)), np.array(0.0))
-        return graph.cast(same, FLOAT64)
-    # Older runtimes have no Cos for float64, so a cosine is a sine a quarter of a cycle on.
-    turns = graph.add(
-        "Add", _cycles(graph, values, parameters), np.array((step == Step.COSINE) / 4)
-    )
-    wave = graph.add("Sin", graph.add("Mul", turns, np.array(2 * np.pi)))
-    return graph.add("Div", graph.add("Round", graph.add("Mul", wave, _WAVE_STEPS)), _WAVE_STEPS)
-
-
 def _quantities(
     graph: Graph, terms: Terms, raw: str, places: Array, dtype: np.dtype[np.generic]
 ) -> Iterator[tuple[Array, str]]:
-    """Yield the terms of each step but lookups. A caller's column is at its `places` in `raw`."""
+    """Yield the terms of the columns without levels. Each of those is at its `places` in `raw`."""
     for step in Step:
         chosen = np.flatnonzero(terms.steps == step)
-        if step != Step.LOOKUP and chosen.size:
-            values = graph.add("Gather", raw, places[terms.sources[chosen]], axis=1)
-            present = _stepped(graph, step, values, terms.parameters[chosen].astype(dtype))
-            fills = graph.constant(terms.fills[chosen], dtype)
-            yield chosen, graph.add("Where", graph.add("IsNaN", values), fills, present)
-
-
-def _found(graph: Graph, values: str, keys: Array, positions: Any, otherwise: int) -> str:
-    return graph.add(
-        "LabelEncoder",
-        values,
-        domain="ai.onnx.ml",
-        keys_tensor=keys,
-        values_tensor=np.array(positions, np.int64),
-        default_tensor=np.array([otherwise], np.int64),
-    )
+        if step in (Step.LOOKUP, Step.WORDS) or not chosen.size:
+            continue
+        present = values = graph.add("Gather", raw, places[terms.sources[chosen]], axis=1)
+        if step in WITH_HORIZON:
+            horizons = np.array([terms.horizon_of(term) for term in chosen.tolist()])
+            present = within_horizons(graph, values, horizons, dtype)
+        if step == Step.CONSTANT:
+            present = graph.constant(terms.parameters[chosen], dtype)
+        elif step not in (Step.VALUE, Step.TREND):
+            present = calendar_terms(graph, step, present, terms.parameters[chosen])
+        fills = graph.constant(terms.fills[chosen], dtype)
+        yield chosen, graph.add("Where", graph.add("IsNaN", values), fills, present)
 
 
 def _text_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
-    gaps, unseen = [text for text in _MISSING_TEXTS if text not in levels], len(levels)
+    gaps, unseen = [text for text in MISSING_TEXTS if text not in levels], len(levels)
     keys = np.array([*map(str, levels), *gaps], object)
-    return _found(graph, name, keys, [*range(unseen), *[unseen + 1] * len(gaps)], unseen)
+    return graph.looked_up(name, keys, [*range(unseen), *[unseen + 1] * len(gaps)], unseen)
 
 
 def _number_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
     """Match as `LevelIndex` does: exactly, or else a fraction by its value in float32."""
     keys, unseen = np.array(list(map(float, levels))), len(levels)
-    positions = _found(graph, name, keys, range(unseen), unseen)
+    positions = graph.looked_up(name, keys, range(unseen), unseen)
     if fractions := list(LevelIndex(levels).by_key.values()):
         single = graph.cast(graph.cast(name, np.float32), FLOAT64)
         rounded = keys[fractions].astype(np.float32).astype(FLOAT64)
-        near = _found(graph, single, rounded, fractions, unseen)
+        near = graph.looked_up(single, rounded, fractions, unseen)
         is_fraction = graph.add("Less", graph.add("Floor", name), name)
         is_fraction = graph.add(
             "And",
@@ -111,7 +83,7 @@ def _number_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
 
 
 def _lookups(
-    graph: Graph, encoding: Encoding, terms: Terms, at: int, name: str
+    graph: Graph, encoding: Encoding, terms: Terms, at: int, name: str, scores: str | None
 ) -> tuple[Array, str]:
     """Return the terms of a column with levels, from a table: levels, unseen, missing."""
     kind, levels = encoding.treatments[at].kind, encoding.treatments[at].levels
@@ -121,10 +93,19 @@ def _lookups(
             "long for a float64 input to tell apart, so fit it as text"
         )
     positions = (_number_positions if kind == NUMBERED else _text_positions)(graph, name, levels)
-    chosen = np.flatnonzero(terms.sources == at)
+    chosen = terms.of_column(at, Step.LOOKUP)
     entries = np.add.outer(np.arange(len(levels) + 1), terms.parameters[chosen].astype(np.intp))
     table = np.vstack([terms.table[entries], terms.fills[chosen]])
-    return chosen, graph.add("Gather", table, positions, axis=0)
+    values = graph.add("Gather", table, positions, axis=0)
+    if scores is None:
+        return chosen, values
+    loadings = encoding.lexicons[at].loadings
+    lent = graph.add(
+        "MatMul", scores, np.pad(loadings, [(0, 0), (0, len(chosen) - loadings.shape[1])])
+    )
+    is_unseen = graph.add("Equal", positions, np.array(len(levels), np.int64))
+    is_unseen = graph.add("Unsqueeze", is_unseen, _SECOND_AXIS)
+    return chosen, graph.add("Where", is_unseen, graph.add("Add", values, lent), values)
 
 
 def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[Array, str]]:
@@ -134,9 +115,13 @@ def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[A
     for at, (name, column) in enumerate(zip(names, encoding.columns, strict=True)):
         is_text = column.kind in (TEXT, CATEGORIES)
         graph.input(name, object if is_text else FLOAT64, ["rows"])
+        scores = None
+        if at in encoding.lexicons:
+            scores = word_scores(graph, name, encoding.lexicons[at])
+            yield terms.of_column(at, Step.WORDS), scores
         if at in encoding.treatments and encoding.treatments[at].has_lookups:
-            yield _lookups(graph, encoding, terms, at, name)
-        elif at in terms.sources:
+            yield _lookups(graph, encoding, terms, at, name, scores)
+        elif at in terms.sources and scores is None:
             # Of text that is left out, only the number of rows can be needed.
             values = _zeros_like(graph, name) if is_text else name
             numbers[at] = graph.add("Unsqueeze", values, _SECOND_AXIS)

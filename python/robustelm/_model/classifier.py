@@ -110,6 +110,7 @@ class Classifier(Fitted):
 
     def _doubts(self, X: Table, y: Table, n_threads: int | None) -> tuple[Labels, Doubts]:
         labels = Labels.of([y] if is_row(X) and np.ndim(y) == 0 else y).among(self.classes)
+        X = self._features.encoding.fitted_columns(X)
         threads, data = as_threads(n_threads), labels.with_inputs(X, y)
         probabilities = self._explained(
             self._features.encoding.apply_data(X, data, threads), threads

@@ -173,6 +173,7 @@ class Model(Fitted):
 
     def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
+        X = self._features.encoding.fitted_columns(X)
         data, outputs = Data.of(X, y), np.size(self.intercept)
         inputs = self._features.encoding.apply_data(X, data, threads)
         if data.y.shape[1] != outputs:

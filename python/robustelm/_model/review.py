@@ -36,6 +36,8 @@ def table_of(X: Table, columns: dict[str, Array], rows: Array | None = None) -> 
         for name, values in columns.items():
             table[name] = values
         return table
+    if not indexed:
+        columns = {name: _portable(values) for name, values in columns.items()}
     frame = known.from_dict(columns, backend=known.implementation).to_native()
     return frame.set_axis(X.index[rows]) if indexed and rows is not None else frame
 

@@ -140,7 +140,10 @@ def effect(
         Of the interval.
     """
     rows, at = Rows.of(model, X, y, output, coverage), _position(model, column)
-    frame, title = as_frame(read(X)[0]), _title(model.columns[at].name)
+    frame, title = (
+        as_frame(read(model._features.encoding.fitted_columns(X))[0]),
+        _title(model.columns[at].name),
+    )
     kind, values, levels = frame.column(at)
     shown = np.flatnonzero(~np.isnan(values))
     if not len(shown):

@@ -15,8 +15,8 @@ from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.streams.stream import Stream
 from robustelm._input.arrays import as_matrix, refuse_masked
 from robustelm._input.data import Data
-from robustelm._input.libraries import as_narwhals
-from robustelm._input.reading import is_frame, is_row
+from robustelm._input.libraries import as_narwhals, frame_labels
+from robustelm._input.reading import is_frame, is_row, require_columns
 from robustelm._input.targets import as_weights
 from robustelm._io.state import FORMAT
 from robustelm._model.model import Model
@@ -53,10 +53,15 @@ def checked_inputs(estimator: Any, X: Table, reset: bool) -> Table:
         check_is_fitted(estimator)
         if is_row(X):
             return X
+    if reset:
+        estimator._column_labels = frame_labels(X) if is_frame(X) else None
     if is_frame(X):
         if hasattr(X, "num_rows"):  # scikit-learn knows Arrow's tables, but not its batches
             X = as_narwhals(X).to_native()
-        return validate_data(estimator, X, reset=reset, skip_check_array=True)
+        X = validate_data(estimator, X, reset=reset, skip_check_array=True)
+        if fitted := vars(estimator).get("_column_labels"):  # scikit-learn compares only text
+            require_columns(X.shape[1], frame_labels(X), len(fitted), fitted)
+        return X
     if isinstance(X, np.ma.MaskedArray):  # scikit-learn would drop the mask
         X = as_matrix(X)
     X = validate_data(estimator, X, reset=reset, **_CHECKS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from robustelm._fitting.review import refits
 from robustelm._input.data import Data
-from robustelm._input.treatment import TARGET_ENCODING
+from robustelm._input.treatment import TARGET_ENCODING, WORDS
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Method, Ridge
@@ -51,7 +51,9 @@ def unseen_scores(model: Model, rows: Data, options: Options) -> Array:
     take its label out of the encoding of a category of many levels, which needs fits without it.
     So do groups and time.
     """
-    if rows.blocks is not None or any(each.role == TARGET_ENCODING for each in model.columns):
+    if rows.blocks is not None or any(
+        each.role in (TARGET_ENCODING, WORDS) for each in model.columns
+    ):
         return _by_folds(rows, options)
     weights = rows.weights_or_ones / rows.weights_or_ones.max()
     weights = weights * (1 if model.solution.weights is None else model.solution.weights)

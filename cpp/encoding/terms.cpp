@@ -1,4 +1,4 @@
-#include "data/encoding.hpp"
+#include "encoding/terms.hpp"
 
 #include <cmath>
 #include <stdexcept>
@@ -21,6 +21,32 @@ double wave(double seconds, double period, double lead) {
 double day_of_week(double seconds) {
   const double days = std::floor(seconds / 86400) + 3;  // 1970 began on a Thursday
   return days - 7 * std::floor(days / 7);
+}
+
+constexpr double kYear = 365.2425 * 86400;
+
+// By the Gregorian calendar, in years that begin with March.
+double day_of_month(double seconds) {
+  const double days = std::floor(seconds / 86400) + 719468;  // since 1 March of the year 0
+  double day = days - 146097 * std::floor(days / 146097);    // of 400 years
+  day -= 36524 * std::min(std::floor(day / 36524), 3.0);     // of a century
+  day -= 1461 * std::floor(day / 1461);                      // of four years
+  day -= 365 * std::min(std::floor(day / 365), 3.0);         // of a year
+  return day - std::floor((153 * std::floor((5 * day + 2) / 153) + 2) / 5) + 1;
+}
+
+Horizon horizon_at(Eigen::Ref<const Vector> table, double start) {
+  if (!(start >= 0 && start + 6 <= table.size())) throw std::invalid_argument("no such horizon");
+  const double* values = table.data() + static_cast<Index>(start);
+  return {values[0], values[1], values[2], values[3], values[4], values[5]};
+}
+
+double within(const Horizon& horizon, double seconds) {
+  const double beyond = seconds - std::min(std::max(seconds, horizon.first), horizon.last);
+  if (beyond == 0 || seconds <= horizon.before || seconds >= horizon.after) return seconds;
+  const double step = std::abs(beyond) <= horizon.near ? horizon.cycle : kYear;
+  const double back = step > 0 ? step * std::ceil(std::abs(beyond) / step) : 0;
+  return std::min(std::max(seconds - std::copysign(back, beyond), horizon.first), horizon.last);
 }
 
 template <class T>
@@ -50,6 +76,20 @@ void encode_term(const Inputs& raw, const EncodingTerm& term, Eigen::Ref<const V
       return write([p](double x) { return wave(x, p, 0.25); });
     case EncodingStep::weekday:
       return write([p](double x) { return day_of_week(x) == p ? 1.0 : 0.0; });
+    case EncodingStep::month_day:
+      return write([p](double x) {
+        if (p == 0) return day_of_month(x);
+        return (p > 0 ? day_of_month(x) == p : day_of_month(x - 86400 * p) == 1) ? 1.0 : 0.0;
+      });
+    case EncodingStep::trend:
+      return write([horizon = horizon_at(table, p)](double x) { return within(horizon, x); });
+    case EncodingStep::season_sine:
+    case EncodingStep::season_cosine:
+      return write([&, horizon = horizon_at(table, p)](double x) {
+        return wave(within(horizon, x), kYear, term.step == EncodingStep::season_sine ? 0 : 0.25);
+      });
+    case EncodingStep::words:
+      return write([](double) { return 0.0; });
   }
   throw std::invalid_argument("no such step");
 }

@@ -1,13 +1,15 @@
-#include "data/encoding_levels.hpp"
+#include "encoding/level_centres.hpp"
 
 #include <cmath>
 #include <numeric>
 
+#include "runtime/buffer.hpp"
 #include "runtime/random.hpp"
 
 namespace robustelm {
 namespace {
 
+constexpr int kTargetBins = 64;
 using TargetBins = Eigen::Array<double, kTargetBins, 1>;
 using FoldBins = Eigen::Array<double, kTargetBins, kFolds>;
 
@@ -19,13 +21,15 @@ TargetBins bin_places() { return TargetBins::LinSpaced(0, kTargetBins - 1); }
 // The rows of positive weight, level by level.
 class RowsByLevel {
  public:
-  explicit RowsByLevel(const LevelRows& rows) : starts_(rows.levels + 2) {
-    for (Index i = 0; i < rows.rows; ++i) starts_[rows.codes[i] + 2] += rows.weights[i] > 0;
+  RowsByLevel(const FoldedRows& rows, const Factor& factor, const double* places)
+      : starts_(factor.levels + 2) {
+    for (Index i = 0; i < rows.count; ++i) starts_[factor.codes[i] + 2] += rows.weights[i] > 0;
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     rows_ = Buffer<Row>(starts_.back());
-    for (Index i = 0; i < rows.rows; ++i) {
+    for (Index i = 0; i < rows.count; ++i) {
       if (rows.weights[i] == 0) continue;
-      rows_.data()[starts_[rows.codes[i] + 1]++] = {rows.places[i], rows.weights[i], rows.folds[i]};
+      rows_.data()[starts_[factor.codes[i] + 1]++] = {places[i] * (kTargetBins - 1),
+                                                      rows.weights[i], rows.folds[i]};
     }
   }
 
@@ -163,12 +167,13 @@ std::vector<TargetBins> some_histograms(const RowsByLevel& rows, Index levels) {
 
 }  // namespace
 
-Matrix level_centres(const Runtime& runtime, const LevelRows& rows) {
-  const RowsByLevel grouped(rows);
-  const LevelMixture mixture(some_histograms(grouped, rows.levels));
-  Matrix centres(rows.levels, kFolds + 1);
-  const int threads = runtime.threads_for(rows.levels, 3e4 * rows.levels + 30.0 * rows.rows);
-  runtime.run(threads, rows.levels, [&](Index level, int) {
+FoldTable level_centres(const Runtime& runtime, const FoldedRows& rows, const Factor& factor,
+                        const double* places) {
+  const RowsByLevel grouped(rows, factor, places);
+  const LevelMixture mixture(some_histograms(grouped, factor.levels));
+  FoldTable centres(factor.levels, kFolds + 1);
+  const int threads = runtime.threads_for(factor.levels, 3e4 * factor.levels + 30.0 * rows.count);
+  runtime.run(threads, factor.levels, [&](Index level, int) {
     const FoldBins counts = grouped.histograms(level);
     FoldBins evidence;
     for (int k = 0; k < kFolds; ++k) evidence.col(k) = mixture.log_likelihood(counts.col(k));
