@@ -12,6 +12,7 @@ nav:
   - Guide:
       - tables.md
       - review.md
+      - groups-and-time.md
       - explain.md
       - classification.md
       - auto.md

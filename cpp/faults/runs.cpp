@@ -138,7 +138,8 @@ std::vector<Fault> stuck_spells(const Series& series) {
     const auto near = runs.values.begin() + std::max<Index>(k - kReach, 0);
     const bool touches =
         std::count(near, runs.values.begin() + std::min(k + kReach, count), value) > 2;
-    const bool glides = !jumped && entry < (high - low) / 20;
+    const bool resumes = k + 1 < count && exit <= 4 * step_deviation(runs.values, {k + 1, k + 10});
+    const bool glides = !jumped && entry < (high - low) / 20 && (value == 0 || resumes);
     if ((value <= low || value >= high) && (glides || (touches && !jumped))) continue;
     if (jumped && value == 0 && is_predicted(series, inputs, run, entry)) continue;
     double usual =

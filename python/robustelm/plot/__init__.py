@@ -8,6 +8,7 @@ with needs_extra("plot"):
 from robustelm.plot._columns import effect, importances
 from robustelm.plot._fits import convergence, search_grid
 from robustelm.plot._rows import doubtful, predictions, residuals
+from robustelm.plot._timeline import timeline
 
 __all__ = [
     "convergence",
@@ -17,6 +18,7 @@ __all__ = [
     "predictions",
     "residuals",
     "search_grid",
+    "timeline",
 ]
 
 for _name in __all__:

@@ -13,12 +13,16 @@ import numpy as np
 
 from robustelm._fitting.rows import Sample
 from robustelm._fitting.streams.contest import Contest
+from robustelm._fitting.streams.newcomers import newcomers
 from robustelm._fitting.streams.plan import Plan
 from robustelm._fitting.streams.tracker import Tracker
+from robustelm._fitting.streams.trail import Trail
 from robustelm._fitting.streams.watch import Log, Spell, Symptoms
 from robustelm._input.data import Data
+from robustelm._input.frame import Frame
 from robustelm._model.model import Model
 from robustelm._support.randomness import generator
+from robustelm._types import Array
 
 _FEWEST_TUNING_ROWS = 64
 _SHORTEST_LOOK, _LONGEST_LOOK, _LONGEST_CONTEST = 128, 2_048, 4_096
@@ -29,6 +33,8 @@ _BACKOFF, _CALM_BACKOFF = 3, 16
 _LONGEST_WAIT = 16
 # A challenger knows nothing of an inherited model's rows, so new ones must outweigh those.
 _NEW_PER_INHERITED = 4
+# With a shorter half-life, the usual challengers learn a new level soon enough.
+_SLOW_HALF_LIFE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +56,16 @@ class Learner:
     patience: int = 1  # the memories between those two
     tuned_at: int = 0  # when the champion took over
     tunings: int = 1
+    trail: Trail | None = None
+    welcomes: int = 0  # challengers for new levels that have lost to this champion
 
     @classmethod
     def tuned(cls, rows: Data, plan: Plan, quiet: bool = False) -> Learner:
         """Start from the rows of a warm-up."""
         champion, weighed = Tracker.tuned(rows, plan.decays(rows.rows), plan, quiet)
         log = (Log.of(rows, weighed),)
-        return cls(plan, champion, rows.rows, log=log, unsampled=rows.rows).crowned()
+        trail = Trail.of(0, rows.y, weighed.residuals)
+        return cls(plan, champion, rows.rows, log=log, unsampled=rows.rows, trail=trail).crowned()
 
     @classmethod
     def resuming(cls, model: Model, mean_weight: float, plan: Plan) -> Learner:
@@ -79,6 +88,11 @@ class Learner:
         due_at = self.rows + self.champion.remembered
         return replace(self, tuned_at=self.rows, challenged_at=self.rows, due_at=due_at)
 
+    def trail_with(self, rows: Data, residuals: Array) -> Trail:
+        """Return the trail after the next rows."""
+        later = Trail.of(self.rows, rows.y, residuals)
+        return later if self.trail is None else self.trail.followed_by(later)
+
     def learned(self, block: Data) -> Learner:
         """Return the learner after a whole block."""
         champion, weighed = self.champion.added(block, self.plan)
@@ -88,6 +102,7 @@ class Learner:
             rows=self.rows + block.rows,
             log=(*self.log, Log.of(block, weighed)),
             unsampled=self.unsampled + block.rows,
+            trail=self.trail_with(block, weighed.residuals),
         )
         if self.contest is not None:
             # A burst says nothing of which fit is right, until it has lasted for a change.
@@ -96,6 +111,8 @@ class Learner:
                 after = after._judged(self.contest.played(block, weighed, counts, self.plan))
             except ValueError:  # rows that the champion takes may overflow another layer
                 after = replace(after, contest=None)
+        if after._may_welcome(block):
+            after = after._welcomed()
         return after._looked() if after._wants_a_look() else after
 
     def _judged(self, contest: Contest) -> Learner:
@@ -113,6 +130,7 @@ class Learner:
             sample,
             (self._with_challengers_residuals(contest),),
             tunings=self.tunings + 1,
+            trail=self.trail,
         ).crowned()
 
     def _with_challengers_residuals(self, contest: Contest) -> Log:
@@ -128,6 +146,32 @@ class Learner:
         random = generator(self.plan.options.seed, first)
         sample = Sample.of(rows, random, self.plan.capacity, first, self.plan.forget)
         return sample if self.sample is None else Sample.merge(self.sample, sample)
+
+    def _may_welcome(self, block: Data) -> bool:
+        rest = _SHORTEST_LOOK * 4**self.welcomes if self.welcomes else 0
+        return (
+            isinstance(block.X, Frame)
+            and self.half_life > _SLOW_HALF_LIFE
+            and self.rows - self.challenged_at >= rest
+            and not (self.welcomes and self.contest)
+            and self.plan.retunes
+            and not self.inherited
+        )
+
+    def _welcomed(self) -> Learner:
+        """Challenge the champion at once, if a new level's rows are enough to learn it from."""
+        log = Log.join(self.log)
+        rows = np.flatnonzero(newcomers(log, self._sample, self.tuned_at))
+        if not len(rows):
+            return self
+        # After a long life the sample takes few new rows, so it is given all of these.
+        sample = self._sample()
+        assert sample is not None
+        rows = rows[~np.isin(self.rows - log.rows.rows + rows, sample.numbers)]
+        data = Data.join([sample.data, log.rows.take(rows)])
+        decays = np.append(sample.decays(self.rows, self.plan.forget), np.ones(len(rows)))
+        after = replace(self, challenged_at=self.rows, welcomes=self.welcomes + 1)
+        return after._with_challenger(data, decays)
 
     def _wants_a_look(self) -> bool:
         usual = min(max(self.half_life, _SHORTEST_LOOK) / 2, _LONGEST_LOOK)
@@ -197,13 +241,21 @@ class Learner:
             dropped = self.spell.outvoted(sample, self.plan.forget)
             outvoted, everywhere = sample.numbers[dropped], not self.spell.region.conditions
             sample, decays = sample.without(dropped), decays[~dropped]
+        return after._with_challenger(sample.data, decays, routine, outvoted, everywhere)
+
+    def _with_challenger(
+        self,
+        rows: Data,
+        decays: Array,
+        routine: bool = False,
+        outvoted: Array | None = None,
+        everywhere: bool = False,
+    ) -> Learner:
         try:
-            challenger, _ = Tracker.tuned(
-                sample.data, decays, self.plan, quiet=True, routine=routine
-            )
+            challenger, _ = Tracker.tuned(rows, decays, self.plan, quiet=True, routine=routine)
         except (ValueError, MemoryError):  # the champion is none the worse for that
-            return after
+            return self
         length = int(min(max(self.half_life / 2, _SHORTEST_LOOK), _LONGEST_CONTEST))
-        no_rows = np.empty((0, 2, sample.data.y.shape[1]))
+        no_rows = np.empty((0, 2, rows.y.shape[1]))
         # A champion that rejects everything has stopped learning, so it has nothing to defend.
-        return replace(after, contest=Contest(challenger, length, outvoted, everywhere, no_rows))
+        return replace(self, contest=Contest(challenger, length, outvoted, everywhere, no_rows))

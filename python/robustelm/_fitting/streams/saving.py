@@ -17,6 +17,7 @@ from robustelm._fitting.streams.learner import Learner
 from robustelm._fitting.streams.plan import Plan
 from robustelm._fitting.streams.regions import Condition, Region
 from robustelm._fitting.streams.tracker import Tracker
+from robustelm._fitting.streams.trail import Trail
 from robustelm._fitting.streams.watch import Log, Spell, Symptoms
 from robustelm._input.arrays import is_sparse, text_names
 from robustelm._input.data import Data
@@ -160,6 +161,8 @@ def _learner_state(learner: Learner) -> State:
         "spell": _maybe(learner.spell, _spell_state),
         "symptoms": None if learner.symptoms is None else np.array(learner.symptoms),
         "contest": _maybe(learner.contest, _contest_state),
+        "trail": _maybe(learner.trail, Trail._asdict),
+        "welcomes": learner.welcomes,
         **_fields(learner, _LEARNER + _SCHEDULE),
     }
 
@@ -174,6 +177,8 @@ def _read_learner(reader: Reader, plan: Plan) -> Learner:
         spell=_read_maybe(reader, "spell", _read_spell),
         symptoms=None if symptoms is None else Symptoms(*symptoms.tolist()),
         contest=_read_maybe(reader, "contest", _read_contest),
+        trail=_read_maybe(reader, "trail", lambda part: Trail(**_read_fields(part, Trail._fields))),
+        welcomes=reader.field("welcomes", int) if reader.has("welcomes") else 0,
         **_read_fields(reader, _LEARNER + _SCHEDULE),
     )
 

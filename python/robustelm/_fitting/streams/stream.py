@@ -16,6 +16,7 @@ from robustelm._fitting.streams.intake import Intake
 from robustelm._fitting.streams.plan import Plan
 from robustelm._input.data import Data
 from robustelm._input.reading import is_row
+from robustelm._input.structure import refuse_structure
 from robustelm._io.state import Packed, Versioned
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
@@ -99,7 +100,16 @@ class Stream(Versioned):
         with self._lock:
             return health_of(*self._intake.learner_and_rest(), self._intake.learner is None)
 
-    def update(self, X: Table, y: Table, sample_weight: Table = None) -> Stream:
+    def update(
+        self,
+        X: Table,
+        y: Table,
+        sample_weight: Table = None,
+        *,
+        groups: None = None,
+        time: None = None,
+        verified: None = None,
+    ) -> Stream:
         """Learn from a chunk of any size, and return the stream. A bad chunk changes nothing.
 
         Parameters
@@ -108,7 +118,11 @@ class Stream(Versioned):
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
             With a dict, also that row's target, or a list of its targets.
         sample_weight : array-like of shape (n_rows,), optional
+        groups, time, verified
+            Refused, since they need all rows at once. The order of arrival is a stream's time.
         """
+        if groups is not None or time is not None or verified is not None:
+            refuse_structure("a stream", groups, time, verified)
         if sample_weight is None and type(X) is type(y) is np.ndarray:
             with self._lock:
                 if self._intake.kept_plain_row(X, y):
