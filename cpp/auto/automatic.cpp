@@ -38,7 +38,7 @@ class Driver {
  private:
   AutoOptions options_for(Index rows) const {
     return AutoOptions::of(request_, rows, data_.inputs.columns,
-                           traits_of(request_, data_.targets.cols()));
+                           traits_of(request_, data_.targets));
   }
 
   // Throws if the caller has interrupted the fit.

@@ -90,7 +90,9 @@ AutoOptions usual_options(double effort, Index rows, bool cells) {
 // A coarse target says little about its score. So the search is shorter, and the cells are larger
 // and more cautious. They start from little of the smooth scores, or they would mostly mend the
 // ripples that smooth nodes leave around a step.
-void coarsen(AutoOptions& options, double effort, Index rows, Index inputs, Index outputs) {
+void coarsen(AutoOptions& options, double effort, Index rows, Index inputs,
+             const TargetTraits& target) {
+  const Index outputs = target.outputs;
   options.sample_rows = std::min(grown(4096, effort, 0.5), kMostSampleRows);
   options.objective.judged_rows = grown(std::max(8192.0, 64.0 * outputs), effort, 0.3);
 
@@ -103,10 +105,9 @@ void coarsen(AutoOptions& options, double effort, Index rows, Index inputs, Inde
         grown(std::min(40 * std::sqrt(1.0 * inputs * outputs), 1000.0), effort, 0.2);
   }
   search.rounds = std::clamp<int>(grown(3, effort, 0.35), 2, 12);
-  search.candidates_per_place = std::min(search.candidates_per_place, 2.0);
+  search.candidates_per_place = rows * target.telling_share < kLeastRowsToChoose ? 1 : 2;
   search.steps_per_round = search.last_steps = 1;
   search.node_variance = 0.3;
-  search.optimism = 0.25;
   options.smooth.rows =
       std::max(grown(std::max(16384.0, rows / 8.0), effort, 0.7), options.sample_rows);
   options.smooth.steps = 2;
@@ -120,6 +121,9 @@ void coarsen(AutoOptions& options, double effort, Index rows, Index inputs, Inde
   const double blocks = 750 * std::cbrt(outputs);
   cells.most_blocks =
       grown(std::min(blocks, kMostCellValues / (outputs << cells.depth)), effort, 0.9);
+  // Their questions are chosen on the very rows that judge them, so few of those allow few blocks.
+  cells.most_blocks =
+      std::min(cells.most_blocks, grown(rows * target.telling_share / 4, effort, 0.9));
   cells.round_blocks = 4;  // the likelihood is linearised anew for each round
   cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), effort, 0.4);
   cells.patience = grown(16 * std::sqrt(outputs), effort, 0.5);
@@ -141,7 +145,7 @@ AutoOptions AutoOptions::of(const FitOptions& request, Index rows, Index inputs,
   const double effort = std::clamp(request.effort, 0.02, 1000.0);
   const bool cells = has_cells(request, target);
   AutoOptions options = usual_options(effort, rows, cells);
-  if (target.coarse) coarsen(options, effort, rows, inputs, target.outputs);
+  if (target.coarse) coarsen(options, effort, rows, inputs, target);
   if (cells && request.hidden->cells) {
     options.boosting.cells.most_blocks = *request.hidden->cells;
     options.boosting.cells.patience = 0;

@@ -1,44 +1,8 @@
 #include "bindings/convert_head.hpp"
-#include "fit/fit.hpp"
-#include "likelihood/labels_fit.hpp"
+#include "labels/labels_fit.hpp"
 
 namespace robustelm::bindings {
 namespace {
-
-void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes) {
-  require(
-      classes >= 2 && codes.cols() == 1 && (codes.array() >= 0 && codes.array() < classes).all(),
-      "the labels' codes are out of range");
-}
-
-py::dict classify_arrays(py::handle X, const Doubles& codes, py::handle weights, Index classes,
-                         const py::dict& settings) {
-  const Data data = to_data(X, codes, weights);
-  FitOptions options = to_options(settings);
-  options.classes = classes;
-  require_match(options, data);
-  require_codes(data.targets, classes);
-  require(options.hidden.has_value(), "a classifier needs a hidden layer");
-  Posterior posterior;
-  Fit result = without_gil(settings["threads"].cast<int>(), [&](const Runtime& runtime) {
-    Fit found = robustelm::fit(runtime, data, options);
-    posterior = found.posterior(runtime);
-    return found;
-  });
-  Fit& fit = result;
-  py::dict fields;
-  fields["trace"] = to_dict(fit.trace);
-  fields["network"] = to_dict(std::move(fit.network));
-  fields["coef"] = to_array(std::move(fit.coef));
-  fields["head"] = py::none();
-  if (!fit.head->adds_nothing()) fields["head"] = to_dict(std::move(*fit.head));
-  fields["posterior"] = to_dict(std::move(posterior));
-  fields["penalties"] = to_array(std::move(fit.penalties));
-  fields["objective"] = to_array(std::move(fit.objective));
-  fields["confusion"] = to_array(std::move(fit.verdicts.confusion));
-  fields["probabilities"] = to_array(std::move(fit.verdicts.probabilities));
-  return fields;
-}
 
 // Of rows x outputs scores.
 Labels labels_for(const Eigen::Map<const Matrix>& scores, const Doubles& codes, Vector weights) {
@@ -76,7 +40,6 @@ py::tuple label_slopes(const Doubles& values, const Doubles& codes, py::handle r
 }  // namespace
 
 void bind_classify(py::module_& module) {
-  module.def("classify", classify_arrays);
   module.def("calibrate", calibrate_scores);
   module.def("label_slopes", label_slopes);
 }

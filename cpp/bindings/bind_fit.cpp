@@ -33,31 +33,61 @@ py::dict judge(const Factorisation& fit, const Doubles& y, const Doubles& residu
       0));
 }
 
-py::dict to_fields(Fit result, Precision precision) {
-  const Index columns = result.network.inputs();
-  py::dict fields;
-  fields["network"] = to_dict(std::move(result.network));
-  fields["chosen"] = to_dict(result.method);
-  fields["coef"] = to_array(std::move(result.coef));
-  fields["residuals"] = to_array(std::move(result.residuals));
-  fields["weights"] = to_array(std::move(result.weights));
-  fields["objective"] = to_array(std::move(result.objective));
-  fields["converged"] = result.converged;
-  fields["interpolates"] = result.interpolates;
-  fields["factorisation"] = Factorisation{std::move(result.posterior), precision};
-  fields["outlier_share"] = result.verdicts.outlier_share;
-  fields["penalties"] = to_array(std::move(result.penalties));
-  fields["trace"] = to_dict(result.trace);
-  for (const char* name : {"head", "errors", "rows"}) fields[name] = py::none();
-  if (result.head && !result.head->adds_nothing())
-    fields["head"] = to_dict(std::move(*result.head));
-  if (result.verdicts.errors) {
-    fields["chosen"]["family"] = result.verdicts.errors->family_name();
-    fields["errors"] = to_dict(std::move(*result.verdicts.errors));
-    fields["errors"]["columns"] = columns;
-    fields["rows"] = to_dict(std::move(result.verdicts.rows));
+// A fit as Python's objects. python/robustelm/_core/_fit.pyi has their types.
+struct FitResult {
+  py::object network, chosen, coef, residuals, weights, objective, converged, interpolates,
+      factorisation, outlier_share, penalties, trace, head, errors, rows, confusion, probabilities;
+};
+
+constexpr std::pair<const char*, py::object FitResult::*> kResultFields[] = {
+    {"network", &FitResult::network},
+    {"chosen", &FitResult::chosen},
+    {"coef", &FitResult::coef},
+    {"residuals", &FitResult::residuals},
+    {"weights", &FitResult::weights},
+    {"objective", &FitResult::objective},
+    {"converged", &FitResult::converged},
+    {"interpolates", &FitResult::interpolates},
+    {"factorisation", &FitResult::factorisation},
+    {"outlier_share", &FitResult::outlier_share},
+    {"penalties", &FitResult::penalties},
+    {"trace", &FitResult::trace},
+    {"head", &FitResult::head},
+    {"errors", &FitResult::errors},
+    {"rows", &FitResult::rows},
+    {"confusion", &FitResult::confusion},
+    {"probabilities", &FitResult::probabilities},
+};
+
+FitResult to_result(Fit fit, Precision precision) {
+  Verdicts& verdicts = fit.verdicts;
+  const Index columns = fit.network.inputs();
+  FitResult result;
+  result.network = to_dict(std::move(fit.network));
+  result.chosen = to_dict(fit.method);
+  result.coef = to_array(std::move(fit.coef));
+  result.residuals = to_array(std::move(fit.residuals));
+  result.weights = to_array(std::move(fit.weights));
+  result.objective = to_array(std::move(fit.objective));
+  result.converged = py::bool_(fit.converged);
+  result.interpolates = py::bool_(fit.interpolates);
+  result.factorisation = py::cast(Factorisation{std::move(fit.posterior), precision});
+  result.outlier_share = py::float_(verdicts.outlier_share);
+  result.penalties = to_array(std::move(fit.penalties));
+  result.trace = to_dict(fit.trace);
+  result.head = result.errors = result.rows = result.confusion = result.probabilities = py::none();
+  if (fit.head && !fit.head->adds_nothing()) result.head = to_dict(std::move(*fit.head));
+  if (verdicts.errors) {
+    result.chosen["family"] = verdicts.errors->family_name();
+    result.errors = to_dict(std::move(*verdicts.errors));
+    result.errors["columns"] = columns;
+    result.rows = to_dict(std::move(verdicts.rows));
   }
-  return fields;
+  if (verdicts.confusion.size() > 0) {
+    result.confusion = to_array(std::move(verdicts.confusion));
+    result.probabilities = to_array(std::move(verdicts.probabilities));
+  }
+  return result;
 }
 
 Fit run_fit(const Data& data, const FitOptions& options, const py::dict& settings) {
@@ -67,12 +97,12 @@ Fit run_fit(const Data& data, const FitOptions& options, const py::dict& setting
       shareable_flops(data.inputs, options));
 }
 
-py::dict fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
+FitResult fit_arrays(py::handle X, const Doubles& y, py::handle weights, const py::dict& settings) {
   Data data = to_data(X, y, weights);
   const FitOptions options = to_options(settings);
   require_match(options, data);
   if (!options.hidden) data.inputs.name = "H";
-  return to_fields(run_fit(data, options, settings), options.precision);
+  return to_result(run_fit(data, options, settings), options.precision);
 }
 
 // A fit and its rows, which become Python's objects only if they are asked for.
@@ -127,12 +157,14 @@ void bind_fit(py::module_& module) {
       .def("judge", judge)
       .def("posterior",
            [](const Factorisation& self) { return to_dict(without_gil(0, self.posterior)); });
+  py::class_<FitResult> result(module, "FitResult", py::module_local());
+  for (const auto& [name, field] : kResultFields) result.def_readonly(name, field);
   py::class_<SmallFit>(module, "SmallFit", py::module_local())
       .def("rows",
            [](const SmallFit& self) {
              return py::make_tuple(to_array(self.X), to_array(self.y), self.flat);
            })
-      .def("fields", [](const SmallFit& self) { return to_fields(self.fit, self.precision); })
+      .def("result", [](const SmallFit& self) { return to_result(self.fit, self.precision); })
       .def("predictor", [](const SmallFit& self) {
         return PlainPredictor(self.fit.network, self.fit.coef, self.precision, self.flat);
       });

@@ -11,9 +11,8 @@ void bind_memory(py::module_& module) {
     return py::make_tuple(py::int_(py::float_(need.features)), need.per_row, need.fixed, need.sums,
                           need.pass);
   });
-  module.def("has_cells", [](const py::dict& settings, Index outputs, Index classes) {
-    FitOptions options = to_options(settings);
-    options.classes = classes;
+  module.def("has_cells", [](const py::dict& settings, Index outputs) {
+    const FitOptions options = to_options(settings);
     return has_cells(options, traits_of(options, outputs));
   });
 }

@@ -121,7 +121,14 @@ void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
+void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes) {
+  require(
+      classes >= 2 && codes.cols() == 1 && (codes.array() >= 0 && codes.array() < classes).all(),
+      "the labels' codes are out of range");
+}
+
 void require_match(const FitOptions& options, const Data& data) {
+  if (options.classes != 0) require_codes(data.targets, options.classes);
   const auto& [folds, levels] = std::tie(options.folds, options.levels);
   require((folds.empty() || static_cast<Index>(folds.size()) == data.inputs.rows) &&
               std::all_of(folds.begin(), folds.end(), [](auto fold) { return fold < kFolds; }) &&
@@ -270,6 +277,7 @@ FitOptions to_options(const py::dict& settings) {
   }
   if (const py::handle verified = find(settings, "verified"))
     options.verified = to_vector(verified);
+  read<Index>(settings, "classes", options.classes);
   read<bool>(settings, "blocked", options.blocked);
   read<bool>(settings, "separate", options.separate);
   read<double>(method, "errors", options.error_share);

@@ -49,6 +49,8 @@ py::dict to_dict(Verdict verdict);
 py::dict to_dict(const Method& method);
 py::dict to_dict(const Trace& trace);
 
+// Raises unless they are one column of codes of so many classes.
+void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes);
 // Raises unless the options' folds and levels are those of these rows.
 void require_match(const FitOptions& options, const Data& data);
 

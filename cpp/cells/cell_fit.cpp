@@ -40,6 +40,10 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
       left_out_(Matrix::Zero(outputs, rows_)),
       best_left_out_(left_out_) {
   std::fill_n(residuals_.data(), outputs * rows_, Lanes{});
+  for (Index i = 0; options.blocked && i < rows_; ++i) {
+    if (folds[i] % 2 == 0) choosers_.push_back(i);
+  }
+  if (static_cast<Index>(choosers_.size()) == rows_) choosers_.clear();
   layer_.depth = options.depth;
   layer_.outputs = outputs;
   for (const CodedColumn& column : coded) {
@@ -49,7 +53,9 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
 
 void CellFit::begin_round() {
   // At least half of the rows stay outside the probe, to judge the round by.
-  probe_ = spread_rows(rows_, std::min(options_.probe_rows, rows_ / 2), random_);
+  probe_ = spread_rows(choosers_.empty() ? rows_ : choosers_.size(),
+                       std::min(options_.probe_rows, rows_ / 2), random_);
+  for (Index& row : probe_) row = choosers_.empty() ? row : choosers_[row];
   search_.probe(probe_);
   probe_residuals_.clear();
   probe_weights_.clear();
@@ -174,7 +180,8 @@ void CellFit::add_levels(const CodedColumn& column, Index output, Matrix& totals
 }
 
 void CellFit::end_round() {
-  double error = 0, gain = 0, probe_gain = 0, gain_variance = 0;
+  double error = 0, gain = 0, probe_gain = 0, gain_variance = 0, by_fold[kFolds] = {};
+  const std::vector<Index>& spoiled = choosers_.empty() ? probe_ : choosers_;
   for (Index k = 0; k < outputs_; ++k) {
     const Lanes* lanes = residuals(k);
     const float *row_weights = weights(k), *before = &before_[k * rows_];
@@ -186,15 +193,20 @@ void CellFit::end_round() {
       error += row_weights[i] * before[i] * before[i];
       gain += gain_of(i);
       gain_variance += gain_of(i) * gain_of(i);
+      if (options_.blocked) by_fold[folds_[i]] += gain_of(i);
       left_out_(k, i) += before[i] - lanes[i][folds_[i]];
     }
-    for (const Index i : probe_) probe_gain += gain_of(i);
+    for (const Index i : spoiled) probe_gain += gain_of(i);
   }
   // The probe's rows overstate the gain, since they chose the questions. The others understate it,
   // once they have chosen earlier ones. New rows then gain about the mean of the two.
-  const double other_gain = (gain - probe_gain) * rows_ / (rows_ - probe_.size());
-  const double worn = rounds() / (rounds() + kRoundsToWear);
+  const double other_gain = (gain - probe_gain) * rows_ / (rows_ - spoiled.size());
+  const double worn = !choosers_.empty() ? 0 : rounds() / (rounds() + kRoundsToWear);
   const double fair_gain = other_gain + worn / 2 * (gain - other_gain);
+  // Rows of one block gain together, which only the differences between the folds show.
+  double fold_variance = 0;
+  for (const double part : by_fold) fold_variance += std::pow(part - gain / kFolds, 2);
+  if (options_.blocked) gain_variance = std::max(gain_variance, fold_variance);
   const auto change = [&](double fall) {
     return error > 0 ? std::log(std::max(1 - fall / error, 0.1)) : 0;
   };
@@ -214,7 +226,7 @@ void CellFit::end_round() {
 }
 
 void CellFit::keep_residuals() {
-  best_residuals_.resize(options_.known_levels ? outputs_ * rows_ : 0);
+  best_residuals_.resize(options_.blocked ? outputs_ * rows_ : 0);
   for (std::size_t at = 0; at < best_residuals_.size(); ++at) {
     best_residuals_[at] = mean_of(residuals_.data()[at]);
   }
@@ -269,7 +281,7 @@ CellFit::Result CellFit::finish() {
   layer_.thresholds.resize(layer_.inputs.size());
   layer_.values.resize(best_.blocks * outputs_ * layer_.cells());
   layer_.levels.clear();
-  for (std::size_t j = 0; j < best_levels_.size() && options_.known_levels; ++j) {
+  for (std::size_t j = 0; j < best_levels_.size() && options_.blocked; ++j) {
     for (Index k = 0; k < outputs_; ++k) add_known_levels(coded_[j], k, best_levels_[j].values);
   }
   for (LevelTable& table : best_levels_) {

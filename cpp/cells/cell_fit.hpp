@@ -22,8 +22,9 @@ struct CellOptions {
   // Stop once this many rounds haven't taken `least_gain` each, as a share, off the error; or 0.
   Index patience = 6;
   double least_gain = 3e-4;
-  // Folds hold whole groups, so they can't show what a level's own rows say about it.
-  bool known_levels = false;
+  // The folds hold whole groups or spells. Then only the even folds choose questions, and the odd
+  // ones judge them. No fold can show what a level's own rows say of it, so that is added last.
+  bool blocked = false;
 };
 
 // Each row's level in a category, or -1.
@@ -97,6 +98,7 @@ class CellFit {
   Buffer<LaneSums> sums_;                // outputs x parts x cells
   std::vector<Bin> cells_;               // each row's in the last block, for each output
 
+  std::vector<Index> choosers_;  // the rows of the even folds, if those are blocked
   std::vector<Index> probe_;
   std::vector<float> probe_residuals_, probe_weights_;  // outputs x probe
 
@@ -111,7 +113,7 @@ class CellFit {
   Index best_rounds_ = 0;
   Matrix best_left_out_;
   std::vector<LevelTable> best_levels_;
-  std::vector<float> best_residuals_;  // the mean of the folds'; only for `known_levels`
+  std::vector<float> best_residuals_;  // the mean of the folds'; only for blocked folds
 };
 
 // A whole fit to targets and weights that stay as they are. Both are outputs x rows.

@@ -71,9 +71,10 @@ CellLayers::CellLayers(const TrainingRows& rows, const FitOptions& request,
 void CellLayers::learn_noise(bool cells_follow) {
   table_.keep_first(plain_columns_);
   const auto fit_side = [&](const Matrix& targets, const Matrix& weights, SideLayer::Kind kind) {
+    CellOptions options = kind == SideLayer::cautious ? options_.cautious : options_.cells;
+    options.blocked = rows_.blocked;
     CellFit::Result found =
-        fit_cells(rows_.runtime, table_, rows_.folds, targets, weights,
-                  kind == SideLayer::cautious ? options_.cautious : options_.cells, random_);
+        fit_cells(rows_.runtime, table_, rows_.folds, targets, weights, options, random_);
     return SideLayer{std::move(found.layer), std::move(found.left_out), found.optimism};
   };
   objective_.learn_noise(fit_side, cells_follow);
@@ -123,7 +124,7 @@ Matrix CellLayers::start_folds(CellFit& fit, const Vector& units, Rescaling& kep
 double CellLayers::fit(Head& head, Callback<void(double)> after_refit) {
   Vector& units = head.units;
   CellOptions options = mends() ? prepare_to_mend(units) : options_.cells;
-  options.known_levels = rows_.blocked;
+  options.blocked = rows_.blocked;
   CellFit fit(rows_.runtime, table_, coded_, rows_.folds, units.size(), options, random_);
   const Matrix alone = objective_.scores;
   Rescaling kept;

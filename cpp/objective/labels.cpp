@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "kernels/label_lanes.hpp"
-#include "likelihood/labels_fit.hpp"
+#include "labels/labels_fit.hpp"
 #include "objective/objective.hpp"
 
 namespace robustelm {
@@ -17,9 +17,18 @@ constexpr Index kFinalRowsFactor = 16;
 // The weights of the cells' opinion against the smooth layer's own, and how much of its shortfall
 // counts: the mean of the folds is better than each one is.
 constexpr double kCellShares[] = {0, 0.25, 0.5, 0.7, 0.85, 1}, kCountedShortfall = 0.4;
+// The log-likelihood, over all rows, that cells can gain by chance.
+constexpr double kPriceOfCells = 6;
 constexpr Index kLinearisedRows = 128;
 // No row asks the cells for a longer step than this, and none counts as flatter than that.
 constexpr float kLongestCellStep = 8, kLeastCellCurvature = 0.002f;
+
+Labels labels_of(const TrainingRows& rows, const FitOptions& request) {
+  Labels labels = Labels::of(request.classes, rows.targets, rows.weights);
+  labels.verified.assign(rows.verified.begin(), rows.verified.end());
+  labels.error_share = request.error_share;
+  return labels;
+}
 
 // On at most `count` of the rows.
 Calibration calibrated(const Matrix& scores, const Labels& labels, const Matrix& confusion,
@@ -71,7 +80,7 @@ class LabelRidge : public RobustRidge {
   // layer on the doubtful rows.
   void weigh_labels(const Matrix& logits) {
     Matrix beliefs = class_probabilities(logits);
-    condition_on_labels(beliefs, labels_.codes, confusion);
+    condition_on_labels(beliefs, labels_, confusion);
     Matrix one_hot = Matrix::Constant(labels_.rows(), labels_.classes, -kOneHotSize / 2);
     weights = labels_.weights;
     for (Index i = 0; i < labels_.rows(); ++i) {
@@ -92,7 +101,7 @@ class LabelsObjective : public Objective {
   LabelsObjective(const TrainingRows& rows, const FitOptions& request,
                   const ObjectiveOptions& options, Random& random)
       : Objective(rows, request, traits_of(request, 1).outputs),
-        labels_(Labels::of(request.classes, rows.targets, rows.weights)),
+        labels_(labels_of(rows, request)),
         judged_rows_(options.judged_rows),
         random_(random) {}
 
@@ -122,26 +131,33 @@ class LabelsObjective : public Objective {
   // hasn't seen the row.
   void linearise(FoldRows folds) override {
     if (!fold_targets_) {
+      fold_codes_ = labels_.codes;
+      for (std::size_t i = 0; i < labels_.verified.size(); ++i) {
+        fold_codes_[i] += labels_.verified[i] * labels_.classes;
+      }
       fold_targets_.emplace(scores.size());
       for (Index at = 0; at < scores.size(); ++at) {
         const float own = folds.residuals[at][rows_.folds[at % rows_.count()]];
         fold_targets_->data()[at] = static_cast<float>(scores.data()[at] + own) - Lanes{};
       }
     }
-    const Eigen::MatrixXf rates = confusion_.cast<float>();
+    // A verified label has a code of its own, which only its class can give.
+    const Index classes = labels_.classes;
+    Eigen::MatrixXf rates(classes, 2 * classes);
+    rates.leftCols(classes) = confusion_.cast<float>();
+    rates.rightCols(classes).setIdentity();
     const Blocks blocks{rows_.count(), kLinearisedRows};
     const int threads = rows_.runtime.threads_for(blocks.count(), 400.0 * scores.size());
     const PerThread<Lanes> scratch(threads, (labels_.classes + 2) * kLinearisedRows);
     std::vector<double> squares(blocks.count());
     rows_.runtime.run(threads, blocks.count(), [&](Index block, int thread) {
       const Index begin = blocks.begin(block);
-      squares[block] =
-          LabelLanes{labels_.classes,       rows_.count(),       blocks.length(block),
-                     &labels_.codes[begin], &rows_.folds[begin], &labels_.weights[begin],
-                     rates.data(),          kLongestCellStep,    kLeastCellCurvature,
-                     kPerCurvature}
-              .linearise(fold_targets_->data() + begin, folds.residuals + begin,
-                         folds.weights + begin, scratch[thread]);
+      squares[block] = LabelLanes{labels_.classes,     rows_.count(),       blocks.length(block),
+                                  &fold_codes_[begin], &rows_.folds[begin], &labels_.weights[begin],
+                                  rates.data(),        kLongestCellStep,    kLeastCellCurvature,
+                                  kPerCurvature}
+                           .linearise(fold_targets_->data() + begin, folds.residuals + begin,
+                                      folds.weights + begin, scratch[thread]);
     });
     // Over kPerCurvature, half of the weighted squares is the log-likelihood that there is to gain.
     to_gain_ = std::accumulate(squares.begin(), squares.end(), 0.0) /
@@ -154,7 +170,11 @@ class LabelsObjective : public Objective {
 
   double cell_share(const Matrix& smooth, double optimism) override {
     fold_targets_.reset();
-    const std::vector<Index> judged = spread_rows(labels_.rows(), judged_rows_, random_);
+    std::vector<Index> judged = spread_rows(labels_.rows(), judged_rows_, random_);
+    // Of blocked folds, the even ones have chosen the cells' questions.
+    const auto others = std::stable_partition(judged.begin(), judged.end(),
+                                              [&](Index row) { return rows_.folds[row] % 2 == 1; });
+    if (rows_.blocked && others != judged.begin()) judged.erase(others, judged.end());
     const Labels labels = labels_.take(judged);
     const Matrix start = smooth(Eigen::indexing::all, judged),
                  way = scores(Eigen::indexing::all, judged) - start;
@@ -163,7 +183,7 @@ class LabelsObjective : public Objective {
     for (const double share : kCellShares) {
       rows_.runtime.poll();
       const double trial = rescaled(start + share * way, labels, confusion_).cost +
-                           share * kCountedShortfall * shortfall;
+                           share * (kCountedShortfall * shortfall + kPriceOfCells / labels_.rows());
       if (trial >= least) break;
       least = trial, best = share;
     }
@@ -197,6 +217,7 @@ class LabelsObjective : public Objective {
   bool plain_ = false;
   std::optional<Buffer<Lanes>>
       fold_targets_;  // outputs x rows: each fold's score plus its residual
+  std::vector<Index> fold_codes_;
   double to_gain_ = 0;
 };
 

@@ -46,6 +46,16 @@ TargetTraits traits_of(const FitOptions& request, Index target_columns) {
   return {request.classes == 2 ? 1 : request.classes, true};
 }
 
+TargetTraits traits_of(const FitOptions& request, const Eigen::Ref<const Matrix>& targets) {
+  TargetTraits traits = traits_of(request, targets.cols());
+  if (request.classes == 0) return traits;
+  std::vector<double> counts(request.classes);
+  for (Index i = 0; i < targets.rows(); ++i) ++counts[static_cast<Index>(targets(i, 0))];
+  const double commonest = *std::max_element(counts.begin(), counts.end());
+  traits.telling_share = std::min(2 * (1 - commonest / targets.rows()), 1.0);
+  return traits;
+}
+
 std::unique_ptr<Objective> objective_for(const TrainingRows& rows, const FitOptions& request,
                                          const ObjectiveOptions& options, Random& random) {
   return (request.classes == 0 ? amounts_objective : labels_objective)(rows, request, options,

@@ -13,8 +13,9 @@ namespace robustelm {
 
 // What decides how Auto spends its time on a kind of target.
 struct TargetTraits {
-  Index outputs;  // scores in a row
-  bool coarse;    // a target says little about its score, as a label does
+  Index outputs;             // scores in a row
+  bool coarse;               // a target says little about its score, as a label does
+  double telling_share = 1;  // of the rows: small if nearly all have one label
 };
 
 struct ObjectiveOptions {
@@ -128,6 +129,8 @@ std::unique_ptr<Objective> labels_objective(const TrainingRows& rows, const FitO
 
 // Of the kind that `request` asks for, with so many columns of targets.
 TargetTraits traits_of(const FitOptions& request, Index target_columns);
+// The same, from the targets themselves.
+TargetTraits traits_of(const FitOptions& request, const Eigen::Ref<const Matrix>& targets);
 std::unique_ptr<Objective> objective_for(const TrainingRows& rows, const FitOptions& request,
                                          const ObjectiveOptions& options, Random& random);
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "data/selection.hpp"
-#include "linalg/normal_equations.hpp"
+#include "solvers/block_folds.hpp"
 
 namespace robustelm {
 namespace {
@@ -25,44 +25,34 @@ Residuals leave_out(const Problem& problem, const Vector& weights, const Matrix&
   return {std::move(values), std::move(levels), leverages.array() / slack};
 }
 
-// Rows of one group or spell can hold up a feature between them, which no step of first order
-// would show. So each fold gets a fit of its own, from the sums of the other folds.
-void leave_out_blocks(const Problem& problem, const Vector& weights, const Folds& blocks,
+// The evidence takes rows for independent, so it lets nodes learn what only the rows of one group
+// or spell share. Their variances shrink for as long as that helps the folds. Returns the folds'
+// fits.
+Matrix stiffen(const BlockFolds& folds, Prior& prior) {
+  constexpr double kStep = 8, kLeastGain = 2e-3;
+  const Index node_groups =
+      std::max<Index>(prior.variances.size() - 1, 1);  // the last has the inputs
+  BlockFolds::Fits best = folds.fit(prior.penalties());
+  while (prior.variances.head(node_groups).maxCoeff() > kLeastVariance) {
+    Prior stiffer = prior;
+    stiffer.variances.head(node_groups) /= kStep;
+    BlockFolds::Fits trial = folds.fit(stiffer.penalties());
+    if (!(trial.loss < (1 - kLeastGain) * best.loss)) break;
+    best = std::move(trial);
+    prior = std::move(stiffer);
+  }
+  return std::move(best.coef);
+}
+
+void leave_out_blocks(const Problem& problem, const Folds& blocks, const Matrix& fold_fits,
                       EvidenceFit& result) {
-  const Design& design = problem.design;
-  std::vector<WeightedRows> rows(kFolds);
-  for (Index i = 0; i < problem.rows(); ++i) {
-    if (weights[i] > 0) rows[blocks[i]].add(i, weights[i]);
+  result.fold_changes = fold_fits;
+  for (Index at = 0; at < fold_fits.rows(); ++at) {
+    auto change = result.fold_changes.row(at);
+    change -= result.fit.coef.row(at / kFolds);
+    if (!change.allFinite()) change.setZero();
   }
-  Moments others(design.rough_mean(weights), problem.outputs());
-  std::vector<Matrix> sums(kFolds, others.sums);
-  Matrix all = others.sums;
-  for (Index fold = 0; fold < kFolds; ++fold) {
-    if (rows[fold].size() == 0) continue;
-    design.add_moments(rows[fold], others.shift, problem.targets, 1, design.precision(),
-                       sums[fold]);
-    all += sums[fold];
-  }
-
-  // The ridge must exceed the rounding of the sums.
-  others.sums = all;
-  const Vector penalties = result.penalties + 10 * rounding_unit(design.precision()) *
-                                                  others.diagonal().head(problem.features());
-  result.fold_changes = Matrix::Zero(problem.outputs() * kFolds, problem.features() + 1);
-  for (Index fold = 0; fold < kFolds; ++fold) {
-    others.sums = all - sums[fold];
-    NormalEquations equations;
-    if (rows[fold].size() == 0 || !(others.weight() > 1e-6 * weights.sum()) ||
-        !equations.factor(problem.runtime(), others, penalties, problem.intercept)) {
-      continue;
-    }
-    const Matrix change = equations.solve() - result.fit.coef;
-    for (Index k = 0; k < change.rows(); ++k) {
-      result.fold_changes.row(k * kFolds + fold) = change.row(k);
-    }
-  }
-
-  const Matrix changes = design.fitted(result.fold_changes);
+  const Matrix changes = problem.design.fitted(result.fold_changes);
   Residuals& left_out = result.left_out;
   for (Index i = 0; i < problem.rows(); ++i) {
     for (Index k = 0; k < problem.outputs(); ++k) {
@@ -121,6 +111,8 @@ Vector Prior::penalties() const {
 EvidenceFit fit_by_evidence(const Problem& problem, const Vector& weights, Prior& prior,
                             const Folds& blocks) {
   EvidenceFit result;
+  Matrix fold_fits;
+  if (!blocks.empty()) fold_fits = stiffen(BlockFolds(problem, weights, blocks), prior);
   const Vector& penalties = result.penalties = prior.penalties();
   RidgeSystem system(problem);
   system.factor(weights, penalties);
@@ -144,7 +136,7 @@ EvidenceFit fit_by_evidence(const Problem& problem, const Vector& weights, Prior
   }
   require_no_overflow(result.fit.fitted.allFinite() && row_leverages.allFinite());
   result.left_out = leave_out(problem, weights, result.fit.fitted, row_leverages);
-  if (!blocks.empty()) leave_out_blocks(problem, weights, blocks, result);
+  if (!blocks.empty()) leave_out_blocks(problem, blocks, fold_fits, result);
   update_variances(problem, weights, result, prior);
   return result;
 }

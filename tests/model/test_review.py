@@ -92,7 +92,7 @@ def test_bad_arguments_are_refused(model):
     with pytest.raises(ValueError, match="index is X's in another order"):
         model.review(FRAME, pd.Series(Y)[::-1])
     with pytest.raises(ValueError, match="at least two different rows"):
-        relm.review(np.ones((5, 2)), np.ones(5), relm.Ridge())
+        relm.review(np.ones((1, 2)), np.ones(1), relm.Ridge())
 
 
 def test_any_frame_that_can_be_fitted_can_be_reviewed(model):

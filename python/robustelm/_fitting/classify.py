@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from robustelm._support.memory import require_memory
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT64
 
+if TYPE_CHECKING:
+    from robustelm._core import FitResult
+
 # For each row and class: three sets of eight folds, and about ten matrices of scores.
 _BYTES_PER_SCORE = 210
 _BYTES_PER_PAIR_OF_CLASSES = 120
@@ -48,7 +51,7 @@ def _require_two_classes(data: Data, labels: Labels) -> None:
         raise ValueError(f"y has only one class{among}, {only}; at least two are needed")
 
 
-def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier, dict[str, Any]]:
+def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier, FitResult]:
     """Fit rows whose target is the labels' codes. The core's result is returned too."""
     if not options.method._traits.self_tuning or options.method._given().get("family"):
         raise ValueError(
@@ -76,26 +79,27 @@ def _fitted(
     options: Options,
     faults: tuple[Fault, ...] = (),
     quiet: bool = False,
-) -> tuple[Classifier, dict[str, Any]]:
+) -> tuple[Classifier, FitResult]:
     classes = len(labels.classes)
     learned, seen, options = Task.of(data, options, quiet, classes)
-    result = _native.core.classify(*seen.for_core(), classes, options.for_core())
-    head = None if result["head"] is None else Head(**result["head"])
-    sample = sample_of(seen.Z, result["probabilities"])
-    features = Features(learned.encoding, Network(**result["network"]), head, sample)
+    result = _native.core.fit(*seen.for_core(), options.for_core())
+    head = None if result.head is None else Head(**result.head)
+    sample = sample_of(seen.Z, result.probabilities)
+    features = Features(learned.encoding, Network(**result.network), head, sample)
 
     present = data.present
-    probabilities = result["probabilities"]
+    probabilities = result.probabilities
+    assert probabilities is not None
     if seen.rows < data.rows:  # the fit hasn't seen a row of weight 0 either
         deleted = learned.rows.take(~present).for_core()[0]
-        scores = features.predictor(result["coef"], FLOAT64).predict(deleted, options.threads)
+        scores = features.predictor(result.coef, FLOAT64).predict(deleted, options.threads)
         probabilities = np.empty((data.rows, classes))
-        probabilities[present] = result["probabilities"]
+        probabilities[present] = result.probabilities
         probabilities[~present] = softmax(class_logits(scores))
     verified = verified_of(data)
     solution = LabelSolution._of(result, probabilities, labels.codes, present, verified, faults)
     assert options.dtype is not None
-    return Classifier(features, result["coef"], labels.classes, solution, options.dtype), result
+    return Classifier(features, result.coef, labels.classes, solution, options.dtype), result
 
 
 def classify_rows(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robustelm._settings.methods import Method
 from robustelm._types import Array
 from robustelm._warnings import AssumptionWarning, ConvergenceWarning, InterpolationWarning, warn
+
+if TYPE_CHECKING:
+    from robustelm._core import FitResult
 
 # Above this share of clear outliers, "most rows are sound" is in doubt.
 _DOUBTFUL_SHARE = 0.45
@@ -47,18 +50,18 @@ def _lies_between_two_halves(y: Array, residuals: Array) -> bool:
     )
 
 
-def _doubt(result: dict[str, Any], method: Method, y: Array) -> str | None:
+def _doubt(result: FitResult, method: Method, y: Array) -> str | None:
     """Return the sign, if any, that the sound rows aren't a clear majority."""
     if len(y) < _LEAST_ROWS_TO_DOUBT or not (method._traits.self_tuning or method._needs_tuning()):
         return None
-    if (share := result["outlier_share"]) > _DOUBTFUL_SHARE:
+    if (share := result.outlier_share) > _DOUBTFUL_SHARE:
         return f"about {share:.0%} of the rows look wrong"
-    if y.shape[1] == 1 and _lies_between_two_halves(y[:, 0], result["residuals"][:, 0]):
+    if y.shape[1] == 1 and _lies_between_two_halves(y[:, 0], result.residuals[:, 0]):
         return "about half of the rows look wrong, as the fit runs between two groups of them"
     return None
 
 
-def warn_about(result: dict[str, Any], method: Method, y: Array) -> None:
+def warn_about(result: FitResult, method: Method, y: Array) -> None:
     """Report a robust fit that can't be trusted to have found the sound rows."""
     if not method._traits.robust:
         return
@@ -68,5 +71,5 @@ def warn_about(result: dict[str, Any], method: Method, y: Array) -> None:
             "for two populations in the data, or for a missing input that would tell them apart",
             AssumptionWarning,
         )
-    if result["interpolates"]:
+    if result.interpolates:
         warn_interpolating(method)

@@ -33,11 +33,11 @@ class Task(NamedTuple):
     @classmethod
     def of(cls, data: Data, options: Options, quiet: bool = False, classes: int = 0) -> Task:
         """Learn the encoding of checked rows. A `quiet` call doesn't warn about their columns."""
-        options = options.for_inputs(data.X)
+        options = options.for_inputs(data.X)._replace(classes=classes)
         learned = learn_encoding(
             data,
             options.missing,
-            cells=options.has_cells,
+            cells=options.has_cells(data.y.shape[1]),
             classes=classes,
             threads=options.threads,
             quiet=quiet,
@@ -76,7 +76,7 @@ class Task(NamedTuple):
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)
-        if not sampled and not result["converged"]:
+        if not sampled and not result.converged:
             warn_unconverged(options.method)
         return model_of(result, learned.encoding, learned.rows, seen, options)
 

@@ -40,7 +40,7 @@ def sample_chunk(
     """Sample a chunk of positive weights, once it is clear that there is room for the passes."""
     needs = Needs.of_rows(options.for_inputs(data.X).for_core(), _MOST_SAMPLE_ROWS, data)
     needs.require_sums(_SUMS_HELD, "fitting by passes")
-    if options.has_cells:
+    if options.has_cells(data.y.shape[1]):
         room, most = options.max_memory or _CELL_SAMPLE_BYTES, 2.0**53
     else:
         room, most = min(options.max_memory or np.inf, _SAMPLE_BYTES), _MOST_SAMPLE_ROWS

@@ -83,7 +83,7 @@ def judge_rows(
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out
 
     def judge(rest: Data) -> Judgement:
-        if options.has_cells and not needs_passes(rest, options, on_disk):
+        if options.has_cells(rest.y.shape[1]) and not needs_passes(rest, options, on_disk):
             return _out_of_fold(rest, options, coverage, progress)
         return _by_refitting(rest, options, coverage, on_disk, progress)
 

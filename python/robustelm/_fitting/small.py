@@ -22,18 +22,18 @@ if TYPE_CHECKING:
 class _Unwrapped(NamedTuple):
     """The core's result, with its own copy of the rows."""
 
-    result: SmallFit
+    fit: SmallFit
     options: Options
     dtype: np.dtype[np.floating]
 
     def predictor(self) -> Predictor:
-        return self.result.predictor()
+        return self.fit.predictor()
 
     def wrapped(self) -> Model:
-        X, y, flat = self.result.rows()
+        X, y, flat = self.fit.rows()
         rows, encoding = Encoded(X, y, None, flat), Encoding.identity(X.shape[1])
         options = self.options._replace(dtype=self.dtype)
-        return model_of(self.result.fields(), encoding, rows, rows, options)
+        return model_of(self.fit.result(), encoding, rows, rows, options)
 
 
 def fit_if_small(X: Table, y: Table, options: Options) -> Model | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,19 +19,22 @@ from robustelm._model.verdict import Evidence, OutOfFold, TrainingRows
 from robustelm._settings.options import Options
 from robustelm._types import FLOAT64, Array
 
+if TYPE_CHECKING:
+    from robustelm._core import FitResult
+
 
 def _evidence(
-    result: dict[str, Any], seen: Encoded, present: Array | None, options: Options
+    result: FitResult, seen: Encoded, present: Array | None, options: Options
 ) -> Evidence:
-    if result["errors"] is not None:
-        return OutOfFold(Errors(**result["errors"]), seen.y.copy(), present, result["rows"])
+    if result.errors is not None and result.rows is not None:
+        return OutOfFold(Errors(**result.errors), seen.y.copy(), present, result.rows)
     return TrainingRows(
-        result["factorisation"],
+        result.factorisation,
         seen.y.copy(),
-        result["residuals"],
+        result.residuals,
         None if seen.weights is None else seen.weights.copy(),
         present,
-        result["weights"] if options.method._traits.drops_rows else None,
+        result.weights if options.method._traits.drops_rows else None,
     )
 
 
@@ -42,32 +45,32 @@ def _spread_out(values: Array, present: Array, others: Array | float) -> Array:
 
 
 def model_of(
-    result: dict[str, Any], encoding: Encoding, rows: Encoded, seen: Encoded, options: Options
+    result: FitResult, encoding: Encoding, rows: Encoded, seen: Encoded, options: Options
 ) -> Model:
     """Return the model of these rows. The core has `seen` those with weight."""
-    head = None if result["head"] is None else Head(**result["head"])
+    head = None if result.head is None else Head(**result.head)
     explains = options.hidden is not None  # `solve` doesn't
-    sample = sample_of(seen.Z, seen.y - result["residuals"]) if explains else None
-    features = Features(encoding, Network(**result["network"]), head, sample)
-    residuals, weights, present = result["residuals"], result["weights"], None
+    sample = sample_of(seen.Z, seen.y - result.residuals) if explains else None
+    features = Features(encoding, Network(**result.network), head, sample)
+    residuals, weights, present = result.residuals, result.weights, None
     if seen.rows < rows.rows:
         present = rows.present
         deleted = rows.take(~present)
-        predictor = features.predictor(result["coef"], FLOAT64)
+        predictor = features.predictor(result.coef, FLOAT64)
         fitted = predictor.predict(deleted.for_core()[0], options.threads)
         residuals = _spread_out(residuals, present, deleted.y - fitted)
         weights = _spread_out(weights, present, 0.0)
 
-    coef, intercept = features.coefficients(result["coef"], rows.flat, options.dtype)
+    coef, intercept = features.coefficients(result.coef, rows.flat, options.dtype)
     solution = Solution(
         coef=coef,
-        objective=result["objective"],
-        converged=result["converged"],
-        method=options.method._with_choices(result["chosen"]),
+        objective=result.objective,
+        converged=result.converged,
+        method=options.method._with_choices(result.chosen),
         residuals=residuals[:, 0] if rows.flat else residuals,
         weights=weights,
         _evidence=_evidence(result, seen, present, options),
-        trace=result["trace"],
+        trace=result.trace,
     )
-    penalties = result["penalties"] if len(result["penalties"]) else None
-    return Model(features, intercept, solution, result["factorisation"], penalties)
+    penalties = result.penalties if len(result.penalties) else None
+    return Model(features, intercept, solution, result.factorisation, penalties)

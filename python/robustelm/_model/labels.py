@@ -1,10 +1,10 @@
-"""What a classifier makes of labels; cpp/likelihood/labels.hpp gives the likelihood."""
+"""What a classifier makes of labels; cpp/labels/labels.hpp gives the likelihood."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt, label
 from robustelm._types import FLOAT64, Array, Table, read_only
+
+if TYPE_CHECKING:
+    from robustelm._core import FitResult
 
 CAUSE = "likely another class"
 _SHOWN_ERRORS, _LEAST_SHOWN_RATE = 5, 0.005
@@ -153,7 +156,7 @@ class LabelSolution(Versioned):
     @classmethod
     def _of(
         cls,
-        result: dict[str, Any],
+        result: FitResult,
         probabilities: Array,
         codes: Array,
         present: Array,
@@ -161,7 +164,8 @@ class LabelSolution(Versioned):
         faults: tuple[Fault, ...] = (),
     ) -> LabelSolution:
         """Judge the training rows. The core's `result` is of those that are `present`."""
-        confusion = result["confusion"]
+        confusion = result.confusion
+        assert confusion is not None
         doubts, size = Doubts.of(probabilities, codes, confusion, verified), len(confusion)
         flagged = doubts.flagged & present
         cells = np.where(flagged, doubts.expected, codes) * size + codes
@@ -174,7 +178,7 @@ class LabelSolution(Versioned):
             doubts.probability,
             doubts.flagged & (present | (doubts.careless == 1)),
         )
-        return cls(confusion, result["objective"], *totals, *rows, result["trace"], faults)
+        return cls(confusion, result.objective, *totals, *rows, result.trace, faults)
 
     @property
     def n_iter(self) -> int:

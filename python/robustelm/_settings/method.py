@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from robustelm._settings.base import Settings
 from robustelm._settings.rules import (
     COUNT,
+    ERROR_SHARE,
     FLAG,
     POSITIVE,
     POSITIVE_OR_INFINITE,
@@ -28,6 +29,7 @@ _RULES = {
     "max_iter": COUNT,
     "tol": TOLERANCE,
     "effort": POSITIVE,
+    "errors": ERROR_SHARE.or_auto(),
     "family": one_of("real", "positive", "count").or_auto(),
 }
 

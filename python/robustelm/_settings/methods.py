@@ -30,10 +30,14 @@ class Auto(Method):
     family : {"auto", "real", "positive", "count"}
         The kind of target: any number; prices and amounts, where 0 is allowed; or counts.
         ``solution.method`` shows what "auto" chose.
+    errors : float or "auto"
+        The share of the targets that you expect to be wrong, below a half. It is a prior, which the
+        rows can overrule; but 0 believes every row.
     """
 
     effort: float = 1
     family: Literal["auto", "real", "positive", "count"] = "auto"
+    errors: float | Automatic = "auto"
 
     _traits = Traits(by_passes=True, self_tuning=True)
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from robustelm import _native
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import METHODS, Auto, Method
-from robustelm._settings.rules import COUNT, FLAG, POSITIVE_OR_INFINITE, SEED, is_auto, one_of
+from robustelm._settings.rules import COUNT, FLAG, POSITIVE_OR_INFINITE, SEED, one_of
 from robustelm._support.text import excerpt
 from robustelm._types import FLOAT32, FLOAT64, Array, Missing, Seed, Table, float_type
 
@@ -77,6 +78,7 @@ class Options(NamedTuple):
     progress: Callable[[float], object] | None = None  # is told the share that is done
     verified: Array | None = None  # bool: the rows that are known to be right
     blocked: bool = False  # the folds are whole groups, or stretches of time
+    classes: int = 0  # of labels, whose codes are then the target
 
     @classmethod
     def of(
@@ -111,12 +113,9 @@ class Options(NamedTuple):
             missing,
         )
 
-    @property
-    def has_cells(self) -> bool:
-        """Whether the fit has a cell layer."""
-        if self.hidden is None or not self.method._traits.self_tuning:
-            return False
-        return is_auto(self.hidden.widths) if is_auto(self.hidden.cells) else self.hidden.cells != 0
+    def has_cells(self, outputs: int) -> bool:
+        """Return whether a fit to so many columns of targets may have a cell layer."""
+        return _native.core.has_cells({**self.for_core(), "dtype": FLOAT64}, outputs)
 
     def for_core(self) -> dict[str, Any]:
         """Return the options as the plain values that the core reads."""
@@ -129,6 +128,8 @@ class Options(NamedTuple):
             "threads": self.threads,
             "progress": self.progress,
         }
+        if self.classes:
+            options["classes"] = self.classes
         if self.levels:
             options["levels"] = self.levels
         if self.folds is not None:

@@ -58,3 +58,4 @@ POSITIVE_OR_INFINITE = Rule("a positive number or inf", _REAL, lambda value: flo
 TOLERANCE = Rule("a finite number of at least 0", _REAL, lambda value: 0 <= value < float("inf"))
 SHARE = Rule("a share in (0, 1]", _REAL, lambda value: 0 < value <= 1)
 OPEN_SHARE = Rule("a share in (0, 1)", _REAL, lambda value: 0 < value < 1)
+ERROR_SHARE = Rule("a share from 0 to below a half", _REAL, lambda value: 0 <= value < 0.5)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from robustelm._settings.methods import Method
 from robustelm._support.randomness import generator
 from robustelm._types import FLOAT64, Array
 from robustelm.sklearn._calibration import core_scores
+
+if TYPE_CHECKING:
+    from robustelm._core import FitResult
 
 _NOISE_ROWS = 512
 _STEP_ROWS = 256  # a Newton step on more rows than the model has learnt from would overshoot
@@ -50,9 +53,7 @@ def rescaled(model: Model, factor: float, bias: Array) -> Model:
     return replace(model, _features=features, intercept=intercept, solution=solution)
 
 
-def logit_model(
-    classifier: Classifier, result: dict[str, Any], codes: Array, method: Method
-) -> Model:
+def logit_model(classifier: Classifier, result: FitResult, codes: Array, method: Method) -> Model:
     """Return the model with an output for each class. Its residuals are those of one-hot labels."""
     features, rows, judged = classifier._features, classifier._coef_rows, classifier.solution
     assert judged.probabilities is not None
@@ -76,7 +77,11 @@ def logit_model(
         trace=judged.trace,
     )
     return Model(
-        features, intercept, solution, Posterior(**result["posterior"]), result["penalties"]
+        features,
+        intercept,
+        solution,
+        Posterior(**result.factorisation.posterior()),
+        result.penalties,
     )
 
 

@@ -1,4 +1,4 @@
-#include "likelihood/labels.hpp"
+#include "labels/labels.hpp"
 
 #include "data/sample.hpp"
 
@@ -25,8 +25,11 @@ Vector Labels::totals() const {
 }
 
 Labels Labels::take(const std::vector<Index>& rows) const {
-  Labels taken{classes, {}, weights(rows)};
-  for (const Index row : rows) taken.codes.push_back(codes[row]);
+  Labels taken{classes, {}, weights(rows), {}, error_share};
+  for (const Index row : rows) {
+    taken.codes.push_back(codes[row]);
+    if (!verified.empty()) taken.verified.push_back(verified[row]);
+  }
   return taken;
 }
 
@@ -45,14 +48,16 @@ Matrix class_probabilities(const Matrix& scores) {
   return values;
 }
 
-Vector condition_on_labels(Matrix& probabilities, const std::vector<Index>& codes,
-                           const Matrix& confusion) {
-  const Index rows = probabilities.cols();
+Vector condition_on_labels(Matrix& probabilities, const Labels& labels, const Matrix& confusion) {
+  const Index rows = probabilities.cols(), *codes = labels.codes.data();
   Vector likelihoods = Vector::Zero(rows);
   for (Index k = 0; k < probabilities.rows(); ++k) {
     double* __restrict joint = probabilities.row(k).data();
     const double* __restrict rates = confusion.row(k).data();
     for (Index i = 0; i < rows; ++i) joint[i] *= rates[codes[i]];
+    for (std::size_t i = 0; i < labels.verified.size(); ++i) {
+      if (labels.verified[i] && codes[i] != k) joint[i] = 0;
+    }
     likelihoods += probabilities.row(k);
   }
   const Eigen::RowVectorXd reciprocals = likelihoods.cwiseInverse();
@@ -63,7 +68,7 @@ Vector condition_on_labels(Matrix& probabilities, const std::vector<Index>& code
 LabelSlopes LabelSlopes::of(const Matrix& scores, const Labels& labels, const Matrix& confusion) {
   const Matrix before = class_probabilities(scores);
   Matrix after = before;
-  condition_on_labels(after, labels.codes, confusion);
+  condition_on_labels(after, labels, confusion);
   const Matrix pulls = (after - before).bottomRows(labels.outputs());
   // That of right labels, which is at least the true curvature.
   const Vector curvatures = (before.array() * (1 - before.array())).colwise().maxCoeff();

@@ -4,6 +4,7 @@
 // labelled j with the probability confusion(k, j). Matrices of rows are classes x rows.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/random.hpp"
@@ -15,6 +16,10 @@ struct Labels {
   Index classes;
   std::vector<Index> codes;  // from 0 to classes - 1
   Vector weights;            // those that aren't 0 have a mean of about 1
+
+  // What the caller knows.
+  std::vector<bool> verified = {};         // whether each label is right; may be empty
+  std::optional<double> error_share = {};  // expected of all labels
 
   // From a column of codes.
   static Labels of(Index classes, const Eigen::Ref<const Matrix>& codes, Vector weights);
@@ -31,8 +36,7 @@ struct Labels {
 Matrix class_probabilities(const Matrix& scores);
 
 // Turns those into the probabilities once the labels are known too. Returns each label's own.
-Vector condition_on_labels(Matrix& probabilities, const std::vector<Index>& codes,
-                           const Matrix& confusion);
+Vector condition_on_labels(Matrix& probabilities, const Labels& labels, const Matrix& confusion);
 
 // Newton's weights are curvatures in units of the greatest that a logit can have, a quarter.
 inline constexpr double kPerCurvature = 4;

@@ -2,7 +2,7 @@
 // that hasn't seen the labels.
 #pragma once
 
-#include "likelihood/labels.hpp"
+#include "labels/labels.hpp"
 
 namespace robustelm {
 

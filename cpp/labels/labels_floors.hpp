@@ -6,7 +6,7 @@
 // floors, which depend on the order alone, decide which rates of error there are to fit.
 #pragma once
 
-#include "likelihood/labels.hpp"
+#include "labels/labels.hpp"
 
 namespace robustelm {
 

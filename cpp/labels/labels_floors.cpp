@@ -1,4 +1,4 @@
-#include "likelihood/labels_floors.hpp"
+#include "labels/labels_floors.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -26,6 +26,8 @@ constexpr Levelness kFurtherFloor{0.45, 0.25, 1};
 // An error's own floor differs from the usual by this many standard errors more than the greatest
 // of as many trials would. If it is higher, it also does so by this much.
 constexpr double kFloorMargin = 1.5, kLeastExcess = 0.03, kHighestFloor = 0.45;
+// Between overlapping normal classes this share is at least twice as large.
+constexpr double kRiseOfTheWay = 0.2;
 // A class is recognised if its label beats every other by this many standard errors, among the rows
 // that look like it.
 constexpr double kRecognitionMargin = 1.5;
@@ -36,6 +38,7 @@ struct Part {
 
   Part operator+(const Part& other) const { return {wrong + other.wrong, all + other.all}; }
   double rate() const { return wrong / std::max(all, 1e-9); }
+  double log_odds() const { return std::log((wrong + 0.5) / (all - wrong + 0.5)); }
   // Of the rate, if it were truly that.
   double error(double truth) const {
     return std::sqrt(truth * (1 - truth) * all + 1) / std::max(all, 1e-9);
@@ -46,8 +49,10 @@ struct Floor {
   Part surest, next;    // thirds of the order
   double expected = 0;  // the wrong labels in both, by the confusion before
 
+  Part rest = {};  // all other rows of the two labels
+
   Floor operator+(const Floor& other) const {
-    return {surest + other.surest, next + other.next, expected + other.expected};
+    return {surest + other.surest, next + other.next, expected + other.expected, rest + other.rest};
   }
   Part both() const { return surest + next; }
 
@@ -63,9 +68,17 @@ struct Floor {
   bool is_level(const Levelness& usual) const {
     const double rate = both().rate();
     const Levelness& most = expected > 0.7 * both().wrong ? kKnownFloor : usual;
-    return rate < kHighestFloor &&
-           rise(std::max(most.allowance, 0.0)) <= most.growth * rate * (1 - rate) &&
+    if (rate >= kHighestFloor) return false;
+    if (stands_apart() && rise(1) <= most.growth * rate * (1 - rate)) return true;
+    return rise(std::max(most.allowance, 0.0)) <= most.growth * rate * (1 - rate) &&
            rise(most.allowance) < most.slope * (0.5 - surest.rate());
+  }
+  // A rare class has too few rows to show that a high floor stays clear of a toss-up. But the
+  // floor may hold most of that class, and rise by next to nothing of the way to all other rows.
+  bool stands_apart() const {
+    const double rate = both().rate(), right = both().all - both().wrong;
+    const double way = rest.log_odds() - both().log_odds();
+    return right > rest.all - rest.wrong && rise(-1) < kRiseOfTheWay * way * rate * (1 - rate);
   }
 };
 
@@ -75,6 +88,7 @@ class FloorSearch {
       : classes_(labels.classes),
         labels_(labels),
         unit_(labels.weights.sum() / labels.weights.squaredNorm()) {
+    const Vector totals = unit_ * labels.totals();
     std::vector<std::vector<Index>> alike(classes_);
     for (Index i = 0, k = 0; i < labels.rows(); ++i) {
       probabilities.col(i).maxCoeff(&k);
@@ -85,6 +99,8 @@ class FloorSearch {
       for (Index j = 0; j < classes_; ++j) {
         Floor floor = j == k ? Floor{} : measure(probabilities, alike[k], k, j);
         floor.expected = floor.both().all * before(k, j) / (before(k, j) + before(k, k));
+        if (j != k)
+          floor.rest = {totals[j] - floor.both().wrong, totals[j] + totals[k] - floor.both().all};
         floors_.push_back(floor);
       }
     }

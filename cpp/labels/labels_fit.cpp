@@ -1,8 +1,8 @@
-#include "likelihood/labels_fit.hpp"
+#include "labels/labels_fit.hpp"
 
 #include <cmath>
 
-#include "likelihood/labels_floors.hpp"
+#include "labels/labels_floors.hpp"
 #include "solvers/quasi_newton.hpp"
 
 namespace robustelm {
@@ -17,6 +17,8 @@ constexpr double kLevelTrust = 0.3, kSlopingDoubt = 0.015;
 constexpr double kFirstSharpening = 1.5;
 // The odds of a wrong label at which half of the errors are taken as true; see FewErrors.
 constexpr double kFewErrors = 0.05;
+// Of a wrong label, where the caller says that there are none. No score outweighs it.
+constexpr double kNever = 1e-60;
 // A fit ends with a step that gains less log-likelihood than this.
 constexpr double kLeastLabelGain = 0.02;
 constexpr int kMostLabelSteps = 30;
@@ -45,8 +47,18 @@ double minimise(Callback<double(Slope&)> evaluate, Slope& at) {
 // Before any sign of it, about one label in all is wrong. So no label is impossible.
 Matrix least_odds(const Labels& labels) {
   const Eigen::ArrayXd totals = labels.totals().array() + 0.01;
-  const Vector odds = totals / totals.sum() / std::max(totals.sum(), 1000.0);
+  const double share = labels.error_share == 0 ? kNever : 1 / std::max(totals.sum(), 1000.0);
+  const Vector odds = share * totals / totals.sum();
   return odds.transpose().replicate(labels.classes, 1);
+}
+
+// Unless the rows show a level floor for all errors, the caller's share is taken for one. A floor
+// that is still falling is a bound, and overrules a higher share.
+void expect_errors(ErrorPattern& pattern, const Labels& labels) {
+  const double share = *labels.error_share, odds = share / (1 - share) / (labels.classes - 1);
+  if (pattern.rates.empty()) return;
+  ErrorPattern::Rate& common = pattern.rates[0];
+  if (!common.is_level) common = {std::min(odds, common.odds), common.rows, true};
 }
 
 Matrix odds_of(const Matrix& confusion) {
@@ -74,8 +86,8 @@ class LabelObjective {
     for (Index at = first_root_; at < means_.size(); ++at) {
       const ErrorPattern::Rate rate = pattern_.rates[at - first_root_];
       means_[at] = rate.is_level ? std::sqrt(rate.odds) : 0;
-      precisions_[at] =
-          4 * (rate.is_level ? kLevelTrust * rate.rows + 1 : kSlopingDoubt * rate.rows + 3);
+      precisions_[at] = 4 * (rate.is_level ? kLevelTrust * rate.rows + 1
+                                           : kSlopingDoubt * rate.rows + 3);
     }
   }
 
@@ -100,7 +112,7 @@ class LabelObjective {
     const Calibration trial = calibration(values);
     const Matrix before = trial.probabilities(scores_);
     Matrix after = before;
-    const Vector likelihoods = condition_on_labels(after, labels_.codes, trial.confusion);
+    const Vector likelihoods = condition_on_labels(after, labels_, trial.confusion);
 
     // Each curvature is taken as the sum of the rows' squared slopes.
     Vector descent = Vector::Zero(values.size()), curvature = descent;
@@ -176,7 +188,9 @@ Calibration calibrate(const Matrix& scores, const Labels& labels, const Matrix& 
   const Matrix least = least_odds(labels);
   const Calibration plain =
       LabelObjective(scores, labels, {}, least).minimum(1, Vector::Zero(labels.outputs()));
+  if (labels.error_share == 0) return plain;
   ErrorPattern pattern = find_floors(plain.probabilities(scores), labels, before);
+  if (labels.error_share) expect_errors(pattern, labels);
   if (pattern.rates.empty()) return plain;
   const Calibration found =
       LabelObjective(scores, labels, std::move(pattern), least)
