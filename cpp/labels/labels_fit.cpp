@@ -86,8 +86,8 @@ class LabelObjective {
     for (Index at = first_root_; at < means_.size(); ++at) {
       const ErrorPattern::Rate rate = pattern_.rates[at - first_root_];
       means_[at] = rate.is_level ? std::sqrt(rate.odds) : 0;
-      precisions_[at] = 4 * (rate.is_level ? kLevelTrust * rate.rows + 1
-                                           : kSlopingDoubt * rate.rows + 3);
+      precisions_[at] =
+          4 * (rate.is_level ? kLevelTrust * rate.rows + 1 : kSlopingDoubt * rate.rows + 3);
     }
   }
 

@@ -51,6 +51,7 @@ class Task(NamedTuple):
                 folds=None if folds is None else folds[present],
                 verified=None if verified is None else verified[present],
                 blocked=blocks is not None,
+                separate=learned.separate,
             )
         return cls(learned, seen, options)
 

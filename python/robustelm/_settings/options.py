@@ -78,6 +78,7 @@ class Options(NamedTuple):
     progress: Callable[[float], object] | None = None  # is told the share that is done
     verified: Array | None = None  # bool: the rows that are known to be right
     blocked: bool = False  # the folds are whole groups, or stretches of time
+    separate: bool | None = None  # whether equal rows are separate observations, if that is settled
     classes: int = 0  # of labels, whose codes are then the target
 
     @classmethod
@@ -128,6 +129,8 @@ class Options(NamedTuple):
             "threads": self.threads,
             "progress": self.progress,
         }
+        if self.separate is not None:
+            options["separate"] = self.separate
         if self.classes:
             options["classes"] = self.classes
         if self.levels:
