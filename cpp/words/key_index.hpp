@@ -11,6 +11,9 @@ class KeyIndex {
   // The key's number, or -1.
   std::int32_t find(std::uint64_t key) const { return slots_[slot_of(key)].number; }
 
+  // Starts to fetch what `find` will need.
+  void expect(std::uint64_t key) const { __builtin_prefetch(&slots_[first_slot(key)]); }
+
   // The key's number, which is the next one if the key is new.
   std::int32_t add(std::uint64_t key) {
     if (4 * size_ >= slots_.size()) grow();
@@ -25,8 +28,12 @@ class KeyIndex {
     std::int32_t number = -1;
   };
 
+  std::size_t first_slot(std::uint64_t key) const {
+    return ((key ^ key >> 29) * 0xbf58476d1ce4e5b9) >> shift_;
+  }
+
   std::size_t slot_of(std::uint64_t key) const {
-    std::size_t slot = ((key ^ key >> 29) * 0xbf58476d1ce4e5b9) >> shift_;
+    std::size_t slot = first_slot(key);
     while (slots_[slot].number >= 0 && slots_[slot].key != key) {
       slot = (slot + 1) & (slots_.size() - 1);
     }

@@ -164,22 +164,26 @@ const FeatureReader::Features& FeatureReader::read(Text text) {
   std::vector<std::int32_t>& present = features_.present;
   present.resize(2 * words.size());
   features_.measures.clear();
-  Index count = 0;
-  const auto note = [&](std::int32_t feature) {
-    present[count] = feature;
-    count += !std::exchange(seen_[feature + 1], true);
-  };
-  std::int32_t before = -1;
+  // The tables outgrow the nearest caches, so each loop asks for what the next one reads.
+  numbers_.resize(words.size());
+  std::int32_t *numbers = numbers_.data(), *out = present.data(), before = -1;
+  for (const Word& word : words) index_.words_.expect(word.key);
   for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::int32_t word = index_.words_.find(words[at].key);
-    note(word);
-    if (before >= 0 && word >= 0) {
-      const std::int32_t pair = index_.pairs_.find(pair_key(before, word));
-      note(pair < 0 ? -1 : index_.first_pair_ + pair);
-    }
-    if (at > 0 && words[at].is_number()) add_measure(before, false, words[at]);
-    if (at > 0 && words[at - 1].is_number()) add_measure(word, true, words[at - 1]);
-    before = word;
+    numbers[at] = index_.words_.find(words[at].key);
+    index_.pairs_.expect(pair_key(std::exchange(before, numbers[at]), numbers[at]));
+  }
+  Index count = 0;
+  const auto note = [&, seen = seen_.data() + 1](std::int32_t feature) {
+    out[count] = feature;
+    count += !std::exchange(seen[feature], true);
+  };
+  note(numbers[0]);
+  for (std::size_t at = 1; at < words.size(); ++at) {
+    const std::int32_t pair = index_.pairs_.find(pair_key(numbers[at - 1], numbers[at]));
+    note(numbers[at]);
+    note(pair < 0 ? -1 : index_.first_pair_ + pair);
+    if (words[at].is_number()) add_measure(numbers[at - 1], false, words[at]);
+    if (words[at - 1].is_number()) add_measure(numbers[at], true, words[at - 1]);
   }
   present.resize(count);
   for (const std::int32_t feature : present) seen_[feature + 1] = false;

@@ -68,6 +68,7 @@ class FeatureReader {
   const FeatureIndex& index_;
   Splitter splitter_;
   std::vector<std::uint8_t> seen_;
+  std::vector<std::int32_t> numbers_;  // of a text's words
   Features features_;
 };
 

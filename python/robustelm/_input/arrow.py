@@ -79,7 +79,7 @@ def raw_column(column: Any) -> RawColumn:
     if pa.types.is_duration(kind):
         return RawColumn(DURATIONS, seconds(column.to_numpy()))
     if _is_text(kind):
-        return of_objects(*_factorised(column))
+        return of_objects(*_factorised(column), may_repeat=False)
     if pa.types.is_nested(kind) and len(column):  # refused without converting all of it
         read_value(column[0].as_py())
     return of_values(_objects(column))

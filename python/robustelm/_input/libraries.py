@@ -40,7 +40,7 @@ def _of_pandas(series: Any) -> RawColumn:
         codes, distinct = series.array.factorize()
     except TypeError:  # lists and the like can't be hashed; reading each value names the first
         return of_values(series.tolist())
-    return of_objects(codes, distinct.to_numpy(object).tolist())
+    return of_objects(codes, distinct.to_numpy(object).tolist(), may_repeat=False)
 
 
 def _of_arrow(column: Any) -> RawColumn:

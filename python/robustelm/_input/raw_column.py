@@ -51,10 +51,12 @@ def of_levels(codes: Array, distinct: list[Any], kind: str = CATEGORIES) -> RawC
     return RawColumn(kind, pick(merged, codes), tuple(positions))
 
 
-def of_objects(codes: Array, distinct: list[Any]) -> RawColumn:
+def of_objects(codes: Array, distinct: list[Any], may_repeat: bool = True) -> RawColumn:
     """Return a column whose kind is that of its values. Text among others makes all of it text."""
     if set(map(type, distinct)) == {str}:
-        return of_levels(codes, distinct, TEXT)
+        if may_repeat:
+            return of_levels(codes, distinct, TEXT)
+        return RawColumn(TEXT, pick(np.arange(len(distinct)), codes), tuple(distinct))
     if any(map(is_bin, distinct)):
         return of_levels(codes, distinct)
     read = [read_value(value) for value in distinct]

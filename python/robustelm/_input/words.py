@@ -49,6 +49,9 @@ def _targets(study: Study, training: Training) -> Array:
 def _left_out_scores(reader: _core.Lexicon, texts: Texts, training: Training) -> Array:
     """Return each row's scores by the weights that left out its fold."""
     folds, count = training.folds, _native.core.encoding_folds
+    if 2 * len(texts.distinct) > len(folds):
+        each = tuple(map(texts.distinct.__getitem__, texts.codes.tolist()))
+        return reader.score(each, folds, training.threads)
     cells = texts.codes * count + folds
     used = np.zeros(len(texts.distinct) * count, bool)
     used[cells] = True
