@@ -21,6 +21,8 @@ from robustelm._input.values import (
 )
 from robustelm._types import FLOAT32, FLOAT64, Table
 
+_FIRST_ROWS = 1_024
+
 
 def _of_pandas(series: Any) -> RawColumn:
     """Read a column with pandas' own calls: narwhals knows no sparse or mixed ones."""
@@ -53,11 +55,15 @@ def _factorised(series: Any) -> tuple[Any, list[Any]]:
     import narwhals.stable.v2 as nw
 
     series = series.cast(nw.String)
+    if series.head(_FIRST_ROWS).n_unique() > _FIRST_ROWS / 2:  # a dict is quicker for free text
+        places: dict[Any, int] = {None: -1}
+        codes = [places.setdefault(text, len(places) - 1) for text in series.to_list()]
+        return np.array(codes), list(places)[1:]
     distinct = series.drop_nulls().unique().to_list()
     if not distinct:
         return np.full(len(series), -1), distinct
-    codes = series.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
-    return codes.fill_null(-1).to_numpy(), distinct
+    found = series.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
+    return found.fill_null(-1).to_numpy(), distinct
 
 
 def _of_narwhals(series: Any) -> RawColumn:
@@ -77,7 +83,7 @@ def _of_narwhals(series: Any) -> RawColumn:
     if dtype == nw.Duration:
         return RawColumn(DURATIONS, seconds(series.to_numpy()))
     if dtype == nw.String:
-        return of_objects(*_factorised(series))
+        return of_objects(*_factorised(series), may_repeat=False)
     if dtype in (nw.Categorical, nw.Enum):
         return of_levels(*_factorised(series))
     if dtype.is_nested():
