@@ -76,6 +76,42 @@ def test_a_wrong_input_is_not_blamed_on_the_chosen_column():
     assert set(flags(relm.audit(spoilt(), "rent"))) == {(10, "rent")}
 
 
+def test_values_from_other_rows_are_found_in_numbers_dates_and_levels():
+    table, rng = flats(900), np.random.default_rng(1)
+    table["free"] = pd.Timestamp("2024-01-01") + pd.to_timedelta((3 * table.area).round(), "D")
+    table["office"] = table.town.str[:3].str.upper()
+    truth, wrong = table.copy(), set()
+    for name, rows in zip(table, rng.permutation(900)[:90].reshape(6, 15), strict=True):
+        order = np.argsort(truth[name].to_numpy(), kind="stable")
+        opposite = order[(np.argsort(order)[rows] + 450) % 900]
+        table.loc[rows, name] = truth[name].to_numpy()[opposite]
+        wrong |= {(row, name) for row in rows}
+    audit = relm.audit(table)
+    flagged = set(flags(audit))
+    assert len(flagged & wrong) >= 0.8 * len(wrong)
+    assert len(flagged - wrong) <= 4
+    dates = audit.cells[(audit.cells["column"] == "free") & (audit.cells.cause != "")]
+    assert (pd.to_datetime(dates.expected) - truth.free[dates.row]).abs().median().days < 10
+
+
+def test_one_careless_column_among_sound_ones_is_found():
+    table, rng = flats(800), np.random.default_rng(2)
+    table["deposit"] = (3 * table.rent + rng.normal(0, 20, 800)).round()
+    table["rooms"] = (table.area / 25).round()
+    table.loc[:63, "heating"] = rng.permutation(table.heating)[:64]
+    flagged, wrong = set(flags(relm.audit(table))), {(row, "heating") for row in range(64)}
+    assert len(flagged & wrong) >= 45
+    assert len(flagged - wrong) <= 4
+
+
+def test_a_row_that_lacks_its_best_input_is_not_blamed_for_missing():
+    table = flats(1_200)[["area", "heating"]]
+    table.loc[:59, "area"] = np.nan
+    table.loc[60:89, "heating"] = np.random.default_rng(3).permutation(table.heating)[:30]
+    rows = [row for row, _ in flags(relm.audit(table))]
+    assert min(rows, default=60) >= 60
+
+
 def test_sound_columns_of_many_shapes_are_left_alone_and_it_says_that_it_cannot_tell():
     rng, rows = np.random.default_rng(0), 1_000
     table = pd.DataFrame(

@@ -17,6 +17,7 @@ from robustelm._types import Array
 _SUSPECT = -2.5  # log-odds
 _SURE = 0.9  # a cell this likely wrong is mended, and the rest of its row is judged again
 _PASSES = 3
+_MILD = 3.0  # doubt down to minus this in log-odds still counts against a mended row
 
 
 class Blame(NamedTuple):
@@ -69,7 +70,7 @@ def _shared_out(panel: Panel, rows: Rows, observed: Array, odds: Array) -> Array
     after = _odds_after_mending(panel, rows, observed, odds, (places, columns))
     touched, starts, row_of = np.unique(places, return_index=True, return_inverse=True)
 
-    merit = odds[places, columns] - np.logaddexp(0, after).sum(axis=1)
+    merit = odds[places, columns] - np.logaddexp(0, after + _MILD).sum(axis=1)
     merit -= np.maximum.reduceat(merit, starts)[row_of]
     weights = np.exp(merit.clip(-600))[:, None] * rivals[columns]
     given = np.exp(after) / (1 + np.exp(after) @ rivals)  # that a cell is wrong, if the suspect is

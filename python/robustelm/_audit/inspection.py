@@ -18,7 +18,9 @@ from robustelm._support.text import counted
 from robustelm._types import Array
 
 # A rough panel finds the worst cells, so that the final one can learn from a cleaner table.
-_ROUGH, _FINAL = Course(5_000, 2, 0.15, share=0.2), Course(15_000, 3, 0.3, share=0.55)
+_ROUGH = Course(rows=4_000, folds=2, effort=0.15, share=0.2)
+_FINAL = Course(rows=16_000, folds=2, effort=0.3, share=0.55)
+_FEW_ROWS = 6_000  # up to which a third fold is worth its time
 _BLOCK = 500_000  # cells that are judged at once
 _FEWEST_LISTED = 20
 
@@ -54,7 +56,8 @@ class Inspection:
         table.screen_again(rough)
         rows, observed = table.filled(rough, some), table.observed[some]
         wrong = blame(rough, rows, observed).probability > 0.5
-        return self._panel(rough.mended(rows, wrong), np.where(wrong, np.nan, observed), _FINAL)
+        course = _FINAL._replace(folds=3) if len(observed) <= _FEW_ROWS else _FINAL
+        return self._panel(rough.mended(rows, wrong), np.where(wrong, np.nan, observed), course)
 
     def _blame(self, panel: Panel, rows: Rows) -> Findings:
         size = max(_BLOCK // len(self._sheet.names), _FINAL.rows)

@@ -7,14 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm._audit.causes import Cause
-from robustelm._audit.judges import Calibration, Judge, LevelJudge, NumberJudge
+from robustelm._audit.judges import Judge, LevelJudge, NumberJudge
 from robustelm._audit.predictors import Lesson, Rows
-from robustelm._audit.rates import table_rates
+from robustelm._audit.rates import Evidence, table_rates
 from robustelm._audit.sheet import FEWEST_VALUES
 from robustelm._audit.workers import Workers
+from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 NO_DOUBT = -30.0  # the log-odds of a cell that isn't judged
+_DECOYS = 1_000
+# Errors that chance makes a little commoner than their rate must not pass for a sound tail.
+_MARGIN = 1.2
 
 
 class Course(NamedTuple):
@@ -24,6 +28,13 @@ class Course(NamedTuple):
     folds: int
     effort: float
     share: float  # of the audit's time, for the progress bar
+
+
+class _Trained(NamedTuple):
+    judge: Judge
+    real: Evidence
+    decoys: tuple[Rows, Array]  # rows, and other rows' values for them
+    decoys_as_sound: Array
 
 
 class Panel:
@@ -43,31 +54,34 @@ class Panel:
         """Fit the models to the `taught` values, and measure the errors among the `observed`."""
         self.each, self.inputs, width = workers.each, inputs, observed.shape[1]
 
-        def train(at: int) -> tuple[Judge, Calibration] | None:
+        def train(at: int) -> _Trained | None:
             known = ~np.isnan(values := observed[:, at])
             if known.sum() < FEWEST_VALUES // 2 or np.ptp(values[known]) == 0:
                 return None
             lesson = Lesson(rows, taught[:, at], inputs[at], course.folds, course.effort, seed)
             judge = (LevelJudge if rows.frame.levels[at] else NumberJudge)(at, lesson)
-            return judge, judge.calibrate(rows.take(known), values[known])
+            real = judge.calibrate(rows.take(known), values[known])
+            some = np.flatnonzero(known)[:_DECOYS]
+            decoys = rows.take(some), generator().permutation(values[known])[:_DECOYS]
+            return _Trained(judge, real, decoys, judge.evidence(*decoys).sound)
 
-        trained = {
-            at: done
-            for at, done in zip(inputs, self.each(train, inputs, course.share), strict=True)
-            if done
-        }
-        self.judges = {at: judge for at, (judge, _) in trained.items()}
+        def settle(at: int) -> None:
+            (judge, real, decoys, _), rates = trained[at], self.rates[at]
+            judge.discount(_MARGIN * real.errors @ rates)
+            self.sensitivity[at] = np.mean(judge.evidence(*decoys).odds(rates) > 0)
+            self.reads[at, inputs[at]] = True
+
+        results = zip(inputs, self.each(train, inputs, course.share), strict=True)
+        trained = {at: result for at, result in results if result}
+        self.judges = {at: each.judge for at, each in trained.items()}
         self.reads = np.zeros((width, width), bool)  # whether a column is judged by another
-        self.rates: dict[int, Array] = {}
         self.sensitivity = np.zeros(width)  # the share of copies that would be flagged
         if trained:
-            evidence = [(real, decoys.sound) for _, (real, decoys) in trained.values()]
+            evidence = [(each.real, each.decoys_as_sound) for each in trained.values()]
             numeric = np.array([not rows.frame.levels[at] for at in trained])
             rates = table_rates(evidence, known_rates[list(trained)], numeric)
             self.rates = dict(zip(trained, rates, strict=True))
-        for at, (_, (_, decoys)) in trained.items():
-            self.reads[at, inputs[at]] = True
-            self.sensitivity[at] = np.mean(decoys.odds(self.rates[at]) > 0)
+            self.each(settle, trained)
 
     def odds(self, at: int, rows: Rows, values: Array) -> Array:
         """Return the log-odds that each value is wrong, if the rest of its row is right."""

@@ -14,24 +14,20 @@ LEAST = np.array([1e-4, 3e-5, 3e-5, 3e-5, 1e-5, 1e-5])
 _MOST_KNOWN = 0.003  # a large pattern is one event, and says little of other cells
 _POOLED = 0.7  # the say that the other columns have in a column's rates
 _STRAYS = 0.1  # errors of no known kind, for each one of a known kind
-_MOST_COPIES = 0.1  # a column with many more is one that its inputs don't predict
+_THINNING = 0.6  # what is left of a sound tail at the greater depth, over what it lost on the way
+_FEWEST_PLAIN = 8  # cells, with which a column needs no support from the others
 _NAMED = slice(Cause.PLACEHOLDER, None)
-_COPIES_IN_FLOOR = 0.9
 
 
 class Evidence(NamedTuple):
-    """How likely some cells are, as sound and as each kind of error, over that as copies.
-
-    `sound` was learned from all cells, so it can't be much lower than the rate of copies.
-    """
+    """How likely some cells are, as sound and as each kind of error, over that as copies."""
 
     sound: Array
     errors: Array  # (cells, WEIGHED)
 
     def odds(self, rates: Array) -> Array:
         """Return the log-odds that each cell is wrong, if the rest of its row is right."""
-        copies = _COPIES_IN_FLOOR * np.minimum(rates[Cause.COPIED], self.sound)
-        return np.asarray(np.log(self.errors @ rates) - np.log(self.sound - copies + 1e-300))
+        return np.asarray(np.log(self.errors @ rates) - np.log(self.sound + 1e-300))
 
 
 def named_rates(evidence: Evidence) -> Array:
@@ -47,21 +43,40 @@ def named_rates(evidence: Evidence) -> Array:
     return rates
 
 
-def copy_rate(real: Evidence, decoys: Array, named: Array) -> tuple[float, float]:
-    """Return the rate of copied values, and how well this column can measure it.
+class _Copies(NamedTuple):
+    """What one column says of its rate of copied values."""
 
-    Decoys are made copies. Real cells that suit their rows as badly as the worst decoys do are
-    copies if they are spread as those are, and a sound tail if they thin out.
-    """
-    telling = float(np.mean(decoys < 0.05) ** 2)
-    if len(poor := decoys[decoys < 0.5]) <= 20:
-        return 0.0, telling
-    unnamed = real.sound / (real.sound + real.errors @ named)
-    worst, bad = np.quantile(poor, [0.5, 0.8], method="lower")
-    inner = max(unnamed[real.sound <= worst].sum() - 0.5, 0) / np.mean(decoys <= worst)
-    outer = (unnamed[real.sound <= bad].sum() + 0.5) / np.mean(decoys <= bad)
-    floor = inner / len(unnamed)
-    return floor * min(inner / outer, 1) ** 2 / (1 + (floor / _MOST_COPIES) ** 4), telling
+    estimate: float = 0.0  # may be negative, so that it averages out
+    least: float = 0.0
+    telling: float = 0.0  # the share of copies that are plainly odd here
+
+    @classmethod
+    def of(cls, real: Evidence, decoys: Array, named: Array) -> _Copies:
+        """Count the cells that suit their rows as badly as made copies do, at two depths.
+
+        Copies are as dense at one depth as at the other, whereas a sound tail thins out.
+        """
+        if len(poor := decoys[decoys < 0.5]) <= 20:
+            return cls()
+        unnamed, cells = real.sound / (real.sound + real.errors @ named), len(real.sound)
+        depths = np.quantile(poor, [0.5, 0.8], method="lower")
+        rooms = [cells * np.mean(decoys <= depth) for depth in depths]
+        deep, shallow = (
+            unnamed[real.sound <= at].sum() / room for at, room in zip(depths, rooms, strict=True)
+        )
+        telling = float(np.mean(decoys < 0.05 + min(2 * deep, 0.2)))
+        thinning = max(shallow - deep - np.sqrt(deep / rooms[0]), 0)  # beyond chance
+        plain = telling > 0.5 and deep * rooms[0] >= _FEWEST_PLAIN
+        least = min(deep, shallow) - 2 * thinning if plain else 0.0
+        return cls(deep - _THINNING * (shallow - deep), least, telling)
+
+
+def _copy_rates(columns: list[_Copies]) -> Array:
+    estimates, least, telling = np.array(columns).T
+    weights = telling**2
+    pooled = max(weights @ estimates.clip(-0.01, 0.02) / (weights.sum() + 0.1), 0)
+    say = (1 - _POOLED) * weights
+    return np.asarray(np.maximum(say * estimates.clip(0) + (1 - say) * pooled, least))
 
 
 def table_rates(evidence: list[tuple[Evidence, Array]], known: Array, numeric: Array) -> Array:
@@ -70,11 +85,10 @@ def table_rates(evidence: list[tuple[Evidence, Array]], known: Array, numeric: A
     A column also takes after the others, because one table is kept with one degree of care.
     """
     own = np.array([named_rates(real) for real, _ in evidence])
-    copies = (copy_rate(*each, named) for each, named in zip(evidence, own, strict=True))
-    own[:, Cause.COPIED], telling = np.array(list(copies)).T
+    copies = [_Copies.of(*each, named) for each, named in zip(evidence, own, strict=True)]
     own += known.clip(max=_MOST_KNOWN)
-    pooled = np.median(own[numeric], axis=0) if numeric.any() else LEAST.copy()
-    pooled[Cause.COPIED] = np.average(own[:, Cause.COPIED].clip(max=0.02), weights=telling + 1e-3)
-    rates = (1 - _POOLED) * own + _POOLED * pooled
+    pooled = np.median(own[numeric], axis=0) if numeric.any() else LEAST
+    rates = np.maximum((1 - _POOLED) * own + _POOLED * pooled, own - _MOST_KNOWN)
+    rates[:, Cause.COPIED] = _copy_rates(copies)
     rates[:, Cause.UNEXPLAINED] += _STRAYS * pooled[_NAMED].sum()
     return np.asarray(np.maximum(rates, LEAST))

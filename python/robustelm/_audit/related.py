@@ -10,6 +10,7 @@ from robustelm._types import Array
 
 MOST_INPUTS = 12
 _ROWS, _BINS = 3_000, 8
+_MOST_COMPARED = 64  # up to so many edges, trying each is quicker than a search
 
 
 def bin_edges(values: Array, bins: int) -> Array:
@@ -23,7 +24,10 @@ def bin_edges(values: Array, bins: int) -> Array:
 
 def binned(values: Array, edges: Array) -> Array:
     """Return each number's bin, from 1, and 0 if it is missing."""
-    return np.where(np.isnan(values), 0, np.searchsorted(edges, values, "right") + 1)
+    if len(edges) > _MOST_COMPARED:
+        return np.where(np.isnan(values), 0, np.searchsorted(edges, values, "right") + 1)
+    reached = np.ascontiguousarray(values) >= np.append(-np.inf, edges)[:, None]
+    return np.asarray(reached.sum(axis=0, dtype=np.uint8), np.intp)
 
 
 def codes_of(frame: Frame, at: int, bins: int) -> Array:

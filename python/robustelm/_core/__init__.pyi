@@ -1,6 +1,7 @@
 """The interface of the compiled modules, _core_baseline and its siblings."""
 
 # ruff: noqa: F403
+from robustelm._core._audit import *
 from robustelm._core._cells import *
 from robustelm._core._classify import *
 from robustelm._core._encoding import *

@@ -38,5 +38,6 @@ def counted(count: int, noun: str) -> str:
 
 def shortened(text: str, longest: int) -> str:
     """Return text on one line, cut short if it is long."""
-    line = "".join(each if each.isprintable() else " " for each in text[: longest + 1])
+    if not (line := text[: longest + 1]).isprintable():
+        line = "".join(each if each.isprintable() else " " for each in line)
     return line if len(line) <= longest else f"{line[: longest - 1]}…"

@@ -20,23 +20,29 @@ class SimilarRows:
         self._sound = sound[:: len(sound) // _MOST_SEARCHED + 1]
         self._ranked: dict[int, tuple[Array, Array]] = {}
 
-    def _distances(self, row: int, at: int) -> Array:
-        own, values = self._frame.values[row, at], self._frame.values[self._sound, at]
-        if self._frame.levels[at]:
-            return np.asarray(0.5 * (values != own))
+    def _column(self, at: int) -> tuple[Array, Array]:
+        """Return the sound rows' values in order, and each one's place among them."""
         if at not in self._ranked:
-            ascending = np.sort(values)
-            self._ranked[at] = ascending, np.searchsorted(ascending, values)
-        ascending, ranks = self._ranked[at]
-        return np.asarray(np.abs(ranks - np.searchsorted(ascending, own)) / len(ranks))
+            values = self._frame.values[self._sound, at]
+            distinct, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+            places = (counts.cumsum() - counts)[inverse].astype(np.float32)
+            self._ranked[at] = np.repeat(distinct, counts), places
+        return self._ranked[at]
+
+    def _distances(self, row: int, at: int) -> Array:
+        ascending, places = self._column(at)
+        apart = np.abs(places - np.float32(np.searchsorted(ascending, self._frame.values[row, at])))
+        return np.asarray(np.sign(apart) / 2 if self._frame.levels[at] else apart / len(places))
 
     def __call__(self, row: int, at: int) -> Array:
         """Return the rows that are most like one in the columns that its cell was judged by."""
         if not len(self._sound):
             return self._sound
-        distances = np.where(np.isfinite(self._frame.values[self._sound, at]), 0, np.inf)
+        ascending, places = self._column(at)
+        lacking = places >= np.searchsorted(ascending, np.inf)
+        distances = np.where(lacking, np.float32(np.inf), np.float32(0))
         for place, other in enumerate(self._found.inputs.get(at, [])[:_INPUTS]):
             if self._found.probability[row, other] <= 0.5:
                 distances += self._distances(row, other) / (1 + place)
         nearest = np.argpartition(distances, min(_SHOWN, len(distances)) - 1)[:_SHOWN]
-        return np.asarray(self._sound[np.sort(nearest[np.isfinite(distances[nearest])])])
+        return np.asarray(self._sound[np.sort(nearest[~lacking[nearest]])])
