@@ -44,7 +44,8 @@ Evidence weigh(const Spread& spread, const Mixture& agreement, Slips slips, doub
   const Standing standing = spread.standing(score, centre);
   // An error of no kind has scores of density 1 / (10 (1 + depth / 5)^2), and the column e^-depth.
   const double unexplained = std::exp(depth) / (10 * (1 + depth / 5) * (1 + depth / 5));
-  Evidence evidence{density(agreement, standing), 1, unexplained, 0, 0, 0, 0};
+  Evidence evidence{
+      standing.worse + standing.tied / 2, density(agreement, standing), 1, unexplained, 0, 0, 0, 0};
   if (value == 0 && slips.zero) {
     evidence.placeholder = 1 / spread.near(0, std::max(spread.step() / 2, 1e-300));
   }

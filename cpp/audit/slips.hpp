@@ -8,6 +8,7 @@ namespace robustelm::audit {
 // Likelihoods over that of a value copied from another row. The errors are in the order of Cause,
 // in python/robustelm/_audit/causes.py.
 struct Evidence {
+  double standing;  // no likelihood: the middle of the cell's range of u
   double sound, copied, unexplained, placeholder, too_large, too_small, wrong_sign;
 };
 

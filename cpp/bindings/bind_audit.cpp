@@ -90,11 +90,12 @@ py::array weigh_cells(py::handle given, const Doubles& weights, const Doubles& c
   const audit::Spread spread = to_spread(given);
   const auto mixtures = to_mixtures(weights);
   require_cells(cells, 3, mixtures.size());
-  return for_each_cell(cells, 7, [&](const double* cell, double* results) {
+  return for_each_cell(cells, 8, [&](const double* cell, double* results) {
     const audit::Evidence found = audit::weigh(spread, mixtures[static_cast<std::size_t>(cell[2])],
                                                {digits, zero}, cell[0], spread.score(cell[1]));
-    for (const double each : {found.sound, found.copied, found.unexplained, found.placeholder,
-                              found.too_large, found.too_small, found.wrong_sign}) {
+    for (const double each :
+         {found.standing, found.sound, found.copied, found.unexplained, found.placeholder,
+          found.too_large, found.too_small, found.wrong_sign}) {
       *results++ = each;
     }
   });

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from robustelm._audit.api import audit
     from robustelm._audit.patterns import Pattern
     from robustelm._audit.result import Audit
+    from robustelm._audit.sources import ColumnFault
     from robustelm._fitting.search import SearchResult
     from robustelm._fitting.streams.health import Health
     from robustelm._fitting.streams.stream import Stream
@@ -60,6 +61,7 @@ __all__ = [
     "Auto",
     "Classifier",
     "Column",
+    "ColumnFault",
     "ConvergenceWarning",
     "Explanation",
     "Fault",
@@ -101,6 +103,7 @@ _HOMES = {
     "search": "_api",
     "audit": "_audit.api",
     "Audit": "_audit.result",
+    "ColumnFault": "_audit.sources",
     "Pattern": "_audit.patterns",
     "SearchResult": "_fitting.search",
     "Health": "_fitting.streams.health",

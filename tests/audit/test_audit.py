@@ -89,7 +89,8 @@ def test_values_from_other_rows_are_found_in_numbers_dates_and_levels():
     audit = relm.audit(table)
     flagged = set(flags(audit))
     assert len(flagged & wrong) >= 0.8 * len(wrong)
-    assert len(flagged - wrong) <= 4
+    assert len(flagged & wrong) >= 0.85 * len(flagged)
+    assert len({row for row, _ in flagged} - {row for row, _ in wrong}) <= 2
     dates = audit.cells[(audit.cells["column"] == "free") & (audit.cells.cause != "")]
     assert (pd.to_datetime(dates.expected) - truth.free[dates.row]).abs().median().days < 10
 

@@ -22,6 +22,8 @@ def inspect(sheet: Sheet, chosen: list[int], options: Options, progress: bool) -
 def audit(
     table: Table,
     columns: Any = None,
+    groups: Table = None,
+    time: Table = None,
     *,
     random_state: Seed = 0,
     n_threads: int | None = None,
@@ -37,6 +39,8 @@ def audit(
     columns : list of names, optional
         The columns to report on, or their positions in an array. Default all. The others are still
         used to judge them.
+    groups, time : str or array-like of shape (n_rows,), optional
+        As in `fit`. Each column of numbers is then also searched for faulty groups and spells.
     random_state, n_threads, progress
         As in `fit`. Columns are judged in parallel.
 
@@ -45,5 +49,5 @@ def audit(
     Audit
     """
     options = Options.of(None, random_state=random_state, n_threads=n_threads)
-    sheet = Sheet.of(table)
+    sheet = Sheet.of(table, groups, time)
     return audit_of(table, sheet, inspect(sheet, sheet.places(columns), options, progress))

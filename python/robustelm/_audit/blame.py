@@ -16,7 +16,7 @@ from robustelm._types import Array
 
 _SUSPECT = -2.5  # log-odds
 _SURE = 0.9  # a cell this likely wrong is mended, and the rest of its row is judged again
-_PASSES = 3
+_PASSES, _MOST_SUSPECTS = 3, 6
 _MILD = 3.0  # doubt down to minus this in log-odds still counts against a mended row
 
 
@@ -60,7 +60,7 @@ def _shared_out(panel: Panel, rows: Rows, observed: Array, odds: Array) -> Array
     width = odds.shape[1]
     rivals = (panel.reads | panel.reads.T | np.eye(width, dtype=bool)).astype(float)
     probability: Array = 1 / (1 + np.exp(-odds))
-    most = min(3 + width // 15, width)
+    most = _MOST_SUSPECTS + width // 15
     suspect = odds > _SUSPECT
     crowded = np.flatnonzero(suspect.sum(axis=1) > most)
     suspect[crowded] &= np.argsort(np.argsort(-odds[crowded], axis=1), axis=1) < most

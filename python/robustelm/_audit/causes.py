@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from robustelm._model.faults import FAULT_CAUSES
+
 
 class Cause(IntEnum):
     """The first six are weighed against each other for every number."""
@@ -35,3 +37,4 @@ WORDS = {
     Cause.SWAPPED: "swapped with another column",
     Cause.UNREAD: "text among numbers or dates",
 }
+ALL_WORDS = tuple(dict.fromkeys([*map(WORDS.__getitem__, Cause), *FAULT_CAUSES]))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from robustelm._audit.causes import WORDS, Cause
+from robustelm._audit.causes import ALL_WORDS
 from robustelm._audit.patterns import Pattern
+from robustelm._audit.sources import ColumnFault
 from robustelm._types import Array
 
 BY_RULE = 0.99  # the probability of a cell that a pattern convicts
@@ -21,12 +22,12 @@ class Findings:
     probability: Array
     odds: Array  # the log-odds of each cell by itself, which order the surest
     expected: Array  # NaN but for the cells that are listed
-    cause: Array  # a position in `words`, or -1
+    cause: Array  # a position in ALL_WORDS, or -1
     objections: dict[int, str]  # for each chosen column: why it wasn't judged, or ""
     inputs: dict[int, list[int]]
     sensitivity: Array  # (columns,)
     patterns: list[Pattern] = field(default_factory=list)
-    words: list[str] = field(default_factory=lambda: [WORDS[cause] for cause in Cause])
+    faults: list[ColumnFault] = field(default_factory=list)
 
     @property
     def flagged(self) -> Array:
@@ -54,4 +55,4 @@ class Findings:
         """Return the causes of a column's flagged cells and their counts, commonest first."""
         counts = np.bincount(self.cause[self.probability[:, at] > 0.5, at], minlength=1)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        return [(self.words[cause], int(counts[cause])) for cause in order]
+        return [(ALL_WORDS[cause], int(counts[cause])) for cause in order]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from robustelm._audit.blame import Blame, blame
-from robustelm._audit.causes import WEIGHED, Cause
+from robustelm._audit.causes import ALL_WORDS, WEIGHED, Cause
 from robustelm._audit.findings import Findings
 from robustelm._audit.panel import NO_DOUBT, Course, Panel
-from robustelm._audit.patterns import CLUSTER, DUPLICATES, SWAP, Pattern
+from robustelm._audit.patterns import CLUSTER, DISPUTE, DUPLICATES, SWAP, Pattern
 from robustelm._audit.predictors import Rows
 from robustelm._audit.screening import Screened
 from robustelm._audit.sheet import Sheet
+from robustelm._audit.sources import ColumnFault, Sources, find_sources, undone
 from robustelm._audit.swaps import find_swaps
 from robustelm._audit.workers import Workers
 from robustelm._support.text import counted
@@ -35,15 +36,28 @@ class Inspection:
 
     def run(self) -> Findings:
         """Take every step."""
+        sources = self._search_sources()
         panel = self._learn()
         rows = self._table.filled(panel)
         found = self._blame(panel, rows)
         self._add_suspicions(found, panel, rows)
         self._add_swaps(found, panel, rows)
+        self._add_faults(found, sources)
         self._explain(found, panel, rows)
         found.rearrange(self._table.places)
+        self._hear_neighbours(found, sources)
         self._add_duplicates(found)
         return found
+
+    def _search_sources(self) -> Sources:
+        table = self._table
+        rows = table.rows().take(table.places if self._sheet.structure else slice(0))
+        sources = find_sources(self._sheet, rows, table.inputs, self._seed, self._workers)
+        for at, fault in sources.faults:
+            table.set_aside(fault.rows, at)
+        for *columns, fault in sources.disputes:
+            table.observed[table.places[fault.rows, None], columns] = np.nan
+        return sources
 
     def _panel(self, rows: Rows, taught: Array, course: Course) -> Panel:
         table, some = self._table, slice(course.rows)
@@ -123,6 +137,29 @@ class Inspection:
             if each.kind == SWAP or not np.isin(each.rows, swapped).all()
         ]
 
+    def _add_faults(self, found: Findings, sources: Sources) -> None:
+        table, names = self._table, self._sheet.names
+        for at, spikes in sources.spikes.items():
+            places = table.places[spikes > 0.5]
+            found.probability[places, at] = np.maximum(
+                found.probability[places, at], spikes[spikes > 0.5]
+            )
+        for at, fault in sources.faults:
+            cells = table.places[fault.rows], at
+            found.probability[cells], found.cause[cells] = (
+                fault.probability,
+                ALL_WORDS.index(fault.cause),
+            )
+            found.expected[cells] = self._sheet.rounded(at, undone(fault, table.given[cells]))
+            if at in self._chosen:
+                found.faults.append(ColumnFault(**vars(fault), column=names[at]))
+        for at, other, fault in sources.disputes:
+            held = np.isin(np.arange(len(table.given)), table.places[fault.rows])
+            text = (
+                f"Beside the second, the first is off here: {fault}. Either may be the wrong one."
+            )
+            self._note(found, Pattern(DISPUTE, (at, other), held, False, text))
+
     def _explain(self, found: Findings, panel: Panel, rows: Rows) -> None:
         """Give flagged cells a cause, and those and the next most doubtful an expected value."""
         observed, believed = self._table.observed, panel.mended(rows, found.flagged)
@@ -145,6 +182,18 @@ class Inspection:
                 found.cause[places, at] = panel.causes(at, *cells)
 
         self._workers.each(explain, panel.judges)
+
+    def _hear_neighbours(self, found: Findings, sources: Sources) -> None:
+        """Acquit a miss that its neighbours in time or group share, as in a storm."""
+        for at, seconded in sources.seconded.items():
+            values = self._sheet.frame.values[:, at]
+            with np.errstate(all="ignore"):
+                left = np.abs(values - seconded) / np.abs(values - found.expected[:, at])
+            shared = (left < 0.5) & ~self._table.convicted[self._table.places, at]
+            found.probability[shared, at] *= left[shared]
+            if at in self._chosen:
+                spikes = (sources.spikes[at] > 0.5) & ~np.isnan(seconded)
+                found.expected[spikes, at] = self._sheet.rounded(at, seconded[spikes])
 
     def _add_duplicates(self, found: Findings) -> None:
         firsts = self._table.firsts

@@ -63,7 +63,7 @@ class NumberJudge(Judge):
         cells = np.column_stack([observed, expected, strata])
         slips = self._plain, self._zero_apart
         weighed = _native.core.weigh_cells(self._spread, self._weights, cells, *slips)
-        return Evidence(weighed[:, 0], weighed[:, 1:])
+        return Evidence(weighed[:, 0], weighed[:, 1], weighed[:, 2:])
 
     def evidence(self, rows: Rows, observed: Array) -> Evidence:
         expected = self._predict(rows)
@@ -120,7 +120,8 @@ class LevelJudge(Judge):
     def _evidence(self, standings: Array) -> Evidence:
         cells = np.column_stack([standings, np.zeros(len(standings))])
         errors = np.tile(np.eye(WEIGHED)[Cause.COPIED], (len(cells), 1))
-        return Evidence(_native.core.cell_agreement(self._weights, cells)[:, 0], errors)
+        sound = _native.core.cell_agreement(self._weights, cells)[:, 0]
+        return Evidence(standings @ [1, 0.5], sound, errors)
 
     def evidence(self, rows: Rows, observed: Array) -> Evidence:
         return self._evidence(self._among_decoys(self._suits(rows, observed)))

@@ -34,7 +34,7 @@ class _Trained(NamedTuple):
     judge: Judge
     real: Evidence
     decoys: tuple[Rows, Array]  # rows, and other rows' values for them
-    decoys_as_sound: Array
+    on_decoys: Evidence
 
 
 class Panel:
@@ -63,7 +63,7 @@ class Panel:
             real = judge.calibrate(rows.take(known), values[known])
             some = np.flatnonzero(known)[:_DECOYS]
             decoys = rows.take(some), generator().permutation(values[known])[:_DECOYS]
-            return _Trained(judge, real, decoys, judge.evidence(*decoys).sound)
+            return _Trained(judge, real, decoys, judge.evidence(*decoys))
 
         def settle(at: int) -> None:
             (judge, real, decoys, _), rates = trained[at], self.rates[at]
@@ -77,7 +77,7 @@ class Panel:
         self.reads = np.zeros((width, width), bool)  # whether a column is judged by another
         self.sensitivity = np.zeros(width)  # the share of copies that would be flagged
         if trained:
-            evidence = [(each.real, each.decoys_as_sound) for each in trained.values()]
+            evidence = [(each.real, each.on_decoys) for each in trained.values()]
             numeric = np.array([not rows.frame.levels[at] for at in trained])
             rates = table_rates(evidence, known_rates[list(trained)], numeric)
             self.rates = dict(zip(trained, rates, strict=True))

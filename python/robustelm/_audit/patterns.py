@@ -16,6 +16,7 @@ PLACEHOLDER, CLUSTER, SPELLING, SWAP, DUPLICATES = (
     "swapped columns",
     "duplicate rows",
 )
+DISPUTE = "dispute"  # two columns that disagree in a group or a spell
 
 
 @public
@@ -24,7 +25,9 @@ class Pattern(NamedTuple):
 
     Attributes
     ----------
-    kind : {"placeholder", "far cluster", "misspelling", "swapped columns", "duplicate rows"}
+    kind : str
+        "placeholder", "far cluster", "misspelling", "swapped columns", "duplicate rows", or a
+        "dispute" between two columns throughout a group or a spell.
     columns : tuple
         The names of the columns. It is empty for duplicate rows.
     rows : ndarray of int, of shape (n,)

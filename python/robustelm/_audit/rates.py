@@ -14,14 +14,15 @@ LEAST = np.array([1e-4, 3e-5, 3e-5, 3e-5, 1e-5, 1e-5])
 _MOST_KNOWN = 0.003  # a large pattern is one event, and says little of other cells
 _POOLED = 0.7  # the say that the other columns have in a column's rates
 _STRAYS = 0.1  # errors of no known kind, for each one of a known kind
-_THINNING = 0.6  # what is left of a sound tail at the greater depth, over what it lost on the way
-_FEWEST_PLAIN = 8  # cells, with which a column needs no support from the others
+# A column that is this telling, and has so many odd cells, needs no support from the others.
+_PLAIN, _FEWEST_PLAIN = 0.7, 8
 _NAMED = slice(Cause.PLACEHOLDER, None)
 
 
 class Evidence(NamedTuple):
     """How likely some cells are, as sound and as each kind of error, over that as copies."""
 
+    standing: Array  # no likelihood: the share of the column that would suit the row worse
     sound: Array
     errors: Array  # (cells, WEIGHED)
 
@@ -51,24 +52,33 @@ class _Copies(NamedTuple):
     telling: float = 0.0  # the share of copies that are plainly odd here
 
     @classmethod
-    def of(cls, real: Evidence, decoys: Array, named: Array) -> _Copies:
+    def of(cls, real: Evidence, decoys: Evidence, named: Array) -> _Copies:
         """Count the cells that suit their rows as badly as made copies do, at two depths.
 
         Copies are as dense at one depth as at the other, whereas a sound tail thins out.
         """
-        if len(poor := decoys[decoys < 0.5]) <= 20:
+        if np.count_nonzero(poor := decoys.sound < 0.5) <= 20:
             return cls()
-        unnamed, cells = real.sound / (real.sound + real.errors @ named), len(real.sound)
-        depths = np.quantile(poor, [0.5, 0.8], method="lower")
-        rooms = [cells * np.mean(decoys <= depth) for depth in depths]
-        deep, shallow = (
-            unnamed[real.sound <= at].sum() / room for at, room in zip(depths, rooms, strict=True)
+        odd = real.sound < 0.5
+        unnamed = real.sound[odd] / (real.sound[odd] + real.errors[odd] @ named)
+        room = len(odd) * poor.mean()  # the cells that would be poor if all were copies
+
+        def densities(made: Array, seen: Array) -> list[float]:
+            depths = np.quantile(made[poor], [0.5, 0.8], method="lower")
+            return [
+                unnamed[seen[odd] <= at].sum() / room / np.mean(made[poor] <= at) for at in depths
+            ]
+
+        # Depth by likelihood favours strata that chance left clean; by standing, the hard ones.
+        both = np.array(
+            [densities(decoys.sound, real.sound), densities(decoys.standing, real.standing)]
         )
-        telling = float(np.mean(decoys < 0.05 + min(2 * deep, 0.2)))
-        thinning = max(shallow - deep - np.sqrt(deep / rooms[0]), 0)  # beyond chance
-        plain = telling > 0.5 and deep * rooms[0] >= _FEWEST_PLAIN
+        deep, shallow = both.mean(axis=0)
+        telling = float(np.mean(decoys.sound < 0.05 + min(2 * deep, 0.2)))
+        thinning = max(shallow - deep - np.sqrt(2 * deep / room), 0)  # beyond chance
+        plain = telling > _PLAIN and deep * room / 2 >= _FEWEST_PLAIN
         least = min(deep, shallow) - 2 * thinning if plain else 0.0
-        return cls(deep - _THINNING * (shallow - deep), least, telling)
+        return cls(2 * deep - shallow, least, telling)  # as much again would thin out further down
 
 
 def _copy_rates(columns: list[_Copies]) -> Array:
@@ -79,7 +89,7 @@ def _copy_rates(columns: list[_Copies]) -> Array:
     return np.asarray(np.maximum(say * estimates.clip(0) + (1 - say) * pooled, least))
 
 
-def table_rates(evidence: list[tuple[Evidence, Array]], known: Array, numeric: Array) -> Array:
+def table_rates(evidence: list[tuple[Evidence, Evidence]], known: Array, numeric: Array) -> Array:
     """Return each column's rates, from its cells and decoys, and the errors `known` already.
 
     A column also takes after the others, because one table is kept with one degree of care.

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from robustelm._audit.causes import ALL_WORDS
 from robustelm._audit.findings import Findings
 from robustelm._audit.patterns import Pattern
 from robustelm._audit.report.page import as_document, report
 from robustelm._audit.report.sentences import overview
 from robustelm._audit.sheet import Sheet
+from robustelm._audit.sources import ColumnFault
 from robustelm._input.values import NUMBERS
 from robustelm._model.review import table_of
 from robustelm._support.files import replacing
@@ -35,12 +37,15 @@ class Audit:
         A line for each column: ``column``, ``kind``, ``flagged`` (a count), ``cause`` (the
         commonest), ``sensitivity`` (the share of values copied from other rows that would be
         flagged) and ``skipped`` (why it wasn't judged, or empty).
+    faults : tuple of ColumnFault
+        The faulty groups and spells, if ``groups`` or ``time`` was given. Their cells are flagged.
     patterns : tuple of Pattern
         What no single cell shows, such as a placeholder or duplicate rows.
     """
 
     cells: Any
     columns: Any
+    faults: tuple[ColumnFault, ...]
     patterns: tuple[Pattern, ...]
     _text: str
     _html: str
@@ -92,7 +97,7 @@ def _cells(table: Table, sheet: Sheet, found: Findings) -> Any:
         "observed": _values(table, sheet, found, columns, sheet.frame.values[cells]),
         "expected": _values(table, sheet, found, columns, found.expected[cells]),
         "probability": found.probability[cells],
-        "cause": np.array([*found.words, ""])[np.where(flagged[cells], found.cause[cells], -1)],
+        "cause": np.array([*ALL_WORDS, ""])[np.where(flagged[cells], found.cause[cells], -1)],
     }
     return table_of(table, lines, rows)
 
@@ -117,6 +122,7 @@ def audit_of(table: Table, sheet: Sheet, found: Findings) -> Audit:
     return Audit(
         _cells(table, sheet, found),
         _columns(table, sheet, found),
+        tuple(found.faults),
         tuple(found.patterns),
         summary.text(),
         report(sheet, found, summary),

@@ -40,16 +40,18 @@ class Screened:
     def __init__(self, sheet: Sheet, objections: list[str], chosen: list[int], seed: int) -> None:
         self._sheet = sheet
         telling = [at for at, objection in enumerate(objections) if objection != COUNTER]
-        self.firsts = first_copies(sheet.frame.values[:, telling])
+        keys = [sheet.structure.groups, sheet.structure.times] if sheet.structure else []
+        whole = [sheet.frame.values[:, telling], *(each for each in keys if each is not None)]
+        self.firsts = first_copies(np.column_stack(whole))
         order = generator(seed).permutation(np.unique(self.firsts))
         self.places = np.empty(len(self.firsts), np.intp)
         self.places[order] = np.arange(len(order))
         self.places = self.places[self.firsts]
         given = np.asfortranarray(sheet.frame.values[order])
         self.given, self.convicted = given.clip(-_HUGE, _HUGE), np.isinf(given)
-        for row, at in sheet.unread:
-            self.convicted[self.places[row], at] = True
         self.observed = np.where(self.convicted, np.nan, self.given)
+        for row, at in sheet.unread:
+            self.set_aside(row, at)
         self.suspicions: list[Suspicion] = []
 
         usable = [at for at, objection in enumerate(objections) if not objection]
@@ -72,6 +74,10 @@ class Screened:
     def filled(self, panel: Panel, some: slice = slice(None)) -> Rows:
         """Return the observed values, with expected ones where wrong ones were set aside."""
         return panel.mended(self.rows(some), self.convicted[some] & np.isnan(self.observed[some]))
+
+    def set_aside(self, rows: Array | int, at: int) -> None:
+        """Keep some of the sheet's cells, which are wrong, from the models."""
+        self.observed[self.places[rows], at], self.convicted[self.places[rows], at] = np.nan, True
 
     def holding(self, suspicion: Suspicion) -> Array:
         """Return whether each row holds one of the suspect values."""

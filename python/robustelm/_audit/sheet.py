@@ -12,10 +12,12 @@ import numpy as np
 
 from robustelm._audit.spread import decimal_step
 from robustelm._input.arrays import column_label, is_sparse
+from robustelm._input.data import Data
 from robustelm._input.disguises import disguise_warning
 from robustelm._input.frame import Frame, as_frame
 from robustelm._input.reading import is_row, read
 from robustelm._input.row_numbers import counts_rows
+from robustelm._input.structure import Structure, structured
 from robustelm._input.values import DATES, DURATIONS, NUMBERED, NUMBERS, TEXT, ZONED_DATES
 from robustelm._support.text import excerpt, shortened
 from robustelm._types import Array, Table
@@ -36,11 +38,12 @@ class Sheet:
     names: tuple[Any, ...]  # positions, for an array
     index: Any  # pandas' labels of the rows, or None
     digits: int  # that the numbers can hold
+    structure: Structure | None = None  # the groups and times, if there are any
     # A file's text in columns of numbers or dates, by row and column. The frame has gaps there.
     unread: dict[tuple[int, int], str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table) -> Sheet:
+    def of(cls, table: Table, groups: Table = None, time: Table = None) -> Sheet:
         """Read and check a table."""
         if isinstance(table, (str, bytes)) or hasattr(table, "__fspath__"):
             raise TypeError(
@@ -57,7 +60,10 @@ class Sheet:
         if count > 1:
             raise ValueError(f"table has {count} columns named {excerpt(name)}; rename them")
         index = table.index if hasattr(table, "iloc") else None
-        return cls(as_frame(matrix), names, index, 7 if matrix.dtype.itemsize == 4 else 12)
+        rows = Data.of(matrix, np.zeros(len(matrix)), None)._replace(names=names, name="table")
+        structure = structured(rows, table, groups, time, None).structure
+        digits = 7 if matrix.dtype.itemsize == 4 else 12
+        return cls(as_frame(matrix), names, index, digits, structure)
 
     def places(self, columns: Any) -> list[int]:
         """Return the positions of some named columns, or of all."""

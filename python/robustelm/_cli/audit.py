@@ -37,6 +37,12 @@ def _column_names(given: list[str], names: tuple[str, ...], flag: str) -> list[s
     return wanted
 
 
+def _one_column(table: pd.DataFrame, name: str | None, flag: str) -> str | None:
+    if name is not None and len(_column_names([name], tuple(table), f"--{flag}")) > 1:
+        raise ValueError(f"--{flag} takes one column; got {excerpt(name)}")
+    return name
+
+
 def read_table(options: Namespace) -> tuple[pd.DataFrame, Unread, str]:
     """Return the file's table, the cells that couldn't be read, and a remark on its source."""
     cells, notes = read_cells(options)
@@ -49,7 +55,10 @@ def audit_file(options: Namespace) -> int:
     table, unread, source = read_table(options)
     for output in options.output:
         _require_writable(output, options.file)
-    sheet = replace(Sheet.of(table), unread=unread)
+    groups, time = (_one_column(table, getattr(options, flag), flag) for flag in ("groups", "time"))
+    if time is not None and len(gaps := table.index[table[time].isna()]):
+        raise ValueError(f"--time is {excerpt(time)}, but row {gaps[0]} has no time there")
+    sheet = replace(Sheet.of(table, groups, time), unread=unread)
     columns = options.columns and _column_names(options.columns, sheet.names, "--columns")
     found = inspect(sheet, sheet.places(columns), Options.of(None), sys.stderr.isatty())
     audit = audit_of(table, sheet, found)

@@ -42,6 +42,8 @@ def _parser() -> argparse.ArgumentParser:
         help="write the report (.html) or the flagged cells (.csv); may be repeated",
     )
     add("--columns", nargs="+", metavar="NAME", help="report only on these")
+    add("--groups", metavar="NAME", help="a column whose values, such as shops, may be wrong whole")
+    add("--time", metavar="NAME", help="a column of dates or numbers, to find faulty spells by")
     add("--fail-on-findings", action="store_true", help="exit with 1 if any cell is flagged")
     add = audit.add_argument_group("reading the file, where it is ambiguous").add_argument
     add("--sheet", metavar="NAME", help="of a workbook; default the first")

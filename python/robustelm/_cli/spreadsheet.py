@@ -7,6 +7,7 @@ import io
 import re
 from pathlib import Path
 
+from robustelm._audit.causes import ALL_WORDS
 from robustelm._audit.findings import Findings
 from robustelm._audit.sheet import Sheet
 from robustelm._support.files import replacing
@@ -32,7 +33,7 @@ def write_findings(path: Path, sheet: Sheet, found: Findings) -> None:
             sheet.cell(row, at),
             sheet.written(at, found.expected[row, at]),
             f"{found.probability[row, at]:.3f}",
-            found.words[found.cause[row, at]],
+            ALL_WORDS[found.cause[row, at]],
         )
         writer.writerow(map(_inert, line))
     with replacing(path) as file:

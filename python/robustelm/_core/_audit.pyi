@@ -13,4 +13,4 @@ def cell_agreement(weights: Array, cells: Array, /) -> Array:
     """From (worse, tied, stratum), return (likelihood as sound,)."""
 
 def weigh_cells(spread: Spread, weights: Array, cells: Array, digits: bool, zero: bool, /) -> Array:
-    """From (value, expected, stratum), return the likelihood as sound, and as each error."""
+    """From (value, expected, stratum), return u, and the likelihood as sound and each error."""

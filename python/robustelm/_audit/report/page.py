@@ -7,6 +7,7 @@ from importlib import resources
 
 import numpy as np
 
+from robustelm._audit.causes import ALL_WORDS
 from robustelm._audit.findings import Findings
 from robustelm._audit.report.pictures import picture
 from robustelm._audit.report.sentences import Line, Overview, on_cell
@@ -65,14 +66,17 @@ class _Sections:
         chance = f"{min(found.probability[row, at], 0.99):.0%} likely wrong"
         return (
             f'<div class="finding"><p><b>Row {escape(sheet.row_name(row))}</b> {escape(sentence)} '
-            f'<span class="cause">{found.words[found.cause[row, at]]}</span> '
+            f'<span class="cause">{ALL_WORDS[found.cause[row, at]]}</span> '
             f'<span class="aside">{chance}</span></p>'
             f'<div class="rows"><table>{"".join(lines)}</table></div></div>'
         )
 
     def _varied(self, rows: Array, at: int, most: int) -> Array:
-        """Return the first rows, with few of any one value, so that a placeholder leaves room."""
+        """Return the first rows, with few of any one value or fault, to leave room for others."""
         values = self._sheet.frame.values[rows, at]
+        for fault in self._found.faults:
+            if fault.column == self._sheet.names[at]:
+                values[np.isin(rows, fault.rows)] = self._sheet.frame.values[fault.rows[0], at]
         order = np.argsort(values, kind="stable")
         turns = np.empty(len(rows), np.intp)
         turns[order] = np.arange(len(rows)) - np.searchsorted(values[order], values[order])

@@ -118,6 +118,10 @@ def overview(sheet: Sheet, found: Findings) -> Overview:
             _on_column(sheet, found, rows[worst[k]], int(troubled[k]))
             for k in np.lexsort((worst, -counts))
         ],
+        "Faulty sources and spells": [
+            Line(label(fault.column), f"{fault} ({counted(len(fault.rows), 'cell')}).")
+            for fault in sorted(found.faults, key=lambda fault: -len(fault.rows))
+        ],
         "Patterns among them": [_on_pattern(each) for each in patterns if each.flagged],
         "Not flagged, but worth a look": [
             _on_pattern(each) for each in patterns if not each.flagged
