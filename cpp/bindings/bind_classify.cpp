@@ -26,22 +26,10 @@ py::tuple calibrate_scores(const Doubles& values, const Doubles& codes, py::hand
                         to_array(std::move(found.confusion)));
 }
 
-py::tuple label_slopes(const Doubles& values, const Doubles& codes, py::handle rates) {
-  const auto scores = view_matrix(values);
-  const Labels labels = labels_for(scores, codes, Vector::Ones(scores.rows()));
-  const Matrix confusion = to_matrix(rates);
-  require(confusion.rows() == labels.classes && confusion.cols() == labels.classes,
-          "the confusion doesn't match the scores");
-  LabelSlopes slopes = LabelSlopes::of(scores.transpose(), labels, confusion);
-  return py::make_tuple(to_array(Matrix(slopes.pulls.transpose())),
-                        to_array(std::move(slopes.weights)));
-}
-
 }  // namespace
 
 void bind_classify(py::module_& module) {
   module.def("calibrate", calibrate_scores);
-  module.def("label_slopes", label_slopes);
 }
 
 }  // namespace robustelm::bindings

@@ -17,14 +17,21 @@ Estimate to_estimate(const py::dict& fields) {
                     {to_method(fields["method"]), {number("deviation"), number("cut")}, {}}};
   Method& method = estimate.rule.method;
   if (method.C) *method.C *= estimate.weight_unit;
-  if (!fields["judge"].is_none()) {
+  const Index outputs = estimate.centre.size();
+  if (!fields["head"].is_none()) estimate.head = to_head(fields["head"]);
+  require(!estimate.head || static_cast<Index>(estimate.head->links.size()) == outputs,
+          "the estimate's head doesn't match it");
+  if (fields.contains("confusion")) {
+    estimate.confusion = to_matrix(fields["confusion"]);
+    estimate.damping = number("damping");
+    const Index classes = estimate.confusion.rows();
+    require(classes == std::max<Index>(outputs, 2) && estimate.confusion.cols() == classes,
+            "the estimate's confusion doesn't match it");
+  } else if (!fields["judge"].is_none()) {
     estimate.judge = fields["judge"].cast<const Judge*>();
-    if (!fields["head"].is_none()) estimate.head = to_head(fields["head"]);
-    const Index outputs = estimate.centre.size();
     require(estimate.judge->outputs() == outputs &&
-                estimate.judge->columns() == estimate.network.inputs() &&
-                (!estimate.head || static_cast<Index>(estimate.head->links.size()) == outputs),
-            "the estimate's errors or head don't match it");
+                estimate.judge->columns() == estimate.network.inputs(),
+            "the estimate's errors don't match it");
   } else if (method.algorithm == Algorithm::automatic) {
     estimate.rule.noise = to_noise(fields["noise"]);
   }
@@ -38,9 +45,13 @@ Estimate to_estimate(const py::dict& fields) {
 
 Data to_chunk(const Estimate& estimate, py::handle X, const Doubles& y, py::handle weights) {
   Data chunk = to_data(X, y, weights);
+  const Index classes = estimate.confusion.rows();
   require(chunk.inputs.columns == estimate.network.inputs() &&
-              chunk.targets.cols() == estimate.centre.size(),
+              chunk.targets.cols() == (classes ? 1 : estimate.centre.size()),
           "the chunk doesn't match the estimate");
+  for (Index i = 0; classes && i < chunk.targets.rows(); ++i) {
+    require(chunk.targets(i, 0) >= 0 && chunk.targets(i, 0) < classes, "a label is out of range");
+  }
   chunk.weights /= estimate.weight_unit;
   return chunk;
 }

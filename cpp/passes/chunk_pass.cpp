@@ -3,6 +3,7 @@
 #include <Eigen/QR>
 #include <cmath>
 
+#include "labels/labels.hpp"
 #include "likelihood/working.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/reweighting.hpp"
@@ -43,10 +44,10 @@ class ChunkReader {
  public:
   ChunkReader(const Runtime& runtime, const Estimate& estimate, const Data& chunk)
       : runtime_(runtime), estimate_(estimate), chunk_(chunk) {
-    const Index count = chunk.inputs.rows, outputs = chunk.targets.cols();
+    const Index count = chunk.inputs.rows, outputs = estimate.coef.rows();
     const Index judged = estimate.judge ? count : 0;
-    rows = {Matrix(count, outputs), Vector(count), Matrix(judged, outputs),
-            Matrix(judged, outputs)};
+    rows = {Matrix(estimate.confusion.size() ? 0 : count, outputs), Vector(count),
+            Matrix(judged, outputs), Matrix(judged, outputs)};
     links_ = estimate.head ? estimate.head->links : std::vector<Link>(outputs);
     if (estimate.head && !estimate.head->cells.empty()) {
       cells_.emplace(estimate.network, estimate.coef, *estimate.head, estimate.precision);
@@ -65,7 +66,9 @@ class ChunkReader {
                           estimate_.precision);
       const Matrix fitted = design.fitted(estimate_.coef);
       require_no_overflow(fitted.allFinite());
-      const Demand demand = estimate_.judge ? by_judge(begin, fitted) : by_rule(begin, fitted);
+      const Demand demand = estimate_.confusion.size() ? by_labels(begin, fitted)
+                            : estimate_.judge          ? by_judge(begin, fitted)
+                                                       : by_rule(begin, fitted);
       loss += demand.loss;
       if (!moments) continue;
       design.add_moments(
@@ -107,6 +110,37 @@ class ChunkReader {
             chunk_.weights.segment(begin, count).dot(pulls.costs)};
   }
 
+  // A Newton step on the logits.
+  Demand by_labels(Index begin, const Matrix& fitted) {
+    const Index count = fitted.rows(), outputs = fitted.cols();
+    const Labels labels = Labels::of(estimate_.confusion.rows(),
+                                     chunk_.targets.middleRows(begin, count), Vector::Ones(count));
+    const Matrix total =
+        cells_ ? cells_->scores(runtime_, chunk_.inputs.slice(begin, count)).total : fitted;
+    // Two classes may have a logit each, and then each takes half of the log-odds' step.
+    const bool halves = outputs > labels.outputs();
+    Matrix scores(labels.outputs(), count);
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = 0; k < scores.rows(); ++k) {
+        scores(k, i) = halves ? total(i, 1) - total(i, 0) : total(i, k);
+      }
+    }
+    const LabelSlopes slopes = LabelSlopes::of(scores, labels, estimate_.confusion);
+    Matrix beliefs = class_probabilities(scores);
+    const Vector chances = condition_on_labels(beliefs, labels.codes, estimate_.confusion);
+    Demand demand{fitted, slopes.weights, 0};
+    for (Index i = 0; i < count; ++i) {
+      const double weight = demand.factors[i] *= estimate_.damping;
+      for (Index k = 0; k < outputs; ++k) {
+        const double pull = halves ? (k - 0.5) * slopes.pulls(0, i) : slopes.pulls(k, i);
+        demand.targets(i, k) += pull / weight;
+      }
+      rows.factors[begin + i] = beliefs(labels.codes[i], i);
+      demand.loss -= chunk_.weights[begin + i] * std::log(chances[i]);
+    }
+    return demand;
+  }
+
   const Runtime& runtime_;
   const Estimate& estimate_;
   const Data& chunk_;
@@ -143,7 +177,7 @@ WeighedRows weigh_rows(const Runtime& runtime, const Estimate& estimate, const D
 }
 
 ChunkPass accumulate(const Runtime& runtime, const Estimate& estimate, const Data& chunk) {
-  Moments moments(estimate.shift, chunk.targets.cols());
+  Moments moments(estimate.shift, estimate.coef.rows());
   ChunkReader reader(runtime, estimate, chunk);
   const double loss = reader.read(&moments);
   ChunkPass pass{packed(moments, loss), std::move(reader.rows)};
@@ -189,7 +223,8 @@ SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Ve
                     [equations](const Runtime& threads) { return equations->posterior(threads); }};
   solved.coef.col(moments.features()) += estimate.centre;
   require_no_overflow(solved.coef.allFinite());
-  if (estimate.judge) {  // minus the log-likelihood, of which the sums can't say what a step gains
+  // Minus the log-likelihood, of which the sums can't say what a step gains.
+  if (estimate.judge || estimate.confusion.size()) {
     solved.objective = sums[sums.size() - 1];
     return solved;
   }

@@ -21,6 +21,9 @@ struct Estimate {
   // Auto's, in place of the rule. Only the smooth layer moves: the head is held fixed.
   const Judge* judge = nullptr;
   std::optional<Head> head = {};
+  // For labels, in place of both. The targets are then one column of codes, and the fit is logits.
+  Matrix confusion = {};
+  double damping = 1;  // a factor on the labels' curvatures
 };
 
 // The upper triangle of the Moments row by row, then the weighted loss.
@@ -29,7 +32,7 @@ Index sums_size(const Estimate& estimate);
 // Some rows, against an estimate.
 struct WeighedRows {
   Matrix residuals;
-  Vector factors;  // the method's, on the sample weights; from a judge, that the row is sound
+  Vector factors;           // the method's, on the sample weights; for Auto, that the row is sound
   Matrix means, widenings;  // only from a judge
 };
 

@@ -5,21 +5,25 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robustelm._extras import needs_extra
 from robustelm._fitting.chunks import blaming
+from robustelm._fitting.classify import for_labels
 from robustelm._fitting.estimate import require_pass_method
-from robustelm._fitting.passes import Pass, fit_by_passes, sample_chunk
+from robustelm._fitting.label_passes import classify_by_passes
+from robustelm._fitting.passes import fit_by_passes, sample_chunk
 from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
+from robustelm._input.labels import Labels, is_categorical, require_classes
 from robustelm._input.structure import refuse_structure
+from robustelm._input.targets import as_weights
 from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
-from robustelm._settings.methods import Method
+from robustelm._settings.methods import Auto, Method
 from robustelm._settings.options import Options, as_threads
 from robustelm._support.randomness import generator
 from robustelm._types import Array, Missing, Seed
@@ -37,7 +41,7 @@ with needs_extra("dask"):
         warn_of_order,
     )
 
-__all__ = ["fit", "predict", "review"]
+__all__ = ["classify", "fit", "predict", "review"]
 
 _BRANCHES = 8
 
@@ -67,13 +71,21 @@ def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
         return step(number, *parts)
 
 
-def _sample(options: Options, number: int, *parts: Any) -> Sample:
-    data = Data.of(*parts).require_legal(options.missing).without_zero_weights(options.missing)
+def _read(classes: Array | None, X: Any, y: Any, weights: Any) -> Data:
+    """Return a partition's rows. With `classes`, their target is positions in those."""
+    if classes is None:
+        return Data.of(X, y, weights)
+    return Labels.of(y).among(classes).with_inputs(X, y, weights)
+
+
+def _sample(options: Options, classes: Array | None, number: int, *parts: Any) -> Sample:
+    data = _read(classes, *parts).require_legal(options.missing)
+    data = data.without_zero_weights(options.missing)
     return sample_chunk(data, generator(options.seed, number), options)
 
 
-def _sums(step: Pass, missing: Missing, _number: int, *parts: Any) -> Array | float:
-    return step.sums(Data.of(*parts).without_zero_weights(missing))
+def _sums(step: Any, missing: Missing, classes: Array | None, _number: int, *parts: Any) -> Any:
+    return step.sums(_read(classes, *parts).without_zero_weights(missing))
 
 
 def _add(*sums: Any) -> Any:
@@ -86,6 +98,25 @@ def _reduce(merge: Callable[..., Any], parts: list[Any]) -> Any:
         groups = range(0, len(parts), _BRANCHES)
         parts = [delayed(merge)(*parts[start : start + _BRANCHES]) for start in groups]
     return parts[0]
+
+
+class _Partitions(NamedTuple):
+    """Makes the passes over delayed rows. With `classes`, their targets are labels."""
+
+    parts: list[tuple[Any, ...]]
+    options: Options
+    classes: Array | None = None
+
+    def sample(self) -> Sample:
+        each = _Step(_sample, self.options, self.classes).on_each(self.parts)
+        sample: Sample
+        sample, differences = compute(_reduce(Sample.merge, each), index_differences(self.parts))  # type: ignore[no-untyped-call]
+        warn_of_order(differences)
+        return sample
+
+    def sums(self, step: Any) -> Any:
+        each = _Step(_sums, step, self.options.missing, self.classes).on_each(self.parts)
+        return _reduce(_add, each).compute()
 
 
 def fit(
@@ -133,15 +164,78 @@ def fit(
     )
     refuse_structure("robustelm.dask.fit", groups, time, verified)
     require_pass_method(options.method)
+    source = _Partitions(paired(X, y, sample_weight), options)
+    return fit_by_passes(source.sample(), source.sums, options).model
+
+
+class _Seen(NamedTuple):
+    """The labels of some partitions."""
+
+    classes: Array
+    counted: Array  # those that a row of positive weight has
+    rows: int
+
+    @staticmethod
+    def merge(*parts: _Seen) -> _Seen:
+        parts = tuple(part for part in parts if part.rows) or parts[:1]  # else of any type
+        classes, counted, rows = zip(*parts, strict=True)
+        distinct = (Labels.of(np.concatenate(each)).classes for each in (classes, counted))
+        return _Seen(next(distinct), next(distinct), sum(rows))
+
+
+def _seen(_number: int, y: Any, weights: Any) -> _Seen:
+    classes, codes = Labels.of(y)
+    require_classes(classes, np.inf, is_categorical(y))  # before amounts are gathered as classes
+    counted = codes if weights is None else codes[as_weights(weights, len(codes)) > 0]
+    return _Seen(classes, classes[np.unique(counted)], len(codes))
+
+
+def classify(
+    X: Any,
+    y: Any,
+    method: Auto | None = None,
+    *,
+    hidden: Hidden | None = None,
+    sample_weight: Any = None,
+    dtype: Any = None,
+    max_memory: float | None = None,
+    random_state: Seed = 0,
+    n_threads: int | None = None,
+    missing: Missing = "auto",
+    groups: None = None,
+    time: None = None,
+    verified: None = None,
+) -> Classifier:
+    """Fit labels on the current Dask scheduler, in a few passes, as `fit` does amounts.
+
+    Parameters
+    ----------
+    X : Dask array or DataFrame of shape (n_rows, n_features)
+    y : Dask array or Series of shape (n_rows,)
+        Labels, as in `robustelm.classify`. A partition need not have every class.
+    method : Auto, optional
+    hidden, sample_weight, dtype, max_memory, random_state, n_threads, missing
+        As in `fit`.
+    groups, time, verified
+        Refused: they need all the rows at once, which `robustelm.classify` has.
+
+    Returns
+    -------
+    robustelm.Classifier
+        Its solution has no per-row fields; `review` finds the doubtful rows.
+    """
+    options = Options.of(method, hidden, True, dtype, max_memory, random_state, n_threads, missing)
+    refuse_structure("robustelm.dask.classify", groups, time, verified)
     partitions = paired(X, y, sample_weight)
-
-    def sums_of(step: Pass) -> Any:
-        return _reduce(_add, _Step(_sums, step, missing).on_each(partitions)).compute()
-
-    sample = _reduce(Sample.merge, _Step(_sample, options).on_each(partitions))
-    sample, differences = compute(sample, index_differences(partitions))  # type: ignore[no-untyped-call]
-    warn_of_order(differences)
-    return fit_by_passes(sample, sums_of, options).model
+    each = _Step(_seen).on_each([parts[1:] for parts in partitions])
+    classes, counted, rows = _reduce(_Seen.merge, each).compute()
+    if not len(counted):
+        raise ValueError("there are no rows, or sample_weight is zero for every row")
+    require_classes(classes, rows, categorical=True)
+    options = for_labels(options, classes, Labels.of(counted).among(classes).codes)
+    source = _Partitions(partitions, options, classes)
+    passed = classify_by_passes(source.sample(), classes, source.sums, options)
+    return passed.with_totals(source.sums(passed.judging)).classifier
 
 
 def _checked_inputs(model: Model | Classifier, X: Any, n_threads: int | None) -> Any:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from robustelm._fitting.classify import classify_rows
+import numpy as np
+
+from robustelm._fitting.classify import fit_labels
 from robustelm._input.labels import Labels
 from robustelm._input.structure import structured
 from robustelm._model.classifier import Classifier
@@ -25,6 +27,7 @@ def classify(
     time: Table = None,
     verified: Table = None,
     dtype: Any = None,
+    max_memory: float | None = None,
     random_state: Seed = 0,
     n_threads: int | None = None,
     missing: Missing = "auto",
@@ -47,7 +50,7 @@ def classify(
         Only the ratios matter. A weight of 0 deletes the row.
     groups, time, verified
         As in `fit`. A group may be a labeller.
-    hidden, dtype, random_state, n_threads, missing, progress
+    hidden, dtype, max_memory, random_state, n_threads, missing, progress
         As in `fit`.
 
     Returns
@@ -55,7 +58,7 @@ def classify(
     Classifier
         Its ``solution.outliers`` marks the training rows whose labels are likely wrong.
     """
-    options = Options.of(method, hidden, True, dtype, None, random_state, n_threads, missing)
+    options = Options.of(method, hidden, True, dtype, max_memory, random_state, n_threads, missing)
     labels = Labels.to_learn(y)
     data = structured(labels.with_inputs(X, y, sample_weight), X, groups, time, verified)
-    return classify_rows(data, labels, options, progress)
+    return fit_labels(data, labels, options, isinstance(X, np.memmap), progress).classifier

@@ -55,7 +55,7 @@ def review(
         As in `fit`. A row is then judged by a fit that has seen nothing of its group, or of its
         stretch of time. A verified row has probability 0.
     max_memory, progress
-        As in `fit`. Labels are always fitted in memory.
+        As in `fit`. Labels with ``groups`` or ``time`` are always fitted in memory.
     coverage : float
         The share of sound targets that should fall from ``low`` to ``high``.
 
@@ -68,12 +68,13 @@ def review(
     options = Options.of(
         method, hidden, intercept, dtype, max_memory, random_state, n_threads, missing
     )
+    on_disk = isinstance(X, np.memmap)
     if holds_labels(y):
         warn_of_disguised_amounts(y)
         labels = Labels.to_learn(y)
         data = structured(labels.with_inputs(X, y, sample_weight), X, groups, time, verified)
-        return doubt_labels(data, labels, options, progress).table(X, labels)
+        return doubt_labels(data, labels, options, on_disk, progress).table(X, labels)
     data = structured(Data.of(X, y, sample_weight).require_rows(), X, groups, time, verified)
     warn_of_zeros_and_ones(data.y)
-    judged = judge_rows(data, options, coverage, isinstance(X, np.memmap), progress)
+    judged = judge_rows(data, options, coverage, on_disk, progress)
     return review_table(X, data.y, judged)

@@ -11,20 +11,21 @@ from robustelm._fitting.chunks import Source
 from robustelm._fitting.faults import fit_around_faults
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.memory import Needs
-from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Pass, fit_by_passes
+from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Passed, fit_by_passes
+from robustelm._fitting.rows import Sample
 from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
-from robustelm._model.errors import Errors
 from robustelm._model.forecast import forecast_of
 from robustelm._model.model import Model
-from robustelm._model.noise import Noise
 from robustelm._model.verdict import OutOfFold, Tally, Verdict
 from robustelm._settings.options import Options
 from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
+from robustelm._support.randomness import generator
 from robustelm._types import Array
 
 _MEMMAP_BYTES = 256e6
 _CHUNK_VALUES = 2**21
+_LEAST_VERIFIED = 32
 
 
 def _budget(needed: float, options: Options, on_disk: bool) -> float:
@@ -35,12 +36,12 @@ def _budget(needed: float, options: Options, on_disk: bool) -> float:
     return min(available_memory() / 2, _MEMMAP_BYTES if on_disk else np.inf)
 
 
-def _judged(chunk: Data, last: Pass, noise: Noise | Errors) -> tuple[Array, ...]:
+def _judged(chunk: Data, last: Passed, threads: int) -> tuple[Array, ...]:
     """Return raw rows' residuals, the method's weights, which are flagged, and the causes."""
-    rows = last.encode(chunk, last.threads)
-    residuals, factors, forecast = last.estimate.weigh(rows, last.threads)
+    rows, noise = last.encode(chunk, threads), last.model.solution._verdict.noise
+    residuals, factors, forecast = last.estimate.weigh(rows, threads)
     means = rows.y - residuals if forecast is None else forecast.means
-    expected = forecast_of(noise, rows.for_core()[0], means, np.zeros(rows.rows), last.threads)
+    expected = forecast_of(noise, rows.for_core()[0], means, np.zeros(rows.rows), threads)
     *_, probability, causes = expected.judge(rows.y, 0.5)
     flagged = factors == 0 if last.estimate.method._traits.drops_rows else probability > 0.5
     return residuals, factors, flagged, causes.astype(np.uint8)
@@ -52,12 +53,27 @@ def slices_of(data: Data) -> Iterator[Data]:
     return (data.take(slice(start, start + step)) for start in range(0, data.rows, step))
 
 
+def sample_of_slices(source: Source, data: Data) -> Sample:
+    """Sample these rows from their source. Verified rows are evidence, so a few are always in."""
+    sample, verified = source.sample(), verified_of(data)
+    if verified is None:
+        return sample
+    places = np.flatnonzero(data.present)
+    others = np.setdiff1d(np.flatnonzero(verified[places]), sample.numbers)
+    wanted = _LEAST_VERIFIED - np.count_nonzero(verified[places[sample.numbers]])
+    added = generator(source.options.seed).permutation(others)[: max(wanted, 0)]
+    keys = np.full(len(added), -np.inf)
+    more = replace(sample, data=data.take(places[added]), keys=keys, numbers=added, rows_seen=0)
+    return Sample.merge(sample, more)
+
+
 def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     """Fit in slices, and read them once more for the solution's per-row fields."""
     source = Source(lambda: slices_of(data), options, progress, labelled=False)
-    model, last, pilot, numbers = fit_by_passes(source.sample(), source.sums, options)
+    last = fit_by_passes(sample_of_slices(source, data), source.sums, options)
+    model, pilot, numbers = last.model, last.pilot, last.sampled
     noise, parts = model.solution._verdict.noise, []
-    source.read("judging", lambda chunk: parts.append(_judged(chunk, last, noise)))
+    source.read("judging", lambda chunk: parts.append(_judged(chunk, last, options.threads)))
     residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
     present = data.present
     # The cells have seen the sampled rows, but the pilot judged them unseen.

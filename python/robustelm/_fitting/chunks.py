@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from robustelm._fitting.estimate import require_pass_method
-from robustelm._fitting.passes import Pass, fit_by_passes, sample_chunk
+from robustelm._fitting.passes import fit_by_passes, sample_chunk
 from robustelm._fitting.progress import progress_bar
 from robustelm._fitting.rows import Sample
 from robustelm._input.data import Data
@@ -98,8 +98,8 @@ class Source:
             raise ValueError("chunks() gave no rows")
         return Sample.merge(*samples)
 
-    def sums(self, step: Pass) -> Array:
-        """Make one pass."""
+    def sums(self, step: Any) -> Array:
+        """Make one pass, and add up what the step's `sums` gives for each chunk."""
         total: Any = 0.0
 
         def add(data: Data) -> None:

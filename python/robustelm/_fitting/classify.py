@@ -1,110 +1,89 @@
-"""Fitting a classifier: read the labels, encode the rows, call the core, and wrap its result."""
+"""Decides whether labelled rows that are at hand are fitted in memory or by passes."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
-from robustelm import _native
+from robustelm._fitting.arrays import needs_passes, sample_of_slices, slices_of
+from robustelm._fitting.chunks import Source
+from robustelm._fitting.classify_in_memory import Classified, classify_in_memory
 from robustelm._fitting.faults import careless_groups
 from robustelm._fitting.in_memory import Task
+from robustelm._fitting.label_passes import classify_by_passes
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
 from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
 from robustelm._input.labels import Labels
-from robustelm._input.reading import expected_width
-from robustelm._model.background import sample_of
 from robustelm._model.classifier import Classifier
-from robustelm._model.faults import Fault
-from robustelm._model.features import Features
-from robustelm._model.head import Head
-from robustelm._model.labels import LabelSolution, class_logits, softmax
-from robustelm._model.network import Network
+from robustelm._model.labels import LabelSolution
 from robustelm._settings.options import Options
 from robustelm._support.memory import require_memory
 from robustelm._support.text import excerpt
-from robustelm._types import FLOAT64
+from robustelm._types import Array
 
-if TYPE_CHECKING:
-    from robustelm._core import FitResult
-
-# For each row and class: three sets of eight folds, and about ten matrices of scores.
-_BYTES_PER_SCORE = 210
-_BYTES_PER_PAIR_OF_CLASSES = 120
+_ADVICE = "use fewer rows, classes or nodes"
 
 
-def bytes_to_classify(data: Data, classes: int, options: Options) -> float:
-    """Estimate the memory that fitting these raw rows takes."""
-    settings = options.for_inputs(data.X).for_core()
-    shared = Needs.of(settings, data.rows, expected_width(data.X), 1).total(data.rows)
-    outputs = 1 if classes == 2 else classes
-    return shared + _BYTES_PER_SCORE * data.rows * outputs + _BYTES_PER_PAIR_OF_CLASSES * classes**2
-
-
-def _require_two_classes(data: Data, labels: Labels) -> None:
-    counted = labels.codes[data.present]
-    if counted.min() == counted.max():
-        among = "" if len(labels.classes) == 1 else " among the rows of positive weight"
-        only = excerpt(labels.classes.tolist()[counted[0]])
-        raise ValueError(f"y has only one class{among}, {only}; at least two are needed")
-
-
-def fit_labels(data: Data, labels: Labels, options: Options) -> tuple[Classifier, FitResult]:
-    """Fit rows whose target is the labels' codes. The core's result is returned too."""
+def for_labels(options: Options, classes: Array, counted: Array) -> Options:
+    """Return the options of a classifier, whose rows of positive weight have `counted` codes."""
     if not options.method._traits.self_tuning or options.method._given().get("family"):
         raise ValueError(
             f"labels are fitted by Auto() or Auto(effort=...); got {excerpt(options.method)}"
         )
-    _require_two_classes(data.require_rows(), labels)
-    classes = len(labels.classes)
-    require_memory(
-        bytes_to_classify(data, classes, options),
-        f"classifying {data.rows:,} rows into {classes:,} classes",
-        "use fewer rows, classes or nodes",
+    if counted.min() == counted.max():
+        among = "" if len(classes) == 1 else " among the rows of positive weight"
+        only = excerpt(classes.tolist()[counted[0]])
+        raise ValueError(f"y has only one class{among}, {only}; at least two are needed")
+    return options._replace(classes=len(classes))
+
+
+def _by_passes(data: Data, labels: Labels, options: Options, progress: bool) -> Classified:
+    """Fit in slices, and read them once more for the solution's per-row fields."""
+    source = Source(lambda: slices_of(data), options, progress, labelled=False)
+    sample = sample_of_slices(source, data)
+    fit, judging = classify_by_passes(sample, labels.classes, source.sums, options)
+    parts: list[Array] = []
+    source.read("judging", lambda chunk: parts.append(judging.probabilities(chunk)))
+    probabilities, present, pilot = np.concatenate(parts), data.present, fit.classifier.solution
+    # The cells have seen the sampled rows, but the pilot judged them unseen.
+    probabilities[np.flatnonzero(present)[sample.numbers]] = pilot.probabilities
+    solution = LabelSolution._of(
+        pilot.confusion, pilot.objective, probabilities, labels.codes, present, verified_of(data)
     )
+    return fit._replace(classifier=replace(fit.classifier, solution=solution))
+
+
+def _as_given(
+    data: Data, labels: Labels, options: Options, on_disk: bool, progress: bool
+) -> Classified:
+    task = f"classifying {data.rows:,} rows into {options.classes:,} classes"
+    if needs_passes(data, options, on_disk):
+        require_memory(32.0 * data.rows * options.classes, task, _ADVICE)  # the probabilities
+        return _by_passes(data, labels, options, progress)
+    require_memory(
+        Needs.of_rows(options.for_core(), data.rows, data).total(data.rows), task, _ADVICE
+    )
+    with share_bar(progress, "classify") as report:
+        return classify_in_memory(
+            data, labels.classes, Task.of(data, options._replace(progress=report))
+        )
+
+
+def fit_labels(
+    data: Data, labels: Labels, options: Options, on_disk: bool = False, progress: bool = False
+) -> Classified:
+    """Carry out `classify`, on rows whose target is the labels' codes."""
+    options = options.for_inputs(data.require_rows().X)
+    options = for_labels(options, labels.classes, labels.codes[data.present])
 
     def roughly(sample: Data, rough: Options) -> Classifier:
-        codes = sample.y[:, 0].astype(np.intp)
-        return _fitted(sample, labels._replace(codes=codes), rough, quiet=True)[0]
+        task = Task.of(sample, rough._replace(classes=options.classes), quiet=True)
+        return classify_in_memory(sample, labels.classes, task).classifier
 
     rest, faults = careless_groups(data, options, roughly)
-    return _fitted(rest, labels, options, faults)
-
-
-def _fitted(
-    data: Data,
-    labels: Labels,
-    options: Options,
-    faults: tuple[Fault, ...] = (),
-    quiet: bool = False,
-) -> tuple[Classifier, FitResult]:
-    classes = len(labels.classes)
-    learned, seen, options = Task.of(data, options, quiet, classes)
-    result = _native.core.fit(*seen.for_core(), options.for_core())
-    head = None if result.head is None else Head(**result.head)
-    sample = sample_of(seen.Z, result.probabilities)
-    features = Features(learned.encoding, Network(**result.network), head, sample)
-
-    present = data.present
-    probabilities = result.probabilities
-    assert probabilities is not None
-    if seen.rows < data.rows:  # the fit hasn't seen a row of weight 0 either
-        deleted = learned.rows.take(~present).for_core()[0]
-        scores = features.predictor(result.coef, FLOAT64).predict(deleted, options.threads)
-        probabilities = np.empty((data.rows, classes))
-        probabilities[present] = result.probabilities
-        probabilities[~present] = softmax(class_logits(scores))
-    verified = verified_of(data)
-    solution = LabelSolution._of(result, probabilities, labels.codes, present, verified, faults)
-    assert options.dtype is not None
-    return Classifier(features, result.coef, labels.classes, solution, options.dtype), result
-
-
-def classify_rows(
-    data: Data, labels: Labels, options: Options, progress: bool = False
-) -> Classifier:
-    """Carry out `classify`, on rows whose target is the labels' codes."""
-    with share_bar(progress, "classify") as report:
-        return fit_labels(data, labels, options._replace(progress=report))[0]
+    fit = _as_given(rest, labels, options, on_disk, progress)
+    solution = fit.classifier.solution._with_faults(faults)
+    return fit._replace(classifier=replace(fit.classifier, solution=solution))

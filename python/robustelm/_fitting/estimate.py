@@ -138,6 +138,10 @@ class Estimate:
         sums, weighed = _native.core.accumulate(self._for_core(), *rows.for_core(), decays, threads)
         return sums, Weighed.of(*weighed)
 
+    def sums(self, rows: Encoded, threads: int) -> Array:
+        """Return the sums alone."""
+        return self.accumulate(rows, threads)[0]
+
     def solved(self, sums: Array, threads: int) -> tuple[Estimate, float]:
         """Return the next estimate, and this one's objective."""
         coef, objective, _, _ = _native.core.solve_sums(self._for_core(), sums, False, threads)

@@ -31,14 +31,14 @@ class Task(NamedTuple):
     options: Options
 
     @classmethod
-    def of(cls, data: Data, options: Options, quiet: bool = False, classes: int = 0) -> Task:
+    def of(cls, data: Data, options: Options, quiet: bool = False) -> Task:
         """Learn the encoding of checked rows. A `quiet` call doesn't warn about their columns."""
-        options = options.for_inputs(data.X)._replace(classes=classes)
+        options = options.for_inputs(data.X)
         learned = learn_encoding(
             data,
             options.missing,
             cells=options.has_cells(data.y.shape[1]),
-            classes=classes,
+            classes=options.classes,
             threads=options.threads,
             quiet=quiet,
         )

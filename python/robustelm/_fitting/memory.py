@@ -11,6 +11,10 @@ from robustelm._input.encoded import Encoded
 from robustelm._input.reading import expected_width
 from robustelm._support.memory import SURELY_AVAILABLE, require_memory
 
+# For each row and class: three sets of eight folds, and about ten matrices of scores.
+_BYTES_PER_SCORE = 210
+_BYTES_PER_PAIR_OF_CLASSES = 120
+
 
 class Needs(NamedTuple):
     """Bytes; cpp/fit/memory.hpp says what each field holds."""
@@ -27,7 +31,13 @@ class Needs(NamedTuple):
         cls, settings: dict[str, Any], rows: int, columns: int, outputs: int, sparse: bool = False
     ) -> Needs:
         """Estimate from the encoded shapes, and the options as the core reads them."""
-        return cls(*_native.core.memory_need(settings, rows, columns, outputs, sparse), outputs)
+        needs = cls(*_native.core.memory_need(settings, rows, columns, outputs, sparse), outputs)
+        if not (classes := settings.get("classes")):
+            return needs
+        return needs._replace(
+            per_row=needs.per_row + _BYTES_PER_SCORE * (1 if classes == 2 else classes),
+            fixed=needs.fixed + _BYTES_PER_PAIR_OF_CLASSES * classes**2,
+        )
 
     @classmethod
     def of_rows(cls, settings: dict[str, Any], rows: int, like: Data | Encoded) -> Needs:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from robustelm._types import Array
 
 # A pass that moves the fit by less than this share of the noise is the last. What is still to come
 # would change the test error by about the square of it.
-_SETTLED = 0.02
-_MOST_AUTO_PASSES = 30
+SETTLED = 0.02
+MOST_AUTO_PASSES = 30
 # Fewer rows tune badly, whatever max_memory says. More gain nothing that the passes don't, unless
 # there are cells, which see no other rows.
 FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 4_096, 32_768
@@ -45,15 +45,22 @@ def sample_chunk(
     else:
         room, most = min(options.max_memory or np.inf, _SAMPLE_BYTES), _MOST_SAMPLE_ROWS
     rows = max((room - needs.fixed) / needs.per_row, FEWEST_SAMPLE_ROWS, 4 * needs.features)
-    unseen = _UNSEEN_ROWS if options.method._traits.self_tuning else 0
+    unseen = _UNSEEN_ROWS if options.method._traits.self_tuning and not options.classes else 0
     return Sample.of(data, random, int(min(rows, most)) + unseen, first)
+
+
+class Summing(Protocol):
+    """An estimate of amounts or of labels."""
+
+    def sums(self, rows: Encoded, threads: int) -> Array:
+        """Return the sums of encoded rows of positive weight."""
 
 
 class Pass(NamedTuple):
     """All that is needed to read a chunk of raw rows, here or on a worker."""
 
     encode: Replay
-    estimate: Estimate
+    estimate: Summing
     threads: int
     weight_divisor: float = 1.0
 
@@ -62,14 +69,15 @@ class Pass(NamedTuple):
         if not data.rows:
             return 0.0
         rows = self.encode(data.with_weights_over(self.weight_divisor), self.threads)
-        return self.estimate.accumulate(rows, self.threads)[0]
+        return self.estimate.sums(rows, self.threads)
 
 
 class Passed(NamedTuple):
     """What the passes came to."""
 
     model: Model
-    last: Pass  # with the model's coefficients
+    encode: Replay
+    estimate: Estimate  # with the model's coefficients
     pilot: Model
     sampled: Array  # the numbers of the pilot's rows
 
@@ -94,7 +102,7 @@ def _without_rows(model: Model) -> Model:
 def _has_settled(before: Residuals, after: Residuals, estimate: Estimate) -> bool:
     # Bounded, so that a few rows with wild inputs don't keep the passes going.
     moved = np.minimum(np.abs(after.values - before.values) / estimate.deviation, 1)
-    return bool(np.mean(moved**2) <= _SETTLED**2)
+    return bool(np.mean(moved**2) <= SETTLED**2)
 
 
 def _recalibrated(estimate: Estimate, rows: Encoded, threads: int) -> Estimate:
@@ -105,9 +113,7 @@ def _recalibrated(estimate: Estimate, rows: Encoded, threads: int) -> Estimate:
 def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Options) -> Passed:
     """Fit the rows that `sample` was drawn from, and that `sums_of` makes one pass over."""
     threads, method = options.threads, options.method
-    if not sample.rows_seen:
-        raise ValueError("there are no rows, or sample_weight is zero for every row")
-    divisor = weight_divisor(sample.mean_weight, method)
+    divisor = weight_divisor(sample.require_rows().mean_weight, method)
     sample = replace(
         sample,
         data=sample.data.with_weights_over(divisor),
@@ -124,7 +130,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
     rows = task.seen._replace(weights=sample.data.weights)
     estimate = Estimate.of(pilot, options, sample.mean_weight)
     if method._traits.self_tuning and unseen is None:  # no row has more to say
-        return Passed(_without_rows(pilot), Pass(encode, estimate, threads), pilot, sample.numbers)
+        return Passed(_without_rows(pilot), encode, estimate, pilot, sample.numbers)
 
     residuals = estimate.residuals(rows, threads)
     estimate = estimate.summarised(residuals)
@@ -136,7 +142,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
         settled = not method._traits.robust or (
             not method._runs_every_step and _has_settled(before, residuals, estimate)
         )
-        if settled or len(history) + 1 == (method._max_steps or _MOST_AUTO_PASSES):
+        if settled or len(history) + 1 == (method._max_steps or MOST_AUTO_PASSES):
             break
         history.append(objective)
         estimate = following.summarised(residuals)
@@ -144,9 +150,10 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
     if not settled:
         warn_unconverged(method)
     following, evidence = following.summarised(residuals), residuals if unseen is None else None
-    if unseen is not None:
+    # The fit has seen these rows' groups and neighbours, so only the pilot speaks for new ones.
+    if unseen is not None and not task.options.blocked:
         following = _recalibrated(following, encode(unseen, threads), threads)
         estimate = replace(estimate, noise=following.noise)
     steps = history if method._traits.robust else None
     model = estimate.model(sums, evidence, threads, steps, settled)
-    return Passed(model, Pass(encode, following, threads), pilot, sample.numbers)
+    return Passed(model, encode, following, pilot, sample.numbers)

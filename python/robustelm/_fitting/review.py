@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from robustelm._fitting.arrays import fit_as_given, needs_passes, slices_of
-from robustelm._fitting.classify import classify_rows
+from robustelm._fitting.classify import fit_labels
 from robustelm._fitting.faults import judge_around_faults
 from robustelm._fitting.in_memory import fit_in_memory
 from robustelm._fitting.verified import verified_of
@@ -93,9 +93,13 @@ def judge_rows(
     return judged._replace(probability=np.where(verified, 0.0, judged.probability))
 
 
-def doubt_labels(data: Data, labels: Labels, options: Options, progress: bool = False) -> Doubts:
+def doubt_labels(
+    data: Data, labels: Labels, options: Options, on_disk: bool = False, progress: bool = False
+) -> Doubts:
     """Carry out `review` for labels."""
-    solution = classify_rows(data, labels, options, progress).solution
+    if data.structure is not None and data.structure.is_blocked:
+        options = options._replace(max_memory=np.inf)  # passes would see every group
+    solution = fit_labels(data, labels, options, on_disk, progress).classifier.solution
     assert solution.probabilities is not None
     doubts = Doubts.of(solution.probabilities, labels.codes, solution.confusion, verified_of(data))
     return doubts.with_faults(solution.faults)

@@ -64,6 +64,12 @@ class Sample:
         """Whether it has as many rows as it may keep."""
         return len(self.keys) == self.capacity
 
+    def require_rows(self) -> Sample:
+        """Raise unless it has seen something to fit."""
+        if not self.rows_seen:
+            raise ValueError("there are no rows, or sample_weight is zero for every row")
+        return self
+
     def take(self, rows: Array | slice) -> Sample:
         """Return the sample with only these of its rows."""
         data = self.data.take(rows)

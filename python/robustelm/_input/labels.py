@@ -107,6 +107,23 @@ def _of_objects(values: list[Any]) -> tuple[Array, Array]:
     return _typed(distinct), np.fromiter(map(positions.__getitem__, values), np.intp, len(values))
 
 
+def require_classes(classes: Array, rows: float, categorical: bool) -> None:
+    """Raise if the distinct labels of so many rows look like amounts or identifiers."""
+    advice = "use fit for a target that is an amount"
+    if classes.dtype.kind == "f" and not categorical:
+        fractions = classes[np.isinf(classes) | (classes != np.round(classes))]
+        if fractions.size:
+            raise ValueError(
+                f"y holds continuous values such as {fractions[0]}, not labels; {advice}, or "
+                "make y text or categorical if these are classes"
+            )
+    if len(classes) > max(_MANY_CLASSES, rows / 2):
+        raise ValueError(
+            f"y has {len(classes):,} different values in {rows:,} rows, so they are "
+            f"continuous values or identifiers, not classes; {advice}"
+        )
+
+
 class Labels(NamedTuple):
     """The distinct labels in order, and each row's position among them."""
 
@@ -129,19 +146,7 @@ class Labels(NamedTuple):
     def to_learn(cls, y: Table) -> Labels:
         """Read labels, and raise if they look like amounts or identifiers."""
         classes, codes = labels = cls.of(y)
-        advice = "use fit for a target that is an amount"
-        if classes.dtype.kind == "f" and not is_categorical(y):
-            fractions = classes[np.isinf(classes) | (classes != np.round(classes))]
-            if fractions.size:
-                raise ValueError(
-                    f"y holds continuous values such as {fractions[0]}, not labels; {advice}, or "
-                    "make y text or categorical if these are classes"
-                )
-        if len(classes) > max(_MANY_CLASSES, len(codes) // 2):
-            raise ValueError(
-                f"y has {len(classes):,} different values in {len(codes):,} rows, so they are "
-                f"continuous values or identifiers, not classes; {advice}"
-            )
+        require_classes(classes, len(codes), classes.dtype.kind == "f" and is_categorical(y))
         return labels
 
     def among(self, classes: Array) -> Labels:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt, label
 from robustelm._types import FLOAT64, Array, Table, read_only
-
-if TYPE_CHECKING:
-    from robustelm._core import FitResult
 
 CAUSE = "likely another class"
 _SHOWN_ERRORS, _LEAST_SHOWN_RATE = 5, 0.005
@@ -84,6 +81,14 @@ class Doubts(NamedTuple):
         return table_like(X, columns, np.argsort(-self.probability, kind="stable"))
 
 
+def totals_of(doubts: Doubts, codes: Array, classes: int) -> Array:
+    """Count rows by expected class and label, and then those that are missed but not flagged."""
+    flagged = doubts.flagged
+    cells = np.where(flagged, doubts.expected, codes) * classes + codes
+    missed = np.count_nonzero((doubts.expected != codes) & ~flagged)
+    return np.append(np.bincount(cells, minlength=classes**2), missed)
+
+
 def classes_state(classes: Array, for_file: bool) -> State:
     """Return the labels as plain values, and their type. Only a pickle holds other objects."""
     values = [v.item() if isinstance(v, np.generic) else v for v in classes.tolist()]
@@ -116,7 +121,7 @@ def classes_from_state(reader: Reader) -> Array:
 class LabelSolution(Versioned):
     """How a classifier's training labels went wrong, and which of them did.
 
-    The per-row fields survive pickling. They are None after `load`.
+    The per-row fields survive pickling. They are None after `load`, and from Dask.
 
     Attributes
     ----------
@@ -154,31 +159,40 @@ class LabelSolution(Versioned):
                 read_only(value)
 
     @classmethod
+    def _of_totals(cls, confusion: Array, objective: Array, totals: Array) -> LabelSolution:
+        """Return the solution of rows of which only the sum of `totals_of` is known."""
+        counts = totals[:-1].reshape(confusion.shape).astype(np.int64)
+        return cls(confusion, objective, counts, float(totals[-1] / max(np.trace(counts), 1)))
+
+    @classmethod
     def _of(
         cls,
-        result: FitResult,
+        confusion: Array,
+        objective: Array,
         probabilities: Array,
         codes: Array,
         present: Array,
         verified: Array | None = None,
-        faults: tuple[Fault, ...] = (),
     ) -> LabelSolution:
-        """Judge the training rows. The core's `result` is of those that are `present`."""
-        confusion = result.confusion
-        assert confusion is not None
-        doubts, size = Doubts.of(probabilities, codes, confusion, verified), len(confusion)
-        flagged = doubts.flagged & present
-        cells = np.where(flagged, doubts.expected, codes) * size + codes
-        counts = np.bincount(cells[present], minlength=size**2).reshape(size, size)
-        missed = (doubts.expected != codes)[present & ~flagged]
-        totals = counts.astype(np.int64), np.count_nonzero(missed) / max(len(missed), 1)
-        doubts = doubts.with_faults(faults)
-        rows = (
-            probabilities,
-            doubts.probability,
-            doubts.flagged & (present | (doubts.careless == 1)),
+        """Judge the training rows. Only those that are `present` count, or are flagged."""
+        doubts = Doubts.of(probabilities, codes, confusion, verified)
+        counted = Doubts(doubts.probability[present], doubts.expected[present])
+        totals = totals_of(counted, codes[present], len(confusion))
+        return replace(
+            cls._of_totals(confusion, objective, totals),
+            probabilities=probabilities,
+            outlier_probability=doubts.probability,
+            outliers=doubts.flagged & present,
         )
-        return cls(confusion, result.objective, *totals, *rows, result.trace, faults)
+
+    def _with_faults(self, faults: tuple[Fault, ...]) -> LabelSolution:
+        """Return the solution with every row of these faults flagged."""
+        assert self.outlier_probability is not None
+        assert self.outliers is not None
+        probability, outliers = self.outlier_probability.copy(), self.outliers.copy()
+        for fault in faults:
+            probability[fault.rows], outliers[fault.rows] = fault.probability, True
+        return replace(self, outlier_probability=probability, outliers=outliers, faults=faults)
 
     @property
     def n_iter(self) -> int:

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from robustelm._fitting.arrays import fit_rows
-from robustelm._fitting.classify import bytes_to_classify, fit_labels
+from robustelm._fitting.classify import fit_labels
 from robustelm._fitting.rows import mean_weight
 from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
@@ -49,10 +49,8 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
         Default the choice of `robustelm.classify`. A regression gets 1,000 ReLU nodes.
     class_weight : dict, "balanced" or None
         A factor on each class's probability.
-    intercept, missing, dtype, random_state, n_threads
+    intercept, missing, dtype, max_memory, random_state, n_threads
         As in `robustelm.fit`.
-    max_memory : float, optional
-        Bytes. If `robustelm.classify` would need more, a regression by passes takes its place.
     forget : float
         As in `robustelm.Stream`; for `partial_fit` only.
 
@@ -120,27 +118,23 @@ class RobustELMClassifier(ClassifierMixin, ELMEstimator):  # type: ignore[misc]
             data = structured(data, X, groups, time, verified)
             options = Options.of(max_memory=self.max_memory, **self._arguments())
             self._gives_logits = options.method._traits.self_tuning or options.method == Ridge()
-            if self._gives_logits and self.max_memory is not None:
-                needed = bytes_to_classify(data, len(self.classes_), options)
-                self._gives_logits = needed <= self.max_memory
+            on_disk = isinstance(X, np.memmap)
             if self._gives_logits:
-                calibration = self._classify(data, labels, options)
+                calibration = self._classify(data, labels, options, on_disk)
             else:
-                calibration = self._regress(
-                    self._one_hot(data), labels.codes, isinstance(X, np.memmap)
-                )
+                calibration = self._regress(self._one_hot(data), labels.codes, on_disk)
             self._count_unit = mean_weight(data.weights)
             self._counts = self._weight_by_class(data)
             factors = class_factors(self.class_weight, self.classes_, self._counts)
             self._calibration = calibration.favouring(factors)
         return self
 
-    def _classify(self, data: Data, labels: Labels, options: Options) -> Calibration:
+    def _classify(self, data: Data, labels: Labels, options: Options, on_disk: bool) -> Calibration:
         method = options.method if options.method._traits.self_tuning else Auto()
-        classifier, result = fit_labels(data, labels, options._replace(method=method))
-        solution = classifier.solution
+        fit = fit_labels(data, labels, options._replace(method=method), on_disk)
+        solution = fit.classifier.solution
         assert solution.probabilities is not None
-        self._learner = logit_model(classifier, result, labels.codes, options.method)
+        self._learner = logit_model(fit, labels.codes, options.method)
         self._mean_weight = mean_weight(data.weights)
         logits = np.log(np.maximum(solution.probabilities, 1e-300))
         self._recent = Scored(logits, labels.codes, data.weights_or_ones).latest()

@@ -1,6 +1,6 @@
-"""Classes by a regression on a column of 0 and 1 for each, for what `classify` can't do.
+"""Classes by a regression on a column of 0 and 1 for each.
 
-That is a published method, a stream, or more rows than fit in memory.
+It serves a `partial_fit` that starts from nothing, which is a stream, and the published methods.
 """
 
 from __future__ import annotations
