@@ -33,6 +33,21 @@ py::tuple judge_intervals(const Judge& judge, py::handle predicted, py::handle f
   return py::make_tuple(to_array(std::move(low)), to_array(std::move(high)));
 }
 
+py::array judge_quantiles(const Judge& judge, py::handle predicted, py::handle factors,
+                          double share, int threads) {
+  const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
+  const auto work = [&](const Runtime& runtime) {
+    return judge.quantiles(runtime, means, widenings, share);
+  };
+  return to_array(without_gil(threads, work, kFlopsToJudge * means.size()));
+}
+
+py::object judge_quantile_table(const Judge& judge, Index output, py::handle shares) {
+  require(output >= 0 && output < judge.outputs(), "there is no such output");
+  const std::optional<State> table = quantile_table(judge.model(output), to_vector(shares));
+  return table ? py::object(to_dict(*table)) : py::none();
+}
+
 py::array judge_causes(const Judge& judge, py::handle predicted, py::handle factors,
                        py::handle targets, int threads) {
   const Matrix means = rows_of(judge, predicted), widenings = rows_of(judge, factors, means.rows());
@@ -57,9 +72,9 @@ py::object family_objection(const std::string& name, py::handle targets, py::han
   const Matrix y = to_matrix(targets);
   const Vector weights = to_weights(counts, y.rows());
   require(y.rows() > 0 && weights.size() == y.rows(), "the weights don't match the rows");
-  const std::optional<Index> family = family_named(name);
+  const std::optional<Family> family = family_named(name);
   for (Index k = 0; family && k < y.cols(); ++k) {
-    if (const auto objection = kFamilies[*family]->objection(y.col(k), weights))
+    if (const auto objection = objection_to(*family, y.col(k), weights))
       return py::make_tuple(objection->problem, objection->row, k);
   }
   return py::none();
@@ -73,6 +88,8 @@ void bind_judge(py::module_& module) {
           [](py::handle state, Index columns) { return Judge(to_errors(state), columns); }))
       .def("widenings", judge_widenings)
       .def("intervals", judge_intervals)
+      .def("quantiles", judge_quantiles)
+      .def("quantile_table", judge_quantile_table)
       .def("causes", judge_causes)
       .def("relearned", judge_relearned);
   module.def("family_objection", family_objection);

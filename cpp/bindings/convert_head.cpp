@@ -70,19 +70,20 @@ Errors to_errors(py::handle state) {
     for (const auto& [name, values] : output.cast<py::dict>()) {
       fields.put(name.cast<std::string>(), to_vector(values));
     }
-    errors.outputs.push_back(ErrorModel::from_state(fields));
+    errors.outputs.push_back(load_errors(fields));
   }
   return errors;
 }
 
-py::list to_list(const std::vector<ErrorModel>& models) {
+py::dict to_dict(const State& state) {
+  py::dict fields;
+  for (const auto& [name, values] : state.arrays) fields[name.c_str()] = to_array(Vector(values));
+  return fields;
+}
+
+py::list to_list(const std::vector<ErrorsPointer>& models) {
   py::list outputs;
-  for (const ErrorModel& model : models) {
-    py::dict fields;
-    for (auto& [name, values] : model.state().arrays)
-      fields[name.c_str()] = to_array(Vector(values));
-    outputs.append(fields);
-  }
+  for (const ErrorsPointer& model : models) outputs.append(to_dict(model->state()));
   return outputs;
 }
 

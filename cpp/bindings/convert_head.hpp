@@ -12,7 +12,8 @@ Errors to_errors(py::handle state);
 
 py::dict to_dict(CellLayer cells);
 py::dict to_dict(Head head);
-py::list to_list(const std::vector<ErrorModel>& models);
+py::list to_list(const std::vector<ErrorsPointer>& models);
+py::dict to_dict(const State& state);
 py::dict to_dict(Errors errors);
 py::dict to_dict(RowResults rows);
 

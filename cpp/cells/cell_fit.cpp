@@ -291,11 +291,11 @@ CellFit::Result CellFit::finish() {
   return {std::move(layer_), std::move(best_left_out_), std::exp(excess / 2)};
 }
 
-CellFit::Result fit_cells(const Runtime& runtime, const BinnedTable& table, const Folds& folds,
+CellFit::Result fit_cells(const Runtime& runtime, const BinnedTable& table,
+                          const std::vector<CodedColumn>& coded, const Folds& folds,
                           const Matrix& targets, const Matrix& weights, const CellOptions& options,
                           Random& random) {
-  const std::vector<CodedColumn> none;
-  CellFit fit(runtime, table, none, folds, targets.rows(), options, random);
+  CellFit fit(runtime, table, coded, folds, targets.rows(), options, random);
   for (Index at = 0; at < targets.size(); ++at) {
     fit.residuals(0)[at] = static_cast<float>(targets.data()[at]) - Lanes{};
     fit.weights(0)[at] = static_cast<float>(weights.data()[at]);

@@ -117,7 +117,8 @@ class CellFit {
 };
 
 // A whole fit to targets and weights that stay as they are. Both are outputs x rows.
-CellFit::Result fit_cells(const Runtime& runtime, const BinnedTable& table, const Folds& folds,
+CellFit::Result fit_cells(const Runtime& runtime, const BinnedTable& table,
+                          const std::vector<CodedColumn>& coded, const Folds& folds,
                           const Matrix& targets, const Matrix& weights, const CellOptions& options,
                           Random& random);
 

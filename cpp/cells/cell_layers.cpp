@@ -74,7 +74,7 @@ void CellLayers::learn_noise(bool cells_follow) {
     CellOptions options = kind == SideLayer::cautious ? options_.cautious : options_.cells;
     options.blocked = rows_.blocked;
     CellFit::Result found =
-        fit_cells(rows_.runtime, table_, rows_.folds, targets, weights, options, random_);
+        fit_cells(rows_.runtime, table_, coded_, rows_.folds, targets, weights, options, random_);
     return SideLayer{std::move(found.layer), std::move(found.left_out), found.optimism};
   };
   objective_.learn_noise(fit_side, cells_follow);

@@ -1,22 +1,27 @@
 // The objective for amounts: each output has a link, and a model of its noise and its errors.
+//
+// The node search weighs rows by the pilot's plain mixture, since it only has to find the shape.
+// The error model starts from its scores.
 #include "data/bulk.hpp"
-#include "features/predictor.hpp"
-#include "objective/link_bounds.hpp"
-#include "objective/side_layers.hpp"
+#include "errors/fitted.hpp"
+#include "objective/output.hpp"
 #include "objective/survey.hpp"
 #include "pilot/robust_line.hpp"
 
 namespace robustelm {
 namespace {
 
-// More outputs than this are all taken as real, unless the caller says otherwise.
-constexpr Index kMostSurveyedOutputs = 16;
 // Features may be float32 if the noise is this share of the scores' reach.
 constexpr double kLeastFloat32Noise = 1e-3;
-// Where the survey has found this share of errors, its beliefs are worth a start of their own.
-constexpr double kManyErrors = 0.05;
-// An atom that is sound in less than this share of the rows at any level is only a placeholder.
-constexpr double kRarelySound = 0.05;
+// The error model's steps after the scores have moved far, and after a few rounds of cells.
+TUNE(kStepsAfterMove, 3);
+TUNE(kStepsAfterCells, 2);
+TUNE(kLastSteps, 4);
+TUNE(kChallenge, 2);
+TUNE(kJudgedPart, 0.5);
+TUNE(kExtremes, 1);
+// Rejected extremes are real if the cells predict this share of the variance of being one.
+constexpr double kLeastPredictableExtremes = 0.08;
 
 class Amounts : public Objective {
  public:
@@ -25,36 +30,39 @@ class Amounts : public Objective {
       : Objective(rows, request, rows.targets.cols()),
         options_(options),
         random_(random),
-        judged_(spread_rows(rows.count(), options.judged_rows, random)),
+        judged_(spread_rows(rows.count(), kJudgedPart * options.judged_rows, random)),
         units_(Vector::Ones(outputs())) {
     spread_.outputs = outputs();
+    // Verified rows are too precious to leave to the sample, but mustn't swamp it.
+    std::vector<Index> checked;
+    for (Index i = 0; i < rows.verified.size(); ++i) {
+      if (rows.verified[i] > 0) checked.push_back(i);
+    }
+    for (const Index k : spread_rows(checked.size(), judged_.size() / 16, random))
+      judged_.push_back(checked[k]);
+    std::sort(judged_.begin(), judged_.end());
+    judged_.erase(std::unique(judged_.begin(), judged_.end()), judged_.end());
   }
 
   void survey(const Network& bare, const Vector& strays) override {
-    surveyed_ = request_.hidden ? survey_network(bare, options_.survey_width, random_) : bare;
-    outputs_ = survey_outputs(rows_, surveyed_,
-                              {given_family(), request_.intercept, options_.survey_rows}, random_);
+    const Network network =
+        request_.hidden ? survey_network(bare, options_.survey_width, random_) : bare;
+    const std::vector<Survey> surveys =
+        survey_outputs(rows_, request_, network, options_.survey_rows, random_);
 
     // Each output is measured in its own noise, or one in large units would swamp the others.
     Sample sample = rows_.sample;
-    Vector suspects = strays;
     for (Index k = 0; k < outputs(); ++k) {
-      const Output& output = outputs_[k];
-      const Array y = sample.targets.col(k);
-      for (const Atom& atom : output.errors.atoms) {
-        if (atom.placeholder > 0 && atom.rates.maxCoeff() < kRarelySound)
-          suspects = (y == atom.value).select(1.0, suspects);
-      }
-      if (outputs() > 1) units_[k] = output.noise;
-      sample.targets.col(k) =
-          (scores_of(output.link, y) / units_[k]).max(-State::kLargest).min(State::kLargest);
+      outputs_.emplace_back(rows_, request_, judged_, k, surveys[k].link);
+      if (outputs() > 1) units_[k] = surveys[k].noise;
+      for (Index i = 0; i < sample.rows(); ++i)
+        sample.targets(i, k) = pilot_target(k, sample.targets(i, k));
     }
-
     const double reach = TargetFrame::of(sample.targets, sample.weights, true).reach;
-    if (!(outputs_[0].noise / units_[0] > kLeastFloat32Noise * reach))
+    if (!(surveys[0].noise / units_[0] > kLeastFloat32Noise * reach))
       precision = request_.precision;
     pilot_.emplace(rows_.runtime, std::move(sample), request_.intercept, precision);
-    pilot_->suspects = std::move(suspects);
+    pilot_->suspects = strays;
   }
 
   std::unique_ptr<RobustRidge> on_sample(const Network& network, bool) override {
@@ -66,37 +74,32 @@ class Amounts : public Objective {
     auto& mixture = static_cast<MixtureFit&>(found);
     if (request_.hidden && network.direct) {
       if (rows_.sample.rows() < kFewRows) prefer_line(*pilot_, network, random_, mixture);
-      resist_far_rows(*pilot_, network, mixture);
+      // The encoding's columns are learnt out of fold, so a cluster in one of them has proven
+      // itself.
+      if (request_.folds.empty()) resist_far_rows(*pilot_, network, mixture);
     }
     const TargetScale scale = pilot_->frame.scale();
     centres = scale.centre.cwiseProduct(units_);
     scales = scale.unit * units_;
   }
 
-  void start(const RobustRidge& found) override {
-    take_scores();
+  void start(const RobustRidge&) override {
     const TargetFrame& frame = pilot_->frame;
     for (Index k = 0; k < outputs(); ++k) {
-      rows_.runtime.poll();
-      Output& output = outputs_[k];
-      const Array distances =
-          (scores_of(output.link, output.y) / units_[k] - frame.median[k]).abs();
-      output.plausible = (distances <= kWildGap * frame.reach).cast<double>();
-      output.beliefs(rows_.sampled) = static_cast<const MixtureFit&>(found).noise().beliefs();
-      output.start_errors(rows_.sampled, surveyed_beliefs(output));
-      output.believe(rows_.runtime);
-      if (request_.hidden && request_.intercept) bound_link(output, rows_.sampled);
+      Output& output = ready(k);
+      errors::Values plausible;
+      for (const double y : output.y)
+        plausible.push_back(std::abs(pilot_target(k, y) - frame.median[k]) <=
+                            kWildGap * frame.reach);
+      output.start(plausible);
+      output.believe();
+      output.bound_link();
     }
   }
 
   std::vector<WorkingRows> working() override {
-    take_scores();
     std::vector<WorkingRows> all;
-    for (const Output& output : outputs_) {
-      WorkingRows& rows = all.emplace_back(output.working());
-      rows.row_weight =
-          (output.weights * rows.weights).sum() / (output.weights * output.beliefs).sum();
-    }
+    for (Index k = 0; k < outputs(); ++k) all.push_back(ready(k).working());
     return all;
   }
 
@@ -106,60 +109,64 @@ class Amounts : public Objective {
   }
 
   Rescaling refit(bool moved) override {
-    take_scores();
-    for (Output& output : outputs_) {
-      rows_.runtime.poll();
-      output.revise_errors(judged_, moved);
-      output.believe(rows_.runtime);
+    const bool challenge = !moved && ++cell_refits_ == kChallenge;
+    cost = 0;
+    for (Index k = 0; k < outputs(); ++k) {
+      Output& output = ready(k);
+      output.refit(moved ? kStepsAfterMove : kStepsAfterCells, challenge);
+      output.believe();
+      output.bound_link();
+      cost += output.cost();
     }
-    take_cost();
     return {};
   }
 
   void learn_noise(FitSideLayer fit, bool cells_follow) override {
-    take_scores();
-    for (Output& output : outputs_) {
-      if (cells_follow && rows_.count() > kMostRowsToBend)
-        admit_predictable_extremes(rows_.runtime, output, judged_, fit);
+    Matrix targets(outputs(), rows_.count()), weights(outputs(), rows_.count());
+    for (Index k = 0; k < outputs(); ++k) {
+      Output& output = ready(k);
+      if (kExtremes && cells_follow && rows_.count() > kMostRowsToBend)
+        admit_predictable_extremes(output, fit);
+      output.spread_rows(&targets(k, 0), &weights(k, 0));
     }
-    if (!cells_follow) {
-      for (Output& output : outputs_) output.believe(rows_.runtime);
+    SideLayer found = fit(targets, weights, SideLayer::cautious);
+    spread_ = std::move(found.layer);
+    for (Index k = 0; k < outputs(); ++k) {
+      Output& output = outputs_[k];
+      const errors::Values before = output.log_spreads;
+      for (Index i = 0; i < rows_.count(); ++i)
+        output.log_spreads[i] = std::clamp(found.left_out(k, i), -kMostLogSpread, kMostLogSpread);
+      if (!cells_follow || output.log_spreads == before) continue;
+      output.refit(kStepsAfterCells, false);
+      output.believe();
     }
-    spread_ = fit_spread(rows_.runtime, outputs_, judged_, fit);
   }
 
   Verdicts conclude(double optimism) override {
-    take_scores();
     const Index count = rows_.count();
-    const std::vector<Index> judged = spread_rows(count, 2 * options_.judged_rows, random_);
+    const std::vector<Index> calibrating = spread_rows(count, options_.judged_rows, random_);
     Verdicts verdicts;
     verdicts.rescaling.bias.resize(outputs());
     verdicts.errors = {{}, std::move(spread_)};
     Matrix means(count, outputs()), widenings(count, outputs()),
         causes = Matrix::Zero(count, kCauses);
+    cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
-      rows_.runtime.poll();
-      Output& output = outputs_[k];
+      Output& output = ready(k);
       verdicts.rescaling.bias[k] = output.balance();
-      const ErrorModel& model =
-          verdicts.errors->outputs.emplace_back(output.conclude(judged, optimism));
-      verdicts.outlier_share =
-          std::max(verdicts.outlier_share, output.error_fit(judged_).rejected_share());
+      output.refit(kLastSteps, false);
+      const ErrorsPointer model = errors::errors_of(output.conclude(calibrating, optimism));
+      for_each_judged(rows_.runtime, count, [&](Index i) {
+        Outlook outlook = output.outlook(i);
+        outlook.widening /= optimism;  // these rows' errors are smaller than new rows'
+        if (!output.is_verified(i)) keep_worse(model->causes(outlook, output.y[i]), i, causes);
+        means(i, k) = outlook.mean, widenings(i, k) = outlook.widening;
+      });
+      verdicts.errors->outputs.push_back(model);
       verdicts.links.push_back(output.link);
-
-      Forecast forecast = output.forecast();
-      forecast.widening /= optimism;  // these rows' errors are smaller than new rows'
-      Matrix found = model.causes(rows_.runtime, forecast, output.y);
-      for (Index i = 0; i < count; ++i) {
-        if (output.plausible[i] == 0)
-          found(i, kUnexplained) += std::max(1 - found.row(i).sum(), 0.0);
-        if (rows_.verified.size() > 0 && rows_.verified[i] > 0) continue;
-        if (found.row(i).sum() > causes.row(i).sum()) causes.row(i) = found.row(i);
-      }
-      means.col(k) = forecast.mean;
-      widenings.col(k) = forecast.widening;
+      verdicts.outlier_share = std::max(verdicts.outlier_share, output.rejected_share());
+      cost += output.cost();
     }
-    take_cost();
     verdicts.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)),
                      rows_.for_caller(std::move(causes))};
     return verdicts;
@@ -168,42 +175,41 @@ class Amounts : public Objective {
  private:
   Index outputs() const { return scores.rows(); }
 
-  std::optional<Index> given_family() const {
-    if (!request_.hidden) return 0;  // the coefficients alone must give the fit
-    const bool suits = request_.intercept && outputs() <= kMostSurveyedOutputs;
-    return request_.family || suits ? request_.family : 0;
+  double pilot_target(Index k, double y) const {
+    return std::clamp(score_of(outputs_[k].link, y) / units_[k], -State::kLargest, State::kLargest);
   }
 
-  void take_scores() {
-    for (Index k = 0; k < outputs(); ++k) {
-      outputs_[k].scores = scores.row(k);
-      outputs_[k].leverages = leverages;
-    }
+  // With the present scores.
+  Output& ready(Index k) {
+    rows_.runtime.poll();
+    outputs_[k].take(*this);
+    return outputs_[k];
   }
 
-  void take_cost() {
-    cost = 0;
-    for (const Output& output : outputs_) cost -= output.log_likelihood;
-  }
-
-  // In the sample's rows; empty if the survey found few errors.
-  Array surveyed_beliefs(const Output& output) const {
-    if (output.errors.error_share() < kManyErrors) return {};
-    const AnyPredictor predictor = make_predictor(surveyed_, output.coef, Precision::float64);
-    Forecast forecast = output.forecast(rows_.sampled);
-    forecast.mean =
-        means_of(output.link, predict_matrix(rows_.runtime, predictor, rows_.sample.view()).col(0));
-    return output.errors.beliefs(rows_.runtime, forecast, output.y(rows_.sampled));
+  // Errors fall on any row alike, so rejected rows that the inputs pick out are no errors.
+  void admit_predictable_extremes(Output& output, FitSideLayer fit) {
+    const errors::Values extremes = output.rejected_extremes();
+    if (extremes.empty()) return;
+    const double share = errors::sum_of(extremes) / rows_.count();
+    Matrix centred(1, rows_.count());
+    for (Index i = 0; i < rows_.count(); ++i)
+      centred(0, i) = (extremes[i] - share) / std::sqrt(share);
+    const SideLayer found = fit(centred, Matrix::Ones(1, rows_.count()), SideLayer::like_scores);
+    const double error = found.optimism * (centred - found.left_out).norm();
+    if (error * error > (1 - kLeastPredictableExtremes) * centred.squaredNorm()) return;
+    output.admit(extremes);
+    output.believe();
+    output.bound_link();
   }
 
   const ObjectiveOptions options_;
   Random& random_;
-  const std::vector<Index> judged_;  // the rows that the error models learn from
-  Vector units_;                     // of each output's scores, in the pilot
-  Network surveyed_;
+  std::vector<Index> judged_;  // the rows that the error models learn from
+  Vector units_;               // of each output's scores, in the pilot
   std::vector<Output> outputs_;
   std::optional<Pilot> pilot_;
   bool has_admitted_ = false;
+  int cell_refits_ = 0;
   CellLayer spread_;
 };
 

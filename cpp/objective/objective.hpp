@@ -4,8 +4,8 @@
 // least-squares problem whose solution is a better score. At the end it gives its verdicts.
 #pragma once
 
-#include "likelihood/judge.hpp"
-#include "likelihood/working.hpp"
+#include "errors/judge.hpp"
+#include "errors/working.hpp"
 #include "objective/training_rows.hpp"
 #include "solvers/robust_ridge.hpp"
 

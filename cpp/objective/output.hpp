@@ -1,53 +1,67 @@
-// One output as Auto fits it: its link, its error model, and how each row is judged so far.
+// One output during Auto's fit: its link, its scores, and what is believed of its targets.
 #pragma once
 
-#include "likelihood/error_fit.hpp"
-#include "likelihood/working.hpp"
+#include "errors/model.hpp"
+#include "objective/objective.hpp"
 
 namespace robustelm {
 
-// What the survey settles about an output.
-struct OutputPlan {
-  Link link;
-  ErrorModel errors;  // as `ErrorFit::start` needs it
-  bool family_is_given = false;
-  double exposure_per_weight = 0;
-  double noise = 1;               // the usual size of an error in the score
-  Matrix coef;                    // of the survey's layer, for the score
-  std::vector<bool> predictable;  // for each atom: the inputs tell which rows have it
-};
+class Output {
+ public:
+  // The error model learns from the `judged` rows. All references must outlive it.
+  Output(const TrainingRows& rows, const FitOptions& request, const std::vector<Index>& judged,
+         Index column, Link link);
 
-// Its arrays have a value for each row.
-struct Output : OutputPlan {
-  // `weights` have a mean of about 1, and are `weight_factor` times the caller's.
-  Output(OutputPlan plan, Array y, Array weights, double weight_factor);
+  // Takes its row of the objective's scores.
+  void take(const Objective& objective);
 
-  Array y, weights, exposure;
-  Array plausible;  // 0 for a target that is wild whatever the error model says
-  Array vouched;    // 1 for one that is sound whatever it says; or empty
-  Array scores;     // from a fit that hasn't seen the row
-  Array leverages, log_spreads;
-  Array beliefs;
-  double log_likelihood = 0;  // for each row
+  // Fits the error model for the first time. `plausible` is 0 for each row that is wild.
+  void start(const errors::Values& plausible);
+  // Steps the error model on the present scores. With `challenge`, it tries the other start too.
+  void refit(int steps, bool challenge);
+  // Judges every row, and bounds the link by what it finds.
+  void believe();
+  void bound_link();
 
-  Forecast forecast() const;
-  Forecast forecast(const std::vector<Index>& rows) const;
-  ErrorFit error_fit(const std::vector<Index>& rows) const;
-
-  // Fits a new error model to these rows, from their scores and beliefs. It tries other starts
-  // where those may have misled it: `second_opinion` is other beliefs in these rows, or empty.
-  void start_errors(const std::vector<Index>& rows, const Array& second_opinion = {});
-  // Goes on from the one before. The scores may have `moved` far since the beliefs were formed.
-  void revise_errors(const std::vector<Index>& rows, bool moved = false);
-
-  void believe(const Runtime& runtime);
   WorkingRows working() const;
+  // One step of Fisher's scoring for the logarithm of each row's noise: its targets and weights.
+  void spread_rows(double* targets, double* weights) const;
+  // 1 for each rejected row that might be a real extreme; empty if they don't matter.
+  errors::Values rejected_extremes() const;
+  // Takes these rows for verified.
+  void admit(const errors::Values& rows);
 
-  // Makes the predictions of amounts add up to the sound targets. It scales a root's link, and
-  // otherwise returns what it has added to the scores.
+  // Makes the predictions add up to the sound targets, and returns what that adds to the scores.
   double balance();
-  // The error model for new rows, whose errors are `optimism` times those of these.
-  ErrorModel conclude(const std::vector<Index>& rows, double optimism);
+  // New rows' errors are `optimism` times those of the `rows` that it is calibrated on.
+  errors::Model conclude(const std::vector<Index>& rows, double optimism) const;
+
+  Outlook outlook(Index row) const;
+  bool is_verified(Index row) const { return !verified_.empty() && verified_[row] > 0; }
+  // The share of the rows that are clearly wrong.
+  double rejected_share() const;
+  // Minus the penalised log-likelihood of a row.
+  double cost() const { return -fit_->objective(); }
+
+  Link link;
+  errors::Values y, log_spreads;
+
+ private:
+  Index count() const { return rows_.count(); }
+  double sound_weight(Index row) const { return rows_.weights[row] * beliefs_[row]; }
+  errors::Targets targets(const std::vector<Index>& rows) const;
+  Outlooks outlooks(const std::vector<Index>& rows) const;
+
+  const TrainingRows& rows_;
+  const FitOptions& request_;
+  const std::vector<Index>& judged_;
+  Index column_;
+  Family family_;
+  double exposure_per_weight_ = 0;
+  const double *scores_ = nullptr, *leverages_ = nullptr;
+  double shift_ = 0;  // that `balance` has added to the scores
+  errors::Values verified_, beliefs_;
+  std::optional<errors::Fit> fit_;
 };
 
 }  // namespace robustelm

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "data/sample.hpp"
+#include "errors/family.hpp"
 #include "features/network.hpp"
 #include "solvers/method.hpp"
 
@@ -18,7 +19,7 @@ struct FitOptions {
 
   // For Auto alone.
   double effort = 1;
-  std::optional<Index> family;        // in kFamilies
+  std::optional<Family> family;
   std::vector<Index> levels;          // the inputs end in a column of codes for each of these
   Index classes = 0;                  // of labels, which come as one column of codes; 0 for amounts
   std::optional<double> error_share;  // that the caller expects

@@ -1,196 +1,91 @@
 #include "objective/survey.hpp"
 
-#include <numeric>
-
 #include "data/selection.hpp"
-#include "likelihood/ties.hpp"
-#include "pilot/robust_line.hpp"
+#include "errors/values.hpp"
+#include "errors/working.hpp"
+#include "pilot/pilot.hpp"
 
 namespace robustelm {
 namespace {
 
-// The log-likelihood by which another family must beat the real one, beyond its handicap.
-constexpr double kLeastFamilyGain = 3;
-// Errors can make up for a law that doesn't suit the targets, so each share of them costs this.
-constexpr double kFamilyErrorPrice = 0.3, kLawErrorPrice = 1;
-// But only so many can: beyond these shares they are free, or a law would win by hiding real ones.
-constexpr double kFamilyPricedErrors = 0.15, kLawPricedErrors = 0.04;
-constexpr double kCountLawFavour = 0.03;
-// An atom is no placeholder if the inputs predict this share of its variance.
-constexpr double kLeastPredictableAtom = 0.06;
-constexpr Index kMostSurveyedLinks = 128, kTiedRowsPerSurveyed = 20;
-// Of an atom that lies on no grid, in the targets' unit.
-constexpr double kAtomWidth = 1e-6;
+constexpr Index kMostSurveyedLinks = 128;
+// A few wrong signs may be believed by the first fit.
+constexpr double kMostNegatives = 0.05;
+// Over a range this narrow beside the targets' size, a root is as good as a straight line.
+constexpr double kNarrowRange = 0.15;
+// A higher power turns an error in the score into a greater one in y, so it must gain more.
+TUNE(kHandicap2, 0.0);
+TUNE(kHandicap4, 0.03);
+TUNE(kLeastLinkGain, 3);
+TUNE(kForce, 0);
 
-class Surveyor {
- public:
-  Surveyor(Sample sample, const Network& network, const SurveyOptions& options)
-      : pilot_(one_thread_, std::move(sample), options.intercept, Precision::float64),
-        design_(pilot_.design(network)),
-        first_(fit_plainly(network)),
-        rows_(pilot_.sample.rows()) {
-    std::iota(rows_.begin(), rows_.end(), 0);
-  }
-
-  Survey survey(const Ties& ties) const {
-    const Array y = pilot_.sample.targets.col(0);
-    const Array beliefs =
-        first_.noise().beliefs().array().max(0.02) * pilot_.targets.plausible.array();
-    const Array sizes = y.abs().min(1e300);
-    const double median = quantile(sizes, (sizes > 0).select(beliefs, 0.0).max(1e-12), 0.5);
-    const Array counted = beliefs * pilot_.sample.weights.array();
-    const double mean = (counted * sizes.min(10 * median)).sum() / counted.sum();
-    return {y,
-            pilot_.sample.weights / pilot_.sample.weight_factor,
-            beliefs,
-            ties.step,
-            mean > 1e-300 ? mean : 1,
-            pilot_.frame.scale().unit,
-            1e-8};
-  }
-
-  // Fits the proposal's link, first to the targets' roots and then to their mean.
-  Output trial(const Proposal& proposal, Index family, const Ties& ties) const {
-    Output output(plan_of(proposal, family, ties), pilot_.sample.targets.col(0),
-                  pilot_.sample.weights, pilot_.sample.weight_factor);
-    output.plausible = pilot_.targets.plausible;
-    output.beliefs = first_.noise().beliefs();
-    Prior prior = first_.prior;
-    const Design design(design_, rows_);  // passes over a design may not run at the same time
-    if (proposal.link_power == 1) {
-      const TargetScale scale = pilot_.frame.scale();
-      output.scores = scale.centre[0] + scale.unit * first_.last.left_out.levels.array();
-      output.leverages = first_.last.left_out.leverages;
-    } else {
-      refit(design, output, scores_of(output.link, output.y), first_.weights, prior);
-    }
-    output.start_errors(rows_);
-    const double first = output.log_likelihood;
-    output.believe(one_thread_);
-    const WorkingRows working = output.working();
-    refit(design, output, output.scores + working.residuals, output.weights * working.weights,
-          prior);
-    output.revise_errors(rows_, true);
-    // A fit to the mean of a long tail can be less likely than the first, and is no worse for it.
-    output.log_likelihood = std::max(first, output.log_likelihood);
-    return output;
-  }
-
-  void find_predictable_atoms(Output& output) const {
-    const ErrorFit fit = output.error_fit(rows_);
-    for (std::size_t k = 0; k < output.predictable.size(); ++k) {
-      const Vector has_it = (output.y == output.errors.atoms[k].value).cast<double>();
-      const Vector far = output.weights * (fit.farness(k) + 0.01);
-      if (has_it.mean() < kLeastAtomShare || has_it.mean() > 0.5) continue;
-      // The level accounts for an atom that is mostly found near it, and the rest are errors.
-      if (has_it.dot(far) < 0.5 * has_it.dot(output.weights.matrix())) continue;
-      const double share = predictable_share(design_, has_it, far);
-      output.predictable[k] = share > kLeastPredictableAtom;
-    }
-  }
-
- private:
-  MixtureFit fit_plainly(const Network& network) {
-    pilot_.admit_predictable_targets(network);
-    MixtureFit fit = pilot_.mixture();
-    fit.prior = Prior::uniform(design_);
-    fit.begin(design_);
-    return fit;
-  }
-
-  OutputPlan plan_of(const Proposal& proposal, Index family, const Ties& ties) const {
-    OutputPlan plan;
-    plan.link.power = proposal.link_power;
-    plan.link.unit = proposal.link_power > 1 ? proposal.unit : 1;
-    plan.exposure_per_weight = proposal.exposure_per_weight;
-    plan.errors.family = family;
-    plan.errors.law = proposal.law;
-    plan.errors.unit = proposal.unit;
-    plan.errors.origin = proposal.link_power > 1 ? 0 : pilot_.frame.median[0];
-    // The same width in every proposal, or their likelihoods couldn't be compared.
-    const double step = proposal.law->is_discrete()
-                            ? 1
-                            : std::max(ties.step, kAtomWidth * pilot_.frame.scale().unit);
-    plan.errors.atom_width = std::clamp(step / proposal.unit, 1e-12, 1e6);
-    if (proposal.exposure_per_weight == 0 && ties.marks_errors)
-      plan.errors.grid = {ties.origin, ties.step};
-    for (const double value : ties.atoms) plan.errors.atoms.push_back({value, {}});
-    plan.predictable.resize(ties.atoms.size());
-    return plan;
-  }
-
-  void refit(const Design& design, Output& output, const Array& targets, const Vector& weights,
-             Prior& prior) const {
-    const TargetScale scale =
-        output.link.power == 1 ? pilot_.frame.scale() : TargetScale{Vector::Ones(1), 1};
-    const Matrix scaled = scale.apply(Matrix(targets), 1e6);
-    const Problem problem{design, scaled, weights, pilot_.frame.intercept, 1};
-    const EvidenceFit found = fit_by_evidence(problem, weights, prior);
-    const Residuals& left_out = found.left_out;
-    output.coef = scale.restore(found.fit.coef);
-    output.scores = scale.centre[0] + scale.unit * left_out.levels.array();
-    output.leverages = left_out.leverages;
-    const double usual = quantile(left_out.values.col(0).cwiseAbs(), weights.cwiseMax(1e-12), 0.7);
-    output.noise = scale.unit * std::max(usual, 1e-4);
-  }
-
-  const Runtime one_thread_;  // its fits are small, and the trials run side by side
-  Pilot pilot_;
-  Design design_;
-  MixtureFit first_;
-  std::vector<Index> rows_;
-};
-
-OutputPlan survey_output(const Runtime& runtime, Sample sample, const Ties& ties,
-                         const Network& network, const SurveyOptions& options) {
-  const double least_gain = kLeastFamilyGain / sample.rows() * (sample.rows() < kFewRows ? 3 : 1);
-  const double flops = 1e5 * sample.rows();
-  const Surveyor surveyor(std::move(sample), network, options);
-  const Survey survey = surveyor.survey(ties);
+Survey survey_output(Sample sample, const FitOptions& request, const Network& network) {
+  const Runtime one_thread;  // its fits are small, and the outputs run side by side
+  Pilot pilot(one_thread, std::move(sample), request.intercept, Precision::float64);
+  const Design design = pilot.design(network);
+  pilot.admit_predictable_targets(network);
+  MixtureFit first = pilot.mixture();
+  first.prior = Prior::uniform(design);
+  first.begin(design);
+  const Vector y = pilot.sample.targets.col(0), weights = first.weights.cwiseMax(1e-12);
+  const auto noise_of = [&](const EvidenceFit& fit) {
+    return std::max(quantile(fit.left_out.values.col(0).cwiseAbs(), weights, 0.7), 1e-4);
+  };
+  const TargetScale scale = pilot.frame.scale();
+  Survey best{{}, scale.unit * noise_of(first.last)};
   // A root's link needs an intercept, and never gives a constant exactly.
-  const bool bends =
-      options.intercept && TargetFrame::of(survey.y.matrix(), survey.weights, true).reach > 0;
-  std::vector<std::pair<Index, Proposal>> proposals;
-  for (Index family = 0; family < kFamilyCount; ++family) {
-    if (options.family.value_or(family) != family) continue;
-    for (const Proposal& proposal :
-         kFamilies[family]->proposals(survey, options.family.has_value())) {
-      if (proposal.link_power == 1 || bends ||
-          (options.intercept && proposal.exposure_per_weight > 0))
-        proposals.emplace_back(family, proposal);
-    }
-  }
-  if (proposals.empty()) throw std::invalid_argument("this family needs an intercept");
+  if (!request.hidden || !request.intercept || request.family == kReal || pilot.frame.reach == 0)
+    return best;
 
-  const Index count = static_cast<Index>(proposals.size());
-  std::vector<std::optional<Output>> trials(count);
-  Vector merits(count);
-  const auto try_proposal = [&](Index k, int) {
-    const auto& [family, proposal] = proposals[k];
-    const Output& output = trials[k].emplace(surveyor.trial(proposal, family, ties));
-    merits[k] = output.log_likelihood -
-                kFamilyErrorPrice * std::min(output.errors.error_share(), kFamilyPricedErrors) -
-                proposal.handicap - (proposal.link_power > 1) * least_gain;
-  };
-  runtime.run(runtime.threads_for(count, flops), count, try_proposal, Schedule::in_order);
-  Output& best = *trials[std::max_element(merits.begin(), merits.end()) - merits.begin()];
-  // The handicap is the link's. A long tail needs the higher root for its law all the same, or it
-  // would pass for errors; and large counts are described better as amounts.
-  const auto law_merit = [](const Output& trial) {
-    return trial.log_likelihood + trial.errors.law->is_discrete() * kCountLawFavour -
-           kLawErrorPrice * std::min(trial.errors.error_share(), kLawPricedErrors);
-  };
-  for (const std::optional<Output>& trial : trials) {
-    const bool is_higher =
-        best.link.power > 1 && trial->errors.law->power() > best.errors.law->power();
-    if (!is_higher || best.exposure_per_weight > 0 || law_merit(*trial) <= law_merit(best))
-      continue;
-    const Index family = best.errors.family;
-    best.errors = trial->errors;
-    best.errors.family = family;
-    best.log_likelihood = trial->log_likelihood;
+  const Index rows = y.size();
+  Vector sound(rows), sizes(rows), counted(rows);
+  for (Index i = 0; i < rows; ++i) {
+    sound[i] = pilot.sample.weights[i] * std::max(first.noise().beliefs()[i], 0.02) *
+               pilot.targets.plausible[i];
+    sizes[i] = std::min(std::abs(y[i]), 1e300),
+    counted[i] = std::max(sizes[i] > 0 ? sound[i] : 0, 1e-12);
   }
-  surveyor.find_predictable_atoms(best);
+  sound /= sound.sum();
+  const double unit = sound.dot(sizes.cwiseMin(10 * quantile(sizes, counted, 0.5)));
+  double negatives = 0, wide = 0;
+  for (Index i = 0; i < rows; ++i)
+    negatives += sound[i] * (y[i] < 0),
+        wide += sound[i] * (std::abs(y[i] / unit - 1) > kNarrowRange);
+  if (!(unit > 1e-300) || wide < 0.05 || (negatives > kMostNegatives && !request.family))
+    return best;
+
+  // Each link is fitted to its own root of the targets, and all are measured on the square root.
+  double least = kInfinity;
+  for (const int power : {1, 2, 4}) {
+    const Link link{power, unit};
+    Sample roots{pilot.sample.inputs, Matrix(rows, 1), pilot.sample.weights, 1, {}};
+    for (Index i = 0; i < rows; ++i)
+      roots.targets(i, 0) = root_of(std::clamp(y[i] / unit, -1e6, 1e6), power);
+    Prior prior = first.prior;
+    const EvidenceFit fit =
+        fit_by_evidence({design, roots.targets, first.weights, true, 1}, first.weights, prior);
+    double error = 1e-300, squares = 0, spread = 0, level = 0;
+    for (Index i = 0; i < rows; ++i) {
+      const double score = std::max(fit.left_out.levels[i], 0.0);
+      const double root = power == 1 ? std::sqrt(score) : power == 2 ? score : score * score;
+      error += sound[i] * std::min(std::abs(root - root_of(y[i] / unit, 2)), 2.0);
+      squares += sound[i] * std::min(std::abs(root * root - y[i] / unit), 5.0);
+      spread += sound[i] * std::log(0.02 + std::min(std::abs(fit.left_out.values(i, 0)), 5.0) *
+                                               power * std::pow(std::max(score, 0.3), power - 1));
+    }
+    if (getenv("VL"))
+      printf("L %d %.4f %.4f %.4f %.3f\n", power, std::log(error), std::log(squares), spread,
+             level),
+          fflush(stdout);
+    double cost = std::log(error) + (power > 1) * kLeastLinkGain / rows +
+                  (power == 2   ? kHandicap2
+                   : power == 4 ? kHandicap4
+                                : 0);
+    if (kForce) cost = power != kForce;
+    if (cost >= least) continue;
+    least = cost;
+    if (power > 1) best = {link, noise_of(fit)};
+  }
   return best;
 }
 
@@ -203,21 +98,17 @@ Network survey_network(Network bare, Index width, Random& random) {
   return bare;
 }
 
-std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& network,
-                                   const SurveyOptions& options, Random& random) {
-  const Sample few = subsample(rows.sample, spread_rows(rows.sample.rows(), options.rows, random));
-  const std::vector<Index> tied =
-      spread_rows(rows.count(), kTiedRowsPerSurveyed * options.rows, random);
-  std::vector<Output> outputs;
-  for (Index k = 0; k < rows.targets.cols(); ++k) {
-    rows.runtime.poll();
-    const Array y = rows.targets.col(k);
-    const Sample one{few.inputs, few.targets.col(k), few.weights, few.weight_factor, {}};
-    outputs.emplace_back(survey_output(rows.runtime, one, Ties::of(y(tied)), network, options), y,
-                         rows.weights, rows.sample.weight_factor);
-    outputs.back().family_is_given = options.family.has_value();
-  }
-  return outputs;
+std::vector<Survey> survey_outputs(const TrainingRows& rows, const FitOptions& request,
+                                   const Network& network, Index count, Random& random) {
+  const Sample few = subsample(rows.sample, spread_rows(rows.sample.rows(), count, random));
+  const Index outputs = few.targets.cols();
+  std::vector<Survey> surveys(outputs);
+  rows.runtime.run(
+      rows.runtime.threads_for(outputs, 1e5 * few.targets.size()), outputs, [&](Index k, int) {
+        surveys[k] = survey_output(
+            {few.inputs, few.targets.col(k), few.weights, few.weight_factor, {}}, request, network);
+      });
+  return surveys;
 }
 
 }  // namespace robustelm

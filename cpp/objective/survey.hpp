@@ -1,21 +1,21 @@
-// Auto's first look at its outputs: which family, link and law best predict the rows left out.
+// Auto's first look at its outputs: which link best predicts the rows left out.
 #pragma once
 
-#include "objective/output.hpp"
+#include "features/link.hpp"
 #include "objective/training_rows.hpp"
 
 namespace robustelm {
 
-struct SurveyOptions {
-  std::optional<Index> family;
-  bool intercept;
-  Index rows;
+struct Survey {
+  Link link;
+  double noise;  // the size of the errors in the score
 };
 
-// `bare` with a small layer of random nodes, which is enough to tell the families apart.
+// `bare` with a small layer of random nodes, which is enough to tell the links apart.
 Network survey_network(Network bare, Index width, Random& random);
 
-std::vector<Output> survey_outputs(const TrainingRows& rows, const Network& network,
-                                   const SurveyOptions& options, Random& random);
+// For each output, from that many rows of the sample.
+std::vector<Survey> survey_outputs(const TrainingRows& rows, const FitOptions& request,
+                                   const Network& network, Index count, Random& random);
 
 }  // namespace robustelm

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "labels/labels.hpp"
-#include "likelihood/working.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/reweighting.hpp"
 
@@ -101,7 +100,7 @@ class ChunkReader {
     Pulls pulls = estimate_.judge->pulls(runtime_, links_, scores, widenings, targets);
     auto means = rows.means.middleRows(begin, count);
     for (Index k = 0; k < means.cols(); ++k)
-      means.col(k) = means_of(links_[k], scores.total.col(k));
+      for (Index i = 0; i < count; ++i) means(i, k) = links_[k].mean(scores.total(i, k));
     require_no_overflow(means.allFinite());
     rows.residuals.middleRows(begin, count) = targets - means;
     rows.widenings.middleRows(begin, count) = widenings;

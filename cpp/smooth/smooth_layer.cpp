@@ -99,16 +99,15 @@ void SmoothLayer::fit(Callback<void()> after_step) {
   Vector counted(count);
   Rescaling rescaling;
   for (int step = 0; step < std::max(options_.steps, kMostSmoothSteps); ++step) {
-    const std::vector<WorkingRows> working = objective_.working();
+    std::vector<WorkingRows> working = objective_.working();
     if (step >= options_.steps && !is_biased(working)) break;
     Matrix targets(count, outputs());
-    weights = working[0].weights;
+    weights = share_weights(working);
     for (Index k = 0; k < outputs(); ++k) {
       for (Index i = 0; i < count; ++i) {
         const double target = objective_.scores(k, fitted[i]) + working[k].residuals[fitted[i]];
         targets(i, k) = (target - centres[k]) / scales[k];
       }
-      weights = weights.cwiseMin(working[k].weights.matrix());
     }
     for (Index i = 0; i < strays_.size(); ++i) weights[rows_.sampled[i]] *= 1 - strays_[i];
     if (std::none_of(fitted.begin(), fitted.end(), [&](Index row) { return weights[row] > 0; })) {

@@ -1,4 +1,4 @@
-"""What Auto has learnt about its targets; cpp/likelihood/error_model.hpp describes it."""
+"""What Auto has learnt about its targets; cpp/errors/mixture.hpp describes it."""
 
 from __future__ import annotations
 
@@ -34,6 +34,21 @@ class Forecast(NamedTuple):
     widenings: Array  # a factor on the noise
 
 
+class QuantileTable(NamedTuple):
+    """One output's quantiles on a grid.
+
+    A row's are bilinear in its mean and widening, both clipped to the grid. To that is added what
+    clipping took off the mean. They are then rounded if `whole`, and clipped to `low` and `high`.
+    """
+
+    means: Array
+    widenings: Array
+    table: Array  # (means, widenings, shares)
+    whole: bool
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Errors:
     """Each output's family, noise and kinds of error. It takes the core's fields as keywords."""
@@ -52,6 +67,16 @@ class Errors:
         """The deviation of the sound rows' errors; with several outputs, the norm of theirs."""
         return float(np.hypot.reduce([output["deviation"][0] for output in self.outputs]))
 
+    @property
+    def sensitivity(self) -> float | None:
+        """The share of copied values that would be flagged, in the output where that is least.
+
+        It is None for a model that was saved in format 1 or 2.
+        """
+        if any("sensitivity" not in output for output in self.outputs):
+            return None
+        return min(float(output["sensitivity"][0]) for output in self.outputs)
+
     def forecast(self, X: CoreInputs, means: Array, leverages: Array, threads: int) -> Forecast:
         """Return the forecast of new rows, from their predictions of shape (rows, outputs)."""
         return Forecast(means, self.judge.widenings(X, leverages, threads))
@@ -59,6 +84,21 @@ class Errors:
     def interval(self, forecast: Forecast, coverage: float, threads: int) -> tuple[Array, Array]:
         """Return the low and the high ends, each of shape (rows, outputs)."""
         return self.judge.intervals(*forecast, coverage, threads)
+
+    def quantiles(self, forecast: Forecast, shares: Array, threads: int) -> Array:
+        """Return the quantiles of the sound targets, of shape (rows, outputs, shares)."""
+        found = [self.judge.quantiles(*forecast, share, threads) for share in shares]
+        return np.stack(found, axis=-1)
+
+    def quantile_table(self, output: int, shares: Array) -> QuantileTable | None:
+        """Return what `quantiles` looks up; None for a model that was saved in format 1 or 2."""
+        fields = self.judge.quantile_table(output, shares)
+        if fields is None:
+            return None
+        means, widenings = fields["means"], fields["widenings"]
+        table = fields["table"].reshape(len(means), len(widenings), len(shares))
+        step, low, high = (float(fields[name][0]) for name in ("step", "low", "high"))
+        return QuantileTable(means, widenings, table, step > 0, low, high)
 
     def causes(self, forecast: Forecast, y: Array, threads: int) -> Array:
         """Return the probabilities of `CAUSES`, (rows, causes), for the most doubtful output."""

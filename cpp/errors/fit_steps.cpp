@@ -1,0 +1,315 @@
+// The objective of a Fit, and the steps that raise it.
+#include "errors/fit.hpp"
+#include "errors/optimise.hpp"
+#include "kernels/vectors.hpp"
+
+namespace robustelm::errors {
+namespace {
+
+// A share s of errors costs price * s / (s + kCheapShare) for each row: the first errors need the
+// most evidence. Copies cost least, since they don't move the total.
+TUNE(kPrice, 0.015);
+TUNE(kCopyPrice, 0.004);
+TUNE(kPlaceholderPrice, 0.015);
+TUNE(kCheapShare, 0.01);
+TUNE(kLinear, 0);
+TUNE(kPricedRows, 100);
+// Each component in use costs this, once, and so does a rate of an atom that is far from the rest.
+TUNE(kComponentPrice, 0.5);
+TUNE(kRatePrice, 1);
+// Imaginary rows: of wild values, and of each rate.
+constexpr double kPseudoRows = 0.3;
+// The caller's share of errors is worth this part of the rows.
+constexpr double kExpectedShareWeight = 0.1;
+TUNE(kMostShare, 0.5);
+// With more skew or heavier tails, the sound law would take in the errors.
+TUNE(kMostSkew, 0.2);
+TUNE(kHeaviestLow, -0.15);
+TUNE(kHeaviestHigh, -0.05);
+TUNE(kLightest, 0.5);
+// In log-likelihood: a step that promises less isn't tried.
+TUNE(kDamping, 0.002);
+constexpr double kLeastPromise = 0.5, kLeastStepGain = 2e-4;
+
+}  // namespace
+
+void Fit::climb(int steps) {
+  for (double before = -kInfinity; steps > 0 && objective() > before + kLeastStepGain; --steps) {
+    before = objective();
+    update_shares();
+    update_shares();
+    update_law();
+  }
+  vouch();
+}
+
+// The bends' weights, the shifts, the scales, the noise, and a factor on each law of errors.
+Values Fit::parameters() const {
+  const Mixture& m = mixture_;
+  Values all = bend_weights_;
+  all.insert(all.end(), m.shifts.begin(), m.shifts.end());
+  all.insert(all.end(), m.scales.begin(), m.scales.end());
+  all.insert(all.end(), {m.noise.skew, m.noise.tails[0], m.noise.tails[1]});
+  all.insert(all.end(), kLaws, 1.0);
+  return all;
+}
+
+void Fit::set_parameters(const Values& all) {
+  Mixture& m = mixture_;
+  const double* next = all.data();
+  for (Values* part : {&bend_weights_, &m.shifts, &m.scales}) {
+    for (double& value : *part) value = *next++;
+  }
+  m.noise = {next[0], {next[1], next[2]}};
+  for (Index j = 0; j < kWild; ++j) m.weights[j] *= next[3 + law_of(j)];
+  limit_share();
+  const Index knots = size_of(m.axis.knots);
+  m.latents.assign(knots, 0);
+  for (Index j = 0; j < kBends; ++j)
+    add_multiple(bend_weights_[j], &bends_[j * knots], knots, m.latents.data());
+}
+
+void Fit::limit_share() {
+  const double excess = std::max(mixture_.share() / kMostShare, 1.0);
+  for (double& weight : mixture_.weights) weight /= excess;
+}
+
+// Half a sum of squares. It adds to the objective's gradient, and to Gauss and Newton's curvature.
+double Fit::law_penalty(Values* gradient, Values* curvature) const {
+  const Values p = parameters();
+  const Index n = size_of(p), shifts = kBends, scales = shifts + levels(),
+              noise = scales + levels();
+  double sum = 0;
+  const auto add = [&](double weight, double value,
+                       std::initializer_list<std::pair<Index, double>> slopes) {
+    sum += weight * value * value / 2;
+    if (!gradient) return;
+    for (const auto& [i, slope] : slopes) {
+      (*gradient)[i] -= weight * value * slope;
+      for (const auto& [j, other] : slopes) (*curvature)[i * n + j] += weight * slope * other;
+    }
+  };
+  // T's size is arbitrary, so it is held near 1.
+  add(total_, sum_of(bend_weights_) - 1, {{0, 1}, {1, 1}, {2, 1}, {3, 1}});
+  for (Index j = 1; j < kBends; ++j) add(j == 1 ? 10 : 2, p[j], {{j, 1}});
+  for (Index k = 0; k < levels(); ++k) {
+    const double scale = p[scales + k], ratio = p[shifts + k] / scale;
+    add(1, ratio, {{shifts + k, 1 / scale}, {scales + k, -ratio / scale}});
+    if (k == 0) continue;
+    const double before = p[scales + k - 1];
+    add(4, std::log(scale / before), {{scales + k, 1 / scale}, {scales + k - 1, -1 / before}});
+  }
+  for (Index j = noise; j < noise + 3; ++j) add(j == noise ? 10 : 25, p[j], {{j, 1}});
+  return sum;
+}
+
+// Of the errors' weights. If wanted, it gives a bound that touches it here, as imaginary rows and
+// slopes, with those of the sound rows last.
+double Fit::price(Values* pseudo_counts, Values* slopes) const {
+  const Values& weights = mixture_.weights;
+  const double expected = mixture_.expected_share, share = mixture_.share();
+  const bool is_given = expected > 0;
+  const double prices[] = {kPrice, kCopyPrice, kPlaceholderPrice};
+  const auto kind = [](Index j) { return j == kCopied ? 1 : j < kPlaceholders ? 0 : 2; };
+  double shares[3] = {}, sum = -kPseudoRows * std::log(weights[kWild]);
+  for (Index j = 0; j < kComponents; ++j) shares[kind(j)] += weights[j];
+  const double given_rows = is_given * kExpectedShareWeight * total_,
+               rows = !is_given * (total_ + kPricedRows);
+  for (int k = 0; k < 3; ++k) sum += rows * prices[k] * shares[k] / (shares[k] + kCheapShare);
+  sum += rows * kLinear * shares[0];
+  if (is_given)
+    sum -= given_rows * (expected * std::log(share) + (1 - expected) * std::log1p(-share));
+  for (Index j = 0; j < kComponents; ++j) {
+    if (weights[j] == 0) continue;
+    const double each = j == kWild ? 0 : kComponentPrice, used = total_ * weights[j];
+    sum += each * used / (2 + used);
+    if (!slopes) continue;
+    (*slopes)[j] = rows * prices[kind(j)] * kCheapShare / square(shares[kind(j)] + kCheapShare) +
+                   total_ * each * 2 / square(2 + used) + (kind(j) == 0) * rows * kLinear;
+    (*pseudo_counts)[j] = (j == kWild) * kPseudoRows + given_rows * expected * weights[j] / share;
+  }
+  if (slopes) pseudo_counts->back() = given_rows * (1 - expected);
+  return sum;
+}
+
+// An atom is expected where it is near the other targets, and needs evidence where it is far.
+double Fit::rate_penalty(Values* pseudo_counts, Values* slopes) const {
+  const Mixture& m = mixture_;
+  double sum = 0;
+  for (Index j = 0; j < size_of(m.rates); ++j) {
+    const Index atom = j / levels(), k = j % levels();
+    double near = 1;
+    if (atom < m.atoms()) {
+      const double miss = m.axis.scaled(m.axis.atoms[atom]) - m.levels[k] - m.biases[k];
+      near = m.tolerance(atom, miss / m.misses[k]);
+    }
+    const double pseudo = kPseudoRows * near, rows = level_rows_[k] * m.rates[j];
+    sum += kRatePrice * (1 - near) * std::log1p(rows) - pseudo * std::log(m.rates[j] + 1e-300);
+    if (!slopes) continue;
+    (*pseudo_counts)[j] = pseudo;
+    (*slopes)[j] = kRatePrice * (1 - near) * level_rows_[k] / (1 + rows);
+  }
+  return sum;
+}
+
+void Fit::evaluate_law() {
+  intervals_.resize(rows());
+  for (Index i = 0; i < rows(); ++i) intervals_[i] = mixture_.interval<true>(rows_[i]);
+}
+
+void Fit::evaluate_mixture() {
+  const Mixture& m = mixture_;
+  const Values heights = m.heights(m.weights);
+  const double sound = 1 - m.share();
+  chances_.resize(rows());
+  objective_ =
+      -price(nullptr, nullptr) - rate_penalty(nullptr, nullptr) - law_penalty(nullptr, nullptr);
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const double amount = sound * m.as_amount(row, intervals_[i].mass);
+    chances_[i] = amount + sound * m.as_atom(row) + row.sum_with(heights) + kLeastChance;
+    amounts_[i] = amount / chances_[i];
+    objective_ += targets_.counts[i] * std::log(chances_[i]);
+  }
+}
+
+// A step of expectation and maximisation, with the penalties replaced by their bounds.
+void Fit::update_shares() {
+  Mixture& m = mixture_;
+  const double sound = 1 - m.share(), before = objective_;
+  const Values old_weights = m.weights, old_rates = m.rates;
+  Values pulls(kComponents), rate_pulls(m.rates.size());
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const double pull = targets_.counts[i] / chances_[i];
+    row.add_chances(pull, pulls);
+    row.level.add(pull * sound * intervals_[i].mass, &rate_pulls[m.atoms() * levels()]);
+    if (row.atom >= 0)
+      row.level.add(pull * sound * row.tolerance, &rate_pulls[row.atom * levels()]);
+  }
+  pulls = m.pulls_on_weights(std::move(pulls));
+  Values counts(kComponents + 1), slopes(kComponents + 1);
+  price(&counts, &slopes);
+  for (Index j = 0; j < kComponents; ++j) counts[j] += pulls[j] * m.weights[j];
+
+  Values rate_counts(m.rates.size()), rate_slopes(m.rates.size());
+  rate_penalty(&rate_counts, &rate_slopes);
+  for (Index k = 0; k < levels(); ++k) {
+    Values found, costs;
+    for (Index j = k; j < size_of(m.rates); j += levels()) {
+      counts.back() += rate_pulls[j] * m.rates[j];
+      found.push_back(rate_counts[j] + rate_pulls[j] * m.rates[j]);
+      costs.push_back(rate_slopes[j]);
+    }
+    found = best_shares(found, costs);
+    for (Index j = 0; j <= m.atoms(); ++j) m.rates[j * levels() + k] = found[j];
+  }
+  m.weights = best_shares(counts, slopes);
+  m.weights.pop_back();
+  limit_share();
+  evaluate_mixture();
+  if (objective_ >= before) return;  // as it is, unless the limit has cut in
+  m.weights = old_weights, m.rates = old_rates;
+  evaluate_mixture();
+}
+
+// By the parameters. The curvature is the sum of the outer products of the rows' gradients.
+void Fit::differentiate(Values& gradient, Values& curvature) const {
+  const Mixture& m = mixture_;
+  const Index n = size_of(gradient), knots = size_of(m.axis.knots);
+  const Index shifts = kBends, scales = shifts + levels(), noise = scales + levels(),
+              laws = noise + 3;
+  const Values heights = m.heights(m.weights);
+  const double sound = 1 - m.share();
+  double law_shares[kLaws] = {};
+  for (Index j = 0; j < kWild; ++j) law_shares[law_of(j)] += m.weights[j];
+
+  // Floats are exact enough for the curvature, once the parameters have like units.
+  const double unit = sum_of(m.scales) / levels();
+  const Index stride = rows() | 16;  // a power of two would put all columns in one set of the cache
+  std::vector<float> columns(n * stride);
+  Values one(n);
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const Interval& cell = intervals_[i];
+    std::fill(one.begin(), one.end(), 0.0);
+    if (const double amount = amounts_[i]; amount > 1e-9) {
+      const double per_scale = amount * unit / row.level.of(m.scales),
+                   per_latent = per_scale / row.widening;
+      const double by_low = per_latent * cell.by_low, by_high = per_latent * cell.by_high;
+      for (Index j = 0; j < kBends; ++j) {
+        const double *bend = &bends_[j * knots], centre = row.centre.of(bend);
+        one[j] = by_low * (row.low.of(bend) - centre) + by_high * (row.high.of(bend) - centre);
+      }
+      row.level.add(-(by_low + by_high), &one[shifts]);
+      row.level.add(per_scale * cell.by_log_scale, &one[scales]);
+      one[noise] = amount * cell.by_skew;
+      for (const int side : {0, 1}) one[noise + 1 + side] = amount * cell.by_tails[side];
+    }
+    const double inverse = 1 / chances_[i], own = amounts_[i] / sound + m.as_atom(row) * inverse;
+    for (int t = 0; t <= Row::kCopyTerm; ++t)
+      one[laws + t / 2] += heights[row.components[t]] * row.chances[t] * inverse;
+    for (Index k = 0; k < kLaws; ++k) one[laws + k] -= law_shares[k] * own;
+    const double root = std::sqrt(targets_.counts[i]);
+    for (Index j = 0; j < n; ++j) {
+      gradient[j] += targets_.counts[i] * one[j];
+      // Tiny products would be subnormal, and slow.
+      columns[j * stride + i] = std::abs(one[j]) < 1e-12 ? 0.0f : static_cast<float>(root * one[j]);
+    }
+  }
+  const auto unit_of = [&](Index j) { return j < noise ? unit : 1; };
+  for (Index a = 0; a < n; ++a) {
+    gradient[a] /= unit_of(a);
+    for (Index b = 0; b <= a; ++b) {
+      curvature[a * n + b] = curvature[b * n + a] =
+          dot(&columns[a * stride], &columns[b * stride], rows()) / (unit_of(a) * unit_of(b));
+    }
+  }
+  law_penalty(&gradient, &curvature);
+  Values counts(kComponents + 1), slopes(kComponents + 1);
+  price(&counts, &slopes);
+  for (Index j = 0; j < kWild; ++j)
+    gradient[laws + law_of(j)] += counts[j] - (slopes[j] + counts.back() / sound) * m.weights[j];
+}
+
+// A step of Newton's, which is kept only if it gains.
+void Fit::update_law() {
+  Mixture& m = mixture_;
+  const Values start = parameters(), old_weights = m.weights;
+  const Index n = size_of(start), scales = kBends + levels(), noise = scales + levels();
+  Values gradient(n), curvature(n * n), least(n, -kInfinity), most(n, kInfinity);
+  differentiate(gradient, curvature);
+  const auto bound = [&](Index j, double low, double high) {
+    least[j] = std::min(low - start[j], 0.0), most[j] = std::max(high - start[j], 0.0);
+  };
+  for (Index j = 0; j < kBends; ++j) bound(j, j == 0 ? 1e-6 : 0, kInfinity);
+  for (Index j = scales; j < noise; ++j) bound(j, std::max(0.3 * start[j], 1e-12), 10 * start[j]);
+  bound(noise, -kMostSkew, kMostSkew);
+  bound(noise + 1, kHeaviestLow, kLightest);
+  bound(noise + 2, kHeaviestHigh, kLightest);
+  for (Index j = noise + 3; j < n; ++j)
+    bound(j, 0.3, std::min(2 * kMostShare / m.share() - 1, 3.0));
+
+  const Values step = bounded_step(gradient, curvature, least, most, kDamping);
+  const double before = objective_, promise = dot(step.data(), gradient.data(), n);
+  if (!(promise > kLeastPromise)) return;
+  for (int attempt = 0; attempt < 3 && reach_ * promise > kLeastPromise; ++attempt) {
+    Values moved = start;
+    add_multiple(reach_, step.data(), n, moved.data());
+    set_parameters(moved);
+    evaluate_law();
+    evaluate_mixture();
+    if (objective_ >= before) {
+      reach_ = std::min(2 * reach_, 1.0);
+      return;
+    }
+    m.weights = old_weights;
+    reach_ /= 3;
+  }
+  reach_ = 0.3;
+  set_parameters(start);
+  evaluate_law();
+  evaluate_mixture();
+}
+
+}  // namespace robustelm::errors

@@ -1,0 +1,345 @@
+// What a Fit takes from the predictions, and its first guesses.
+#include "errors/fit.hpp"
+#include "errors/optimise.hpp"
+
+namespace robustelm::errors {
+namespace {
+
+TUNE(kRowsPerLevel, 150);
+TUNE(kMostLevels, 7);
+constexpr Index kMostPlacingRows = 512, kCopiedRows = 64;
+// The imaginary rows that pull a level's usual miss toward that of all, and its least part of that.
+constexpr double kMissPriorRows = 3;
+TUNE(kLeastMiss, 0.25);
+TUNE(kLeastSteps, 0.6);
+// The share of errors that is tried again whenever the predictions change.
+TUNE(kRevived, 0.01);
+// In usual misses. Amounts that never exceed this are noise.
+TUNE(kLeastLimit, 3);
+TUNE(kMissed, 1);
+// No row counts for more than this many, and this share of all.
+constexpr double kMostCount = 5, kMostCountShare = 0.02;
+constexpr int kVouchingSteps = 30;
+// Verified rows vouch in full for a component if they have this part of their due share in it.
+constexpr double kVouchingPart = 0.3;
+
+}  // namespace
+
+Values counts_of(Values weights) {
+  const double largest = *std::max_element(weights.begin(), weights.end());
+  for (double& weight : weights) weight /= largest;
+  for (int pass = 0; pass < 2; ++pass) {
+    const double mean = sum_of(weights) / weights.size();
+    for (double& weight : weights)
+      weight = std::min(weight / mean, kMostCount + kMostCountShare * weights.size());
+  }
+  return weights;
+}
+
+Fit::Fit(Mixture blank, Targets targets, const Outlooks& outlooks, Values beliefs, double share)
+    : targets_(std::move(targets)), total_(sum_of(targets_.counts)), mixture_(std::move(blank)) {
+  Values doubts;
+  for (Index i = 0; i < rows(); ++i) {
+    if (targets_.y[i] < mixture_.least) beliefs[i] = 0;
+    amounts_.push_back(mixture_.axis.atom_at(targets_.y[i]) < 0 ? beliefs[i] : 0);
+    doubts.push_back(1.05 - beliefs[i]);
+  }
+  shape_bends(beliefs);
+  place_levels(outlooks);
+  measure_misses(outlooks, beliefs);
+  mixture_.shift_unit = sum_of(mixture_.misses) / levels();
+  mixture_.copied.assign(size_of(mixture_.axis.knots) + mixture_.atoms(), 0);
+  place_rows(outlooks);
+  guess_rates(beliefs);
+  std::vector<Values> guesses{
+      {1, 0, 0, 0}, {0.02, 0, 0, 0.98}, {0.02, 0, 0.98, 0}, {0.02, 0.98, 0, 0}};
+  Values merits;
+  for (const Values& guess : guesses) merits.push_back(guess_law(guess));
+  guess_law(guesses[std::max_element(merits.begin(), merits.end()) - merits.begin()]);
+  tabulate_copies();
+  seed_errors(doubts, share);
+  evaluate_law();
+  evaluate_mixture();
+}
+
+Values Fit::beliefs() const {
+  const Values wrong = mixture_.wrong_heights();
+  Values beliefs(rows());
+  for (Index i = 0; i < rows(); ++i) {
+    const double belief = 1 - rows_[i].sum_with(wrong) / chances_[i];
+    beliefs[i] = belief < kLeastBelief ? 0 : belief;
+  }
+  return beliefs;
+}
+
+void Fit::see(const Outlooks& outlooks) {
+  Mixture& m = mixture_;
+  for (double& amount : amounts_) amount = amount < kLeastBelief ? 0 : amount;
+  const Values believed = beliefs();
+  place_levels(outlooks);
+  const double before = sum_of(m.misses);
+  measure_misses(outlooks, believed);
+  const double factor = std::clamp(sum_of(m.misses) / before, 0.1, 1.0);
+  for (Index k = 0; k < levels(); ++k) m.scales[k] *= factor, m.shifts[k] *= factor;
+  place_rows(outlooks);
+  tabulate_copies();
+  seed_errors(Values(rows(), 1), kRevived);
+  evaluate_law();
+  evaluate_mixture();
+}
+
+// The first bend is a line. The others are logarithms above the believed targets' floor, so T is
+// concave. A T of any shape could draw a cluster of errors in among the sound targets.
+void Fit::shape_bends(const Values& beliefs) {
+  const Axis& axis = mixture_.axis;
+  Values v(rows()), weights(rows());
+  for (Index i = 0; i < rows(); ++i) {
+    v[i] = axis.scaled(targets_.y[i]);
+    weights[i] =
+        targets_.counts[i] * (beliefs[i] * beliefs[i] * (amounts_[i] > 0 ? 1 : 1e-6) + 1e-12);
+  }
+  const std::vector<Index> order = order_of(v);
+  const auto at = [&](double share) { return quantile_of(v, weights, order, share); };
+  const double margin = axis.step / 2 + 1e-4 * (1 + std::abs(at(0.005))),
+               floor = floor_ = at(0.005) - margin;
+  const double reaches[kBends] = {0, 0.2 * (at(0.1) - floor), 0.3 * (at(0.4) - floor),
+                                  1.5 * (at(0.7) - floor)};
+  const auto bend = [&](Index j, double x) {
+    return j == 0 || x < floor ? x - floor : reaches[j] * std::log1p((x - floor) / reaches[j]);
+  };
+  for (Index j = 0; j < kBends; ++j) {
+    const double low = bend(j, at(0.1) - margin), high = bend(j, at(0.9) + margin);
+    for (const double x : axis.knots) bends_.push_back((bend(j, x) - low) / (high - low));
+  }
+}
+
+// Levels are evenly spaced in the mean of a prediction's rank and its size.
+void Fit::place_levels(const Outlooks& outlooks) {
+  Mixture& m = mixture_;
+  const Index count = std::clamp<Index>(rows() / kRowsPerLevel, 2, kMostLevels);
+  Values sorted, positions, placed;
+  for (Index i = 0; i < rows(); i += 1 + rows() / kMostPlacingRows)
+    sorted.push_back(m.axis.scaled(outlooks[i].mean));
+  std::sort(sorted.begin(), sorted.end());
+  const Index cut = size_of(sorted) / 100;
+  sorted = Values(sorted.begin() + cut, sorted.end() - cut);
+  sorted.push_back(sorted.back());
+  for (Index i = 0; i < size_of(sorted); ++i) {
+    positions.push_back(i / (sorted.size() - 1.0) +
+                        (sorted[i] - sorted[0]) / (sorted.back() - sorted[0] + 1e-300));
+  }
+  for (Index k = 0; k < count; ++k) {
+    const double level = Place::within(positions, positions.back() * k / (count - 1)).of(sorted);
+    placed.push_back(k == 0 ? level
+                            : std::max(level, placed.back() + 1e-6 * (1 + std::abs(level))));
+  }
+  for (Values* table : {&m.misses, &m.shifts, &m.scales, &m.rates}) {
+    const Values old = *table;
+    for (Index j = 0; j < size_of(old); ++j)
+      (*table)[j] = Place::within(m.levels, placed[j % count]).of(&old[j - j % count]);
+  }
+  m.levels = std::move(placed);
+}
+
+void Fit::measure_misses(const Outlooks& outlooks, const Values& beliefs) {
+  Mixture& m = mixture_;
+  std::vector<Place> places(rows());
+  Values v(rows()), gaps(rows()), believed(levels());
+  double mean = 0;
+  level_rows_.assign(levels(), 0);
+  for (Index i = 0; i < rows(); ++i) {
+    const double level = m.axis.scaled(outlooks[i].mean);
+    places[i] = Place::within(m.levels, level);
+    v[i] = m.axis.scaled(targets_.y[i]), gaps[i] = v[i] - level;
+    places[i].add(targets_.counts[i], level_rows_.data());
+    places[i].add(targets_.counts[i] * beliefs[i], believed.data());
+    mean += targets_.counts[i] * beliefs[i] * v[i];
+  }
+  const auto mean_gaps = [&](const Values& among) {
+    Values sums(levels()), pairs(levels() * levels());
+    for (Index i = 0; i < rows(); ++i) {
+      const Place& place = places[i];
+      const double weight = targets_.counts[i] * among[i];
+      place.add(weight * gaps[i], sums.data());
+      place.add(weight * (1 - place.part), &pairs[place.left * levels()]);
+      place.add(weight * place.part, &pairs[(place.left + 1) * levels()]);
+    }
+    // Neighbours are drawn together, and all toward 0.
+    for (Index k = 0; k < levels(); ++k) {
+      pairs[k * levels() + k] += 0.1;
+      for (const Index j : {k - 1, k + 1}) {
+        if (j >= 0 && j < levels()) pairs[k * levels() + k] += 1, pairs[k * levels() + j] -= 1;
+      }
+    }
+    return solution_of(pairs, sums);
+  };
+  m.offsets = mean_gaps(amounts_);
+  m.biases = mean_gaps(beliefs);
+
+  const double count = sum_of(believed) + 1e-9;
+  double missed = 0, spread = 1e-300;
+  m.misses.assign(levels(), 0);
+  for (Index i = 0; i < rows(); ++i) {
+    const double weight = targets_.counts[i] * beliefs[i];
+    const double miss = weight * std::abs(gaps[i] - places[i].of(m.biases));
+    places[i].add(miss / outlooks[i].widening, m.misses.data());
+    missed += miss, spread += weight * std::abs(v[i] - mean / count);
+  }
+  explained_ = std::max(1 - missed / spread, 0.0);
+  const double usual = sum_of(m.misses) / count;
+  const double least = std::max(kLeastMiss * usual, kLeastSteps * 2 * m.half_cell(0, 0));
+  for (Index k = 0; k < levels(); ++k)
+    m.misses[k] =
+        std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least);
+}
+
+void Fit::place_rows(const Outlooks& outlooks) {
+  rows_.resize(rows());
+  for (Index i = 0; i < rows(); ++i) rows_[i] = mixture_.row(outlooks[i], targets_.y[i]);
+}
+
+// An atom starts as sound where it is believed and near.
+void Fit::guess_rates(const Values& beliefs) {
+  Mixture& m = mixture_;
+  m.rates.assign((m.atoms() + 1) * levels(), 0.3);
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const double count = targets_.counts[i];
+    row.level.add(count * amounts_[i], &m.rates[m.atoms() * levels()]);
+    if (row.atom < 0) continue;
+    const double doubt = row.atom == m.axis.majority ? 0 : 1 - row.tolerance * beliefs[i];
+    row.level.add(count * (1.05 - doubt), &m.rates[row.atom * levels()]);
+    m.weights[kPlaceholders + row.atom] += count * doubt / total_;
+  }
+  for (Index k = 0; k < levels(); ++k) {
+    double sum = 0;
+    for (Index j = k; j < size_of(m.rates); j += levels()) sum += m.rates[j];
+    for (Index j = k; j < size_of(m.rates); j += levels()) m.rates[j] /= sum;
+  }
+}
+
+// From moments, for this T. Returns the log-likelihood, roughly and up to a constant.
+double Fit::guess_law(const Values& bend_weights) {
+  Mixture& m = mixture_;
+  bend_weights_ = bend_weights;
+  m.shifts.assign(levels(), 0), m.scales.assign(levels(), 0);
+  set_parameters(parameters());
+  Values gaps(rows()), counts(levels(), 1);
+  double merit = 0;
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const double weight = targets_.counts[i] * amounts_[i];
+    const double low = row.low.of(m.latents), high = row.high.of(m.latents);
+    gaps[i] = (low + high) / 2 - row.centre.of(m.latents);
+    row.level.add(weight * gaps[i], m.shifts.data());
+    row.level.add(weight, counts.data());
+    if (weight > 0) merit += weight * std::log(high - low + 1e-300);
+  }
+  for (Index k = 0; k < levels(); ++k) {
+    m.shifts[k] /= counts[k];
+    const auto latent = [&](double away) {
+      return Place::among(m.axis.knots, m.levels[k] + m.offsets[k] + away).of(m.latents);
+    };
+    m.scales[k] = latent(m.misses[k]) - latent(0);  // of one imaginary row
+  }
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    const double size = std::abs(gaps[i] - row.level.of(m.shifts)) / row.widening;
+    row.level.add(targets_.counts[i] * amounts_[i] * size, m.scales.data());
+  }
+  for (Index k = 0; k < levels(); ++k) {
+    m.scales[k] = 0.7 * m.scales[k] / counts[k] + 1e-12;
+    merit -= (counts[k] - 1) * std::log(m.scales[k]);
+  }
+  return merit - law_penalty(nullptr, nullptr);
+}
+
+// A copy follows the sound law of a row drawn at random.
+void Fit::tabulate_copies() {
+  Mixture& m = mixture_;
+  const Index knots = size_of(m.axis.knots), stride = 1 + rows() / kMostPlacingRows;
+  Values levels;
+  for (Index i = 0; i < rows(); i += stride) levels.push_back(rows_[i].level.of(m.levels));
+  const std::vector<Index> order = order_of(levels);
+  const Index drawn = std::min(size_of(order), kCopiedRows);
+  m.copied.assign(knots + m.atoms(), 0);
+  for (Index d = 0; d < drawn; ++d) {
+    const Row& row = rows_[order[(2 * d + 1) * size_of(order) / (2 * drawn)] * stride];
+    const double centre = m.latent_centre(row), scale = row.level.of(m.scales) * row.widening;
+    double below = 0;
+    for (Index k = 0; k < knots; ++k) {
+      const double r = (m.latents[k] - centre) / scale;
+      if (below < 1 - 1e-7 && r > -40) below = logistic(m.noise.logit(r).value());
+      m.copied[k] += row.level.of(m.rates_of(m.atoms())) * below / drawn;
+    }
+    for (Index j = 0; j < m.atoms(); ++j) {
+      const double miss = m.axis.scaled(m.axis.atoms[j]) - row.expected;
+      m.copied[knots + j] +=
+          row.level.of(m.rates_of(j)) / drawn * m.tolerance(j, miss / m.usual_miss(row));
+    }
+  }
+  for (Row& row : rows_) row.chances[Row::kCopyTerm] = m.as_copy(row);
+}
+
+// A weight of 0 would stay 0, so each component gets some, from the doubtful rows that it covers.
+void Fit::seed_errors(const Values& doubts, double share) {
+  Mixture& m = mixture_;
+  Values seeds(kComponents);
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    for (int t = 0; t < Row::kCopyTerm && row.far > 0; ++t) {
+      if (row.chances[t] > 0) seeds[row.components[t]] += targets_.counts[i] * row.far * doubts[i];
+    }
+  }
+  double usual = 0;
+  for (Index k = 0; k < levels(); ++k) usual += m.misses[k] * level_rows_[k] / total_;
+  for (Index j = 0; j < kLimits && m.limit(j) < kLeastLimit * usual; ++j) {
+    for (const Index first : {kRaised, kLowered}) seeds[first + j] = m.weights[first + j] = 0;
+  }
+  const double factor = 0.8 * share / (sum_of(seeds) + 1e-9);
+  for (double& seed : seeds) seed *= factor;
+  seeds[kCopied] = std::max(0.2 * share, kRevived);
+  seeds[kWild] = 0.1 / (total_ + 10);
+  for (Index i = 0; i < rows(); ++i) {
+    const Row& row = rows_[i];
+    if (row.atom >= 0 && row.atom != m.axis.majority)
+      seeds[kPlaceholders + row.atom] += 0.1 * row.far * targets_.counts[i] / total_;
+  }
+  for (Index j = 0; j < kComponents; ++j) m.weights[j] = std::max(m.weights[j], seeds[j]);
+  limit_share();
+}
+
+// Verified rows are a sample of the sound ones, so the shares that are sound of each component are
+// those under which the verified rows are likeliest.
+void Fit::vouch() {
+  Mixture& m = mixture_;
+  m.vouched.assign(kComponents, m.expected_share == 0);
+  if (m.expected_share == 0) return;
+  std::vector<Index> checked;
+  for (Index i = 0; i < size_of(targets_.verified); ++i) {
+    if (targets_.verified[i] > 0) checked.push_back(i);
+  }
+  m.has_verified = !checked.empty();
+  for (const Index i : checked) {
+    for (const int j : rows_[i].components) m.vouched[j] = 0.5;
+  }
+  for (int step = 0; step < kVouchingSteps && !checked.empty(); ++step) {
+    const Values wrong = m.wrong_heights();
+    Values pulls(kComponents);
+    for (const Index i : checked) {
+      const Row& row = rows_[i];
+      row.add_chances(1 / std::max(chances_[i] - row.sum_with(wrong), 1e-9 * chances_[i]), pulls);
+    }
+    pulls = m.pulls_on_weights(std::move(pulls));
+    for (Index j = 0; j < kComponents; ++j) {
+      const double due = checked.size() * (j < kRaised || j >= kPlaceholders ? kVouchingPart : 1);
+      m.vouched[j] = std::min(m.vouched[j] * pulls[j] / due, 1.0);
+    }
+  }
+  // A model that explains little misses some sound rows altogether, and they look like copies.
+  if (m.expected_share > 0 || m.weights[kCopied] == 0) return;
+  const double missed = kMissed * std::pow(1 - explained_, 4);
+  m.vouched[kCopied] = std::clamp(missed / m.weights[kCopied], m.vouched[kCopied], 1.0);
+}
+
+}  // namespace robustelm::errors

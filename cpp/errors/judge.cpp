@@ -1,0 +1,105 @@
+#include "errors/judge.hpp"
+
+#include <numeric>
+
+#include "errors/working.hpp"
+
+namespace robustelm {
+
+const char* Errors::family_name() const {
+  Family family = kCount;
+  for (const ErrorsPointer& output : outputs) family = std::min(family, output->family());
+  return kFamilyNames[family];
+}
+
+void keep_worse(const Causes& found, Index row, Matrix& causes) {
+  double* kept = &causes(row, 0);
+  if (std::accumulate(found.begin(), found.end(), 0.0) > std::accumulate(kept, kept + kCauses, 0.0))
+    std::copy(found.begin(), found.end(), kept);
+}
+
+Judge::Judge(Errors errors, Index columns)
+    : models_(std::move(errors.outputs)), columns_(columns), spread_(errors.spread, columns, 0) {
+  State::require(errors.spread.outputs == outputs(), "spread");
+}
+
+Matrix Judge::widenings(const Runtime& runtime, const Inputs& inputs,
+                        const Vector& leverages) const {
+  Matrix factors = spread_.evaluate(runtime, inputs, {});
+  for (Index i = 0; i < factors.rows(); ++i) {
+    for (Index k = 0; k < outputs(); ++k) {
+      factors(i, k) = std::exp(std::clamp(factors(i, k), -kMostLogSpread, kMostLogSpread)) *
+                      std::sqrt(1 + std::min(leverages[i], 1e100));
+    }
+  }
+  return factors;
+}
+
+std::pair<Matrix, Matrix> Judge::intervals(const Runtime& runtime, const Matrix& means,
+                                           const Matrix& widenings, double coverage) const {
+  Matrix low(means.rows(), outputs()), high(means.rows(), outputs());
+  for (Index k = 0; k < outputs(); ++k) {
+    const OutputErrors::Range range = models_[k]->interval(coverage, means.rows());
+    for_each_judged(runtime, means.rows(), [&](Index i) {
+      std::tie(low(i, k), high(i, k)) = range({means(i, k), widenings(i, k)});
+    });
+  }
+  return {std::move(low), std::move(high)};
+}
+
+Matrix Judge::quantiles(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+                        double share) const {
+  Matrix found(means.rows(), outputs());
+  for (Index k = 0; k < outputs(); ++k) {
+    const OutputErrors::Quantile quantile = models_[k]->quantile(share, means.rows());
+    for_each_judged(runtime, means.rows(),
+                    [&](Index i) { found(i, k) = quantile({means(i, k), widenings(i, k)}); });
+  }
+  return found;
+}
+
+Matrix Judge::causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+                     const Matrix& y) const {
+  Matrix worst = Matrix::Zero(y.rows(), kCauses);
+  for_each_judged(runtime, y.rows(), [&](Index i) {
+    for (Index k = 0; k < outputs(); ++k)
+      keep_worse(models_[k]->causes({means(i, k), widenings(i, k)}, y(i, k)), i, worst);
+  });
+  return worst;
+}
+
+Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,
+                   const Matrix& widenings, const Matrix& y) const {
+  const Index rows = y.rows();
+  Pulls result{scores.smooth, Vector(), Vector::Ones(rows), Vector::Zero(rows)};
+  std::vector<WorkingRows> working(outputs(), {Array(rows), Array(rows)});
+  for_each_judged(runtime, rows, [&](Index i) {
+    for (Index k = 0; k < outputs(); ++k) {
+      const double score = scores.total(i, k);
+      const auto [sound, cost] =
+          models_[k]->believe({links[k].mean(score), widenings(i, k)}, y(i, k));
+      std::tie(working[k].residuals[i], working[k].weights[i]) =
+          linearise(links[k], y(i, k), score, sound);
+      result.beliefs[i] = std::min(result.beliefs[i], sound);
+      result.costs[i] += cost;
+    }
+  });
+  result.weights = share_weights(working);
+  for (Index k = 0; k < outputs(); ++k) {
+    for (Index i = 0; i < rows; ++i) result.targets(i, k) += working[k].residuals[i];
+  }
+  return result;
+}
+
+std::vector<ErrorsPointer> Judge::relearned(const Matrix& means, const Matrix& widenings,
+                                            const Matrix& y, const Vector& weights) const {
+  std::vector<ErrorsPointer> models;
+  for (Index k = 0; k < outputs(); ++k) {
+    Outlooks outlooks;
+    for (Index i = 0; i < y.rows(); ++i) outlooks.push_back({means(i, k), widenings(i, k)});
+    models.push_back(models_[k]->relearned(outlooks, y.col(k), weights));
+  }
+  return models;
+}
+
+}  // namespace robustelm
