@@ -26,7 +26,7 @@ py::tuple solve_cells(py::handle X, const Doubles& y, py::handle weights,
     std::iota(columns.begin(), columns.end(), 0);
     const BinnedTable table(runtime, data.inputs, columns,
                             spread_rows(data.inputs.rows, 4096, random));
-    return fit_cells(runtime, table, request.folds, data.targets.transpose(),
+    return fit_cells(runtime, table, {}, request.folds, data.targets.transpose(),
                      data.weights.transpose().replicate(data.targets.cols(), 1), options, random);
   });
   return py::make_tuple(to_dict(std::move(found.layer)),

@@ -126,7 +126,7 @@ class ChunkReader {
     }
     const LabelSlopes slopes = LabelSlopes::of(scores, labels, estimate_.confusion);
     Matrix beliefs = class_probabilities(scores);
-    const Vector chances = condition_on_labels(beliefs, labels.codes, estimate_.confusion);
+    const Vector chances = condition_on_labels(beliefs, labels, estimate_.confusion);
     Demand demand{fitted, slopes.weights, 0};
     for (Index i = 0; i < count; ++i) {
       const double weight = demand.factors[i] *= estimate_.damping;
