@@ -1,8 +1,8 @@
 """Tables with text, beside LightGBM alone, skrub with LightGBM, and CatBoost's text features.
 
 Every library has its default settings and one thread, and times are CPU seconds. Unless the run is
---quick, it rewrites the tables in docs/words.md. With --resume, the other libraries' earlier results
-are reused.
+--quick, it rewrites the tables in docs/words.md. With --resume, the other libraries' earlier
+results are reused.
 """
 
 import os
@@ -96,7 +96,7 @@ def skrub_lightgbm(X: pd.DataFrame, y: np.ndarray) -> Callable[[pd.DataFrame], A
 
 
 def catboost_text(X: pd.DataFrame, y: np.ndarray, **settings: Any) -> Callable[[pd.DataFrame], Any]:
-    """Give CatBoost each column of many levels and several words as text, and the rest as levels."""
+    """Give CatBoost each column of many levels and several words as text, the rest as levels."""
     import catboost
 
     texts = [

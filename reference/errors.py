@@ -110,4 +110,4 @@ class Likelihood:
         chances = self.wrong(y)
         terms = chances * self.saved.weights[: chances.shape[1]]
         total = (1 - self.saved.weights.sum()) * self.sound(y) + terms.sum(axis=1)
-        return terms @ (1 - self.saved.vouched[: chances.shape[1]]) / total
+        return terms @ (1 - self.saved.cleared[: chances.shape[1]]) / total

@@ -69,15 +69,15 @@ class Driver {
   }
 
   void conclude() {
-    const Verdicts& verdicts = result_.verdicts = objective_->conclude(smooth_.optimism);
+    const Conclusion& conclusion = result_.conclusion = objective_->conclude(smooth_.optimism);
     record_cost();
     Head& head = result_.head;
-    verdicts.rescaling.apply(smooth_.coef);
-    head.units *= verdicts.rescaling.scale;
+    conclusion.rescaling.apply(smooth_.coef);
+    head.units *= conclusion.rescaling.scale;
     if (options_.boosting.smooth_share < 1) head.guide = smooth_.coef;  // no cell asks about it
-    head.links = verdicts.links;
+    head.links = conclusion.links;
     head.links.resize(smooth_.coef.rows());
-    if (!verdicts.links.empty()) {
+    if (!conclusion.links.empty()) {
       const HeadPredictor predictor(smooth_.network, smooth_.coef, head, request_.precision);
       result_.predictions = rows_.for_caller(predictor.predict(runtime_, rows_.inputs));
     }

@@ -12,12 +12,12 @@ struct AutoFit {
   Network network;
   Matrix coef;
   Head head;
-  Matrix predictions;  // of the training rows; only where the verdicts have links
+  Matrix predictions;  // of the training rows; only where the conclusion has links
   Vector weights;      // each row's factor on its weight
   Vector penalties;    // each feature's ridge, for the sample weights times `weights`
   LazyPosterior posterior;
   Vector costs;  // minus the mean log-likelihood after each refit
-  Verdicts verdicts;
+  Conclusion conclusion;
   Trace trace;
 };
 

@@ -54,7 +54,8 @@ AutoFit fit_screened(const Runtime& runtime, const Data& data, const FitOptions&
   AutoFit result = fit_automatically(runtime, {narrow.view(), data.targets, data.weights}, request);
   spread_out(result.network, kept, data.inputs.columns);
   spread_out(result.head.cells, kept, data.inputs.columns);
-  if (auto& errors = result.verdicts.errors) spread_out(errors->spread, kept, data.inputs.columns);
+  if (auto& errors = result.conclusion.errors)
+    spread_out(errors->spread, kept, data.inputs.columns);
   return result;
 }
 

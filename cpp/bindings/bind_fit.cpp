@@ -60,7 +60,7 @@ constexpr std::pair<const char*, py::object FitResult::*> kResultFields[] = {
 };
 
 FitResult to_result(Fit fit, Precision precision) {
-  Verdicts& verdicts = fit.verdicts;
+  Conclusion& conclusion = fit.conclusion;
   const Index columns = fit.network.inputs();
   FitResult result;
   result.network = to_dict(std::move(fit.network));
@@ -72,20 +72,20 @@ FitResult to_result(Fit fit, Precision precision) {
   result.converged = py::bool_(fit.converged);
   result.interpolates = py::bool_(fit.interpolates);
   result.factorisation = py::cast(Factorisation{std::move(fit.posterior), precision});
-  result.outlier_share = py::float_(verdicts.outlier_share);
+  result.outlier_share = py::float_(conclusion.outlier_share);
   result.penalties = to_array(std::move(fit.penalties));
   result.trace = to_dict(fit.trace);
   result.head = result.errors = result.rows = result.confusion = result.probabilities = py::none();
   if (fit.head && !fit.head->adds_nothing()) result.head = to_dict(std::move(*fit.head));
-  if (verdicts.errors) {
-    result.chosen["family"] = verdicts.errors->family_name();
-    result.errors = to_dict(std::move(*verdicts.errors));
+  if (conclusion.errors) {
+    result.chosen["family"] = conclusion.errors->family_name();
+    result.errors = to_dict(std::move(*conclusion.errors));
     result.errors["columns"] = columns;
-    result.rows = to_dict(std::move(verdicts.rows));
+    result.rows = to_dict(std::move(conclusion.rows));
   }
-  if (verdicts.confusion.size() > 0) {
-    result.confusion = to_array(std::move(verdicts.confusion));
-    result.probabilities = to_array(std::move(verdicts.probabilities));
+  if (conclusion.confusion.size() > 0) {
+    result.confusion = to_array(std::move(conclusion.confusion));
+    result.probabilities = to_array(std::move(conclusion.probabilities));
   }
   return result;
 }

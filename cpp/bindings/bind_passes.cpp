@@ -27,10 +27,10 @@ Estimate to_estimate(const py::dict& fields) {
     const Index classes = estimate.confusion.rows();
     require(classes == std::max<Index>(outputs, 2) && estimate.confusion.cols() == classes,
             "the estimate's confusion doesn't match it");
-  } else if (!fields["judge"].is_none()) {
-    estimate.judge = fields["judge"].cast<const Judge*>();
-    require(estimate.judge->outputs() == outputs &&
-                estimate.judge->columns() == estimate.network.inputs(),
+  } else if (!fields["evaluator"].is_none()) {
+    estimate.evaluator = fields["evaluator"].cast<const ErrorEvaluator*>();
+    require(estimate.evaluator->outputs() == outputs &&
+                estimate.evaluator->columns() == estimate.network.inputs(),
             "the estimate's errors don't match it");
   } else if (method.algorithm == Algorithm::automatic) {
     estimate.rule.noise = to_noise(fields["noise"]);

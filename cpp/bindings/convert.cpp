@@ -12,14 +12,14 @@ constexpr std::array kScalings{"none", "standard", "minmax", "robust"};
 constexpr std::array kAlgorithms{"Ridge", "RESELM", "SuBER", "IRLS",
                                  "WELM",  "IRWELM", "ORELM", "Auto"};
 
-constexpr std::pair<const char*, double NoiseModel::*> kNoiseNumbers[] = {
-    {"tail", &NoiseModel::tail},
-    {"share", &NoiseModel::share},
-    {"span", &NoiseModel::span},
-    {"upward", &NoiseModel::upward},
-    {"low", &NoiseModel::low},
-    {"high", &NoiseModel::high},
-    {"deviation", &NoiseModel::deviation}};
+constexpr std::pair<const char*, double SimpleErrors::*> kNoiseNumbers[] = {
+    {"tail", &SimpleErrors::tail},
+    {"share", &SimpleErrors::share},
+    {"span", &SimpleErrors::span},
+    {"upward", &SimpleErrors::upward},
+    {"low", &SimpleErrors::low},
+    {"high", &SimpleErrors::high},
+    {"deviation", &SimpleErrors::deviation}};
 
 template <class Enum, std::size_t N>
 Enum to_enum(py::handle name, const std::array<const char*, N>& names) {
@@ -225,8 +225,8 @@ Posterior to_posterior(py::handle object) {
   return posterior;
 }
 
-NoiseModel to_noise(py::handle object) {
-  NoiseModel noise;
+SimpleErrors to_noise(py::handle object) {
+  SimpleErrors noise;
   for (const auto& [name, field] : kNoiseNumbers) noise.*field = object.attr(name).cast<double>();
   noise.scales = to_vector(object.attr("scales"));
   noise.quantiles = to_matrix(object.attr("quantiles"));
@@ -325,7 +325,7 @@ py::dict to_dict(Posterior posterior) {
   return fields;
 }
 
-py::dict to_dict(NoiseModel noise) {
+py::dict to_dict(SimpleErrors noise) {
   py::dict fields;
   for (const auto& [name, field] : kNoiseNumbers) fields[name] = noise.*field;
   fields["scales"] = to_array(std::move(noise.scales));
@@ -333,7 +333,7 @@ py::dict to_dict(NoiseModel noise) {
   return fields;
 }
 
-py::dict to_dict(Verdict verdict) {
+py::dict to_dict(JudgedResiduals verdict) {
   py::dict fields;
   fields["noise"] = to_dict(std::move(verdict.noise));
   fields["beliefs"] = to_array(std::move(verdict.beliefs));

@@ -7,7 +7,7 @@
 
 #include "bindings/gil.hpp"
 #include "fit/fit.hpp"
-#include "likelihood/noise_fit.hpp"
+#include "simple_errors/simple_fit.hpp"
 
 namespace robustelm::bindings {
 
@@ -33,7 +33,7 @@ Vector to_weights(py::handle weights, Index rows);
 Precision to_precision(py::handle dtype);
 Network to_network(py::handle network);
 Posterior to_posterior(py::handle posterior);
-NoiseModel to_noise(py::handle noise);
+SimpleErrors to_noise(py::handle noise);
 Method to_method(py::handle settings);
 FitOptions to_options(const py::dict& settings);
 
@@ -44,8 +44,8 @@ py::array to_array(Vector vector);
 // Keyword arguments for the Python class of the same name.
 py::dict to_dict(Network network);
 py::dict to_dict(Posterior posterior);
-py::dict to_dict(NoiseModel noise);
-py::dict to_dict(Verdict verdict);
+py::dict to_dict(SimpleErrors noise);
+py::dict to_dict(JudgedResiduals verdict);
 py::dict to_dict(const Method& method);
 py::dict to_dict(const Trace& trace);
 

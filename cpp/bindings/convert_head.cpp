@@ -63,8 +63,8 @@ py::dict to_dict(Head head) {
   return state;
 }
 
-Errors to_errors(py::handle state) {
-  Errors errors{{}, to_cells(state["spread"])};
+AutoErrors to_errors(py::handle state) {
+  AutoErrors errors{{}, to_cells(state["spread"])};
   for (const py::handle output : state["outputs"]) {
     State fields;
     for (const auto& [name, values] : output.cast<py::dict>()) {
@@ -87,12 +87,12 @@ py::list to_list(const std::vector<ErrorsPointer>& models) {
   return outputs;
 }
 
-py::dict to_dict(Errors errors) {
+py::dict to_dict(AutoErrors errors) {
   return py::dict(py::arg("outputs") = to_list(errors.outputs),
                   py::arg("spread") = to_dict(std::move(errors.spread)));
 }
 
-py::dict to_dict(RowResults rows) {
+py::dict to_dict(Verdicts rows) {
   py::dict fields;
   fields["means"] = to_array(std::move(rows.means));
   fields["widenings"] = to_array(std::move(rows.widenings));

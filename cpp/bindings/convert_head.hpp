@@ -8,13 +8,13 @@ namespace robustelm::bindings {
 // Each raises ValueError for parts that don't fit together; the evaluators check the rest.
 CellLayer to_cells(py::handle state);
 Head to_head(py::handle state);
-Errors to_errors(py::handle state);
+AutoErrors to_errors(py::handle state);
 
 py::dict to_dict(CellLayer cells);
 py::dict to_dict(Head head);
 py::list to_list(const std::vector<ErrorsPointer>& models);
 py::dict to_dict(const State& state);
-py::dict to_dict(Errors errors);
-py::dict to_dict(RowResults rows);
+py::dict to_dict(AutoErrors errors);
+py::dict to_dict(Verdicts rows);
 
 }  // namespace robustelm::bindings

@@ -1,6 +1,9 @@
 #include "cells/cell_fit.hpp"
 
 #include <cmath>
+#include <numeric>
+
+#include "runtime/row_loops.hpp"
 
 namespace robustelm {
 namespace {
@@ -8,12 +11,14 @@ namespace {
 // A part's residuals fit the second-level cache, and its float32 sums keep their digits.
 constexpr Index kPartRows = 8192, kMostParts = 64;
 constexpr Index kRowsAtOnce = 1024;
-constexpr double kQuestionRidge = 5, kRoundsToWear = 2;
+constexpr double kRoundsToWear = 2;
 constexpr float kLevelRidge = 4, kMostLevelRate = 0.5;
 
+// An even number of them, so that two threads finish together.
 Blocks parts_of(Index rows) {
-  return {rows,
-          round_up(ceil_div(rows, std::min(ceil_div(rows, kPartRows), kMostParts)), kBinRows)};
+  const Index count =
+      rows < kPartRows / 2 ? 1 : std::min(round_up(ceil_div(rows, kPartRows), 2), kMostParts);
+  return {rows, round_up(ceil_div(rows, count), kBinRows)};
 }
 
 }  // namespace
@@ -30,7 +35,7 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
       outputs_(outputs),
       parts_(parts_of(rows_)),
       random_(random.bits()),
-      search_(table, kQuestionRidge, options.sharpened, random.bits()),
+      prober_(table),
       residuals_(outputs * rows_),
       values_(outputs * kMostCells),
       weights_(outputs * rows_),
@@ -39,11 +44,13 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
       cells_(outputs * rows_),
       left_out_(Matrix::Zero(outputs, rows_)),
       best_left_out_(left_out_) {
-  std::fill_n(residuals_.data(), outputs * rows_, Lanes{});
+  for_each_row(runtime, outputs * rows_, 30, [&](Index at) { residuals_.data()[at] = Lanes{}; });
   for (Index i = 0; options.blocked && i < rows_; ++i) {
     if (folds[i] % 2 == 0) choosers_.push_back(i);
   }
   if (static_cast<Index>(choosers_.size()) == rows_) choosers_.clear();
+  for (Index k = 0; k < options.together; ++k)
+    searches_.emplace_back(table, options.sharpened, random.bits());
   layer_.depth = options.depth;
   layer_.outputs = outputs;
   for (const CodedColumn& column : coded) {
@@ -52,42 +59,53 @@ CellFit::CellFit(const Runtime& runtime, const BinnedTable& table,
 }
 
 void CellFit::begin_round() {
-  // At least half of the rows stay outside the probe, to judge the round by.
-  probe_ = spread_rows(choosers_.empty() ? rows_ : choosers_.size(),
-                       std::min(options_.probe_rows, rows_ / 2), random_);
-  for (Index& row : probe_) row = choosers_.empty() ? row : choosers_[row];
-  search_.probe(probe_);
-  probe_residuals_.clear();
-  probe_weights_.clear();
+  // One row from each of equal stretches. At least half stay outside, to judge the round by.
+  const Index offered = choosers_.empty() ? rows_ : choosers_.size();
+  const Index size = std::min({options_.probe_rows, rows_ / 2, offered});
+  std::vector<Index> rows(size);
+  const double stretch = static_cast<double>(offered) / size;
+  for (Index k = 0; k < size; ++k) {
+    const Index first = static_cast<Index>(k * stretch);
+    const Index end = std::min(static_cast<Index>((k + 1) * stretch), offered);
+    const Index row = first + static_cast<Index>(random_.uniform() * (end - first));
+    rows[k] = choosers_.empty() ? row : choosers_[row];
+  }
+  probe_residuals_.resize(outputs_ * size), probe_weights_.resize(outputs_ * size);
   for (Index k = 0; k < outputs_; ++k) {
     const Lanes* lanes = residuals(k);
-    for (Index i = 0; i < rows_; ++i) before_[k * rows_ + i] = lanes[i][folds_[i]];
-    for (const Index i : probe_) {
-      probe_residuals_.push_back(mean_of(lanes[i]));
-      probe_weights_.push_back(weights(k)[i]);
-    }
+    for_each_row(runtime_, rows_, 20,
+                 [&](Index i) { before_[k * rows_ + i] = lanes[i][folds_[i]]; });
+    for_each_row(runtime_, size, 100, [&](Index j) {
+      probe_residuals_[k * size + j] = mean_of(lanes[rows[j]]);
+      probe_weights_[k * size + j] = weights(k)[rows[j]];
+    });
   }
+  prober_.draw(runtime_, std::move(rows), random_);
 }
 
-// On one output, drawn by its share of the error.
-void CellFit::choose(Block& block) {
-  const Index size = static_cast<Index>(probe_.size());
-  Index output = 0;
+// Each on one output, drawn by its share of the error.
+void CellFit::choose_blocks(Index count) {
+  const Index size = prober_.probe().size();
+  std::vector<Index> outputs(count);
   double total = 0;
   for (Index k = 0; outputs_ > 1 && k < outputs_; ++k) {
     const Eigen::Map<const Eigen::ArrayXf> r(&probe_residuals_[k * size], size),
         w(&probe_weights_[k * size], size);
     const double error = (w * r.square()).sum();
-    if (random_.uniform() * (total += error) < error) output = k;
+    total += error;
+    for (Index& output : outputs) output = random_.uniform() * total < error ? k : output;
   }
-  search_.choose(&probe_residuals_[output * size], &probe_weights_[output * size], options_.depth,
-                 block.questions);
-  block.probe_cells = search_.cells();
+  const int threads = runtime_.threads_for(count, 60.0 * count * size * options_.depth);
+  runtime_.run(threads, count, [&](Index k, int) {
+    const Index first = outputs[k] * size;
+    searches_[k].choose(prober_.probe(), &probe_residuals_[first], &probe_weights_[first],
+                        options_.depth);
+  });
 }
 
 // For one output and part: takes the last block's values off the residuals, and sums what is left
-// in the cells of `block`, if there is one.
-void CellFit::sweep(Index task, const Block* block, bool subtract) {
+// in the cells of `questions`, if there are any.
+void CellFit::sweep(Index task, const Question* questions, bool subtract) {
   const Index output = task / parts_.count(), part = task % parts_.count();
   const Index end = parts_.begin(part) + parts_.length(part);
   Lanes* values = values_.data() + output * kMostCells;
@@ -96,12 +114,12 @@ void CellFit::sweep(Index task, const Block* block, bool subtract) {
   for (Index begin = parts_.begin(part); begin < end; begin += kRowsAtOnce) {
     const LaneRows rows = lane_rows(output, begin, std::min(kRowsAtOnce, end - begin));
     Bin* last = &cells_[output * rows_ + begin];
-    if (!block) {
+    if (!questions) {
       rows.subtract(values, last);
       continue;
     }
     Bin cells[kRowsAtOnce];
-    in_bins(block->questions, options_.depth, [&](Index column) {
+    in_bins(questions, options_.depth, [&](Index column) {
       return table_.bins(column);
     }).find_cells(begin, rows.count, cells);
     if (subtract) {
@@ -113,39 +131,42 @@ void CellFit::sweep(Index task, const Block* block, bool subtract) {
   }
 }
 
-void CellFit::solve(Index output, const Block& block, float* mean_values) {
+void CellFit::solve(Index output, const QuestionSearch& block, float* mean_values) {
   Lanes* values = values_.data() + output * kMostCells;
   solve_cells(sums_.data() + output * parts_.count() * kMostCells, parts_.count(), layer_.cells(),
               {float(options_.rate), float(options_.ridge), float(options_.caution)}, values);
   for (Index cell = 0; cell < layer_.cells(); ++cell) mean_values[cell] = mean_of(values[cell]);
-  float* probe = &probe_residuals_[output * probe_.size()];
-  for (const Bin cell : block.probe_cells) *probe++ -= mean_values[cell];
+  float* probe = &probe_residuals_[output * block.cells.size()];
+  for (const Bin cell : block.cells) *probe++ -= mean_values[cell];
 }
 
-// The next block is chosen while this one is summed, so it sees residuals that are one block old.
-void CellFit::add_blocks(Index count) {
-  const Index sweeps = outputs_ * parts_.count();
-  const int threads = runtime_.threads_for(sweeps + 1, 200.0 * rows_ * outputs_);
-  Block block, next;
-  choose(block);
-  for (Index added = 0; added < count; ++added) {
-    runtime_.run(threads, sweeps + 1, [&](Index task, int) {
-      if (task > 0) return sweep(task - 1, &block, added > 0);
-      if (added + 1 < count) choose(next);
-    });
-    const std::size_t first = layer_.values.size();
-    layer_.values.resize(first + outputs_ * layer_.cells());
-    runtime_.run(runtime_.threads_for(outputs_, 3e4 * outputs_), outputs_, [&](Index k, int) {
-      solve(k, block, &layer_.values[first + k * layer_.cells()]);
-    });
-    for (Index level = 0; level < options_.depth; ++level) {
-      const Question question = block.questions[level];
-      layer_.inputs.push_back(table_.source(question.column));
-      layer_.thresholds.push_back(table_.cuts(question.column)[question.cut]);
-    }
-    std::swap(block, next);
+int CellFit::sweep_threads() const {
+  return runtime_.threads_for(outputs_ * parts_.count(), 200.0 * rows_ * outputs_);
+}
+
+void CellFit::add_block(const QuestionSearch& block, bool follows_another) {
+  runtime_.run(sweep_threads(), outputs_ * parts_.count(),
+               [&](Index task, int) { sweep(task, block.questions, follows_another); });
+  const std::size_t first = layer_.values.size();
+  layer_.values.resize(first + outputs_ * layer_.cells());
+  runtime_.run(runtime_.threads_for(outputs_, 3e4 * outputs_), outputs_,
+               [&](Index k, int) { solve(k, block, &layer_.values[first + k * layer_.cells()]); });
+  for (Index level = 0; level < options_.depth; ++level) {
+    const Question question = block.questions[level];
+    layer_.inputs.push_back(table_.source(question.column));
+    layer_.thresholds.push_back(table_.cuts(question.column)[question.cut]);
   }
-  runtime_.run(threads, sweeps, [&](Index task, int) { sweep(task, nullptr, true); });
+  prober_.count(block, options_.depth);
+}
+
+void CellFit::add_blocks(Index count) {
+  for (Index added = 0; added < count; ++added) {
+    const Index turn = added % options_.together;
+    if (turn == 0) choose_blocks(std::min(options_.together, count - added));
+    add_block(searches_[turn], added > 0);
+  }
+  runtime_.run(sweep_threads(), outputs_ * parts_.count(),
+               [&](Index task, int) { sweep(task, nullptr, true); });
 }
 
 // A block whose cells are a category's levels. Its rate is that which suits the rows left out, so
@@ -180,24 +201,34 @@ void CellFit::add_levels(const CodedColumn& column, Index output, Matrix& totals
 }
 
 void CellFit::end_round() {
-  double error = 0, gain = 0, probe_gain = 0, gain_variance = 0, by_fold[kFolds] = {};
-  const std::vector<Index>& spoiled = choosers_.empty() ? probe_ : choosers_;
-  for (Index k = 0; k < outputs_; ++k) {
-    const Lanes* lanes = residuals(k);
-    const float *row_weights = weights(k), *before = &before_[k * rows_];
-    const auto gain_of = [&](Index i) {
-      const float after = lanes[i][folds_[i]];
-      return row_weights[i] * (before[i] - after) * (before[i] + after);
-    };
-    for (Index i = 0; i < rows_; ++i) {
-      error += row_weights[i] * before[i] * before[i];
-      gain += gain_of(i);
-      gain_variance += gain_of(i) * gain_of(i);
-      if (options_.blocked) by_fold[folds_[i]] += gain_of(i);
-      left_out_(k, i) += before[i] - lanes[i][folds_[i]];
+  const std::vector<Index>& spoiled = choosers_.empty() ? prober_.probe().rows : choosers_;
+  enum { kError, kVariance, kSpoiled, kByFold, kSums = kByFold + kFolds };
+  const auto add_gains = [&](Index begin, Index end, double* sums) {
+    for (Index k = 0; k < outputs_; ++k) {
+      const Lanes* lanes = residuals(k);
+      const float *row_weights = weights(k), *before = &before_[k * rows_];
+      const auto gain_of = [&](Index i) {
+        const float after = lanes[i][folds_[i]];
+        return row_weights[i] * (before[i] - after) * (before[i] + after);
+      };
+      double error = 0, variance = 0, spoiled_gain = 0;
+      for (Index i = begin; i < end; ++i) {
+        const double gain = gain_of(i);
+        error += row_weights[i] * before[i] * before[i];
+        variance += gain * gain;
+        sums[kByFold + folds_[i]] += gain;
+        left_out_(k, i) += before[i] - lanes[i][folds_[i]];
+      }
+      auto row = std::lower_bound(spoiled.begin(), spoiled.end(), begin);
+      for (; row != spoiled.end() && *row < end; ++row) spoiled_gain += gain_of(*row);
+      sums[kError] += error, sums[kVariance] += variance, sums[kSpoiled] += spoiled_gain;
     }
-    for (const Index i : spoiled) probe_gain += gain_of(i);
-  }
+  };
+  const std::vector<double> sums = sum_parts(runtime_, rows_, 100.0 * outputs_, kSums, add_gains);
+  const std::vector<double> by_fold(sums.begin() + kByFold, sums.end());
+  const double error = sums[kError], probe_gain = sums[kSpoiled];
+  const double gain = std::accumulate(by_fold.begin(), by_fold.end(), 0.0);
+  double gain_variance = sums[kVariance];
   // The probe's rows overstate the gain, since they chose the questions. The others understate it,
   // once they have chosen earlier ones. New rows then gain about the mean of the two.
   const double other_gain = (gain - probe_gain) * rows_ / (rows_ - spoiled.size());
@@ -220,7 +251,8 @@ void CellFit::end_round() {
   if (options_.patience > 0 && rounds_.back().log_error + price >= best_.log_error) return;
   best_ = rounds_.back();
   best_rounds_ = rounds();
-  best_left_out_ = left_out_;
+  for_each_row(runtime_, left_out_.size(), 10,
+               [&](Index at) { best_left_out_.data()[at] = left_out_.data()[at]; });
   best_levels_ = layer_.levels;
   keep_residuals();
 }
@@ -296,10 +328,10 @@ CellFit::Result fit_cells(const Runtime& runtime, const BinnedTable& table,
                           const Matrix& targets, const Matrix& weights, const CellOptions& options,
                           Random& random) {
   CellFit fit(runtime, table, coded, folds, targets.rows(), options, random);
-  for (Index at = 0; at < targets.size(); ++at) {
+  for_each_row(runtime, targets.size(), 30, [&](Index at) {
     fit.residuals(0)[at] = static_cast<float>(targets.data()[at]) - Lanes{};
     fit.weights(0)[at] = static_cast<float>(weights.data()[at]);
-  }
+  });
   while (fit.grow()) {
   }
   return fit.finish();

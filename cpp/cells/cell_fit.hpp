@@ -18,7 +18,8 @@ struct CellOptions {
   Index most_blocks = 400;
   Index round_blocks = 8;   // between two looks at the error, and two probes
   Index probe_rows = 3072;  // more choose better questions, and take longer
-  Index sharpened = 4;      // see QuestionSearch
+  Index together = 2;   // blocks are chosen at once, on as many threads, from the same residuals
+  Index sharpened = 4;  // see QuestionSearch
   // Stop once this many rounds haven't taken `least_gain` each, as a share, off the error; or 0.
   Index patience = 6;
   double least_gain = 3e-4;
@@ -65,19 +66,16 @@ class CellFit {
   Result finish();
 
  private:
-  struct Block {
-    Question questions[kMostCellDepth];
-    std::vector<Bin> probe_cells;
-  };
-
   LaneRows lane_rows(Index output, Index begin, Index count) {
     return {residuals(output) + begin, weights(output) + begin, &folds_[begin], count};
   }
+  int sweep_threads() const;
   void begin_round();
   void add_blocks(Index count);
-  void choose(Block& block);
-  void sweep(Index task, const Block* block, bool subtract);
-  void solve(Index output, const Block& block, float* mean_values);
+  void choose_blocks(Index count);
+  void add_block(const QuestionSearch& block, bool follows_another);
+  void sweep(Index task, const Question* questions, bool subtract);
+  void solve(Index output, const QuestionSearch& block, float* mean_values);
   void add_levels(const CodedColumn& column, Index output, Matrix& totals);
   void end_round();
   void keep_residuals();
@@ -91,7 +89,8 @@ class CellFit {
   const Index rows_, outputs_;
   const Blocks parts_;
   Random random_;
-  QuestionSearch search_;
+  Prober prober_;
+  std::vector<QuestionSearch> searches_;  // one for each block that is chosen at the same time
 
   Buffer<Lanes> residuals_, values_;     // values_: the last block's, as outputs x cells
   std::vector<float> weights_, before_;  // before_: each row's own lane when the round began
@@ -99,7 +98,6 @@ class CellFit {
   std::vector<Bin> cells_;               // each row's in the last block, for each output
 
   std::vector<Index> choosers_;  // the rows of the even folds, if those are blocked
-  std::vector<Index> probe_;
   std::vector<float> probe_residuals_, probe_weights_;  // outputs x probe
 
   CellLayer layer_;

@@ -88,7 +88,7 @@ CellOptions CellLayers::prepare_to_mend(Vector& units) {
   const std::vector<WorkingRows> working = objective_.working();
   double unexplained = 1;
   for (Index k = 0; k < units.size(); ++k) {
-    table_.append(rows_.inputs.columns + k, smooth_.guides.col(k), cut_rows);
+    table_.append(rows_.runtime, rows_.inputs.columns + k, smooth_.guides.col(k), cut_rows);
     const auto& [residuals, weights, row_weight] = working[k];
     unexplained = std::min(unexplained, unexplained_share(working[k], objective_.scores.row(k)));
     const double size =
@@ -107,13 +107,13 @@ Matrix CellLayers::start_folds(CellFit& fit, const Vector& units, Rescaling& kep
   Matrix smooth = objective_.scores;
   kept.scale = options_.smooth_share;
   for (Index k = 0; k < smooth.rows() && smooth_.fold_changes.size() > 0; ++k) {
-    for (Index i = 0; i < rows_.count(); ++i) {
+    for_each_row(rows_.runtime, rows_.count(), 200, [&](Index i) {
       const double* changes = &smooth_.fold_changes(i, k * kFolds);
       for (Index fold = 0; fold < kFolds; ++fold) {
         fit.residuals(k)[i][fold] = static_cast<float>(-kept.scale * changes[fold] / units[k]);
       }
       smooth(k, i) = smooth_.guides(i, k) + changes[rows_.folds[i]];
-    }
+    });
   }
   smooth_.fold_changes = smooth_.guides = Matrix();
   if (!mends())
@@ -130,9 +130,13 @@ double CellLayers::fit(Head& head, Callback<void(double)> after_refit) {
   Rescaling kept;
   const Matrix smooth = start_folds(fit, units, kept);
   const auto take_scores = [&](const Matrix& added) {
-    objective_.scores = smooth;
-    kept.apply_to_scores(objective_.scores);
-    objective_.scores += units.asDiagonal() * added;
+    for_each_part(rows_.runtime, rows_.count(), 30.0 * units.size(), [&](Index begin, Index end) {
+      for (Index k = 0; k < units.size(); ++k) {
+        const double bias = kept.bias.size() > 0 ? kept.bias[k] : 0;
+        for (Index i = begin; i < end; ++i)
+          objective_.scores(k, i) = kept.scale * smooth(k, i) + bias + units[k] * added(k, i);
+      }
+    });
   };
   const auto linearise = [&] { objective_.linearise({fit.residuals(0), fit.weights(0), units}); };
 

@@ -1,57 +1,65 @@
 #include "cells/question_search.hpp"
 
+#include <numeric>
+
+#include "errors/values.hpp"
+#include "runtime/row_loops.hpp"
+
 namespace robustelm {
 namespace {
 
-constexpr double kSharpenedShare = 0.3, kFading = 0.8;
+// The weight of imaginary rows with residual 0 in each cell.
+constexpr float kQuestionRidge = 5;
+TUNE(kSharpenedShare, 0.3);
+constexpr double kFading = 0.8;
 // Below 1, so that the strongest inputs don't take every trial.
 constexpr double kMeritPower = 0.7;
 
 }  // namespace
 
-QuestionSearch::QuestionSearch(const BinnedTable& table, double ridge, Index sharpened,
-                               std::uint64_t seed)
-    : table_(table),
-      ridge_(static_cast<float>(ridge)),
-      sharpened_(sharpened),
-      random_(seed),
-      offers_(Vector::Zero(table.columns())),
-      wins_(Vector::Zero(table.columns())),
-      upper_(kMostCells * kTrials) {}
-
-void QuestionSearch::probe(const std::vector<Index>& rows) {
+void Prober::draw(const Runtime& runtime, std::vector<Index> rows, Random& random) {
+  std::vector<double> merits;
+  for (Index j = 0; j < table_.columns(); ++j)
+    merits.push_back(std::pow((wins_[j] + 0.5) / (offers_[j] + 0.5 * kTrials), kMeritPower));
   // Systematic sampling, so that an input that deserves a trial is sure to get one.
-  const Vector merits =
-      ((wins_.array() + 0.5) / (offers_.array() + 0.5 * kTrials)).pow(kMeritPower);
-  const double step = merits.sum() / kTrials;
-  double ticket = step * random_.uniform();
+  const double step = std::accumulate(merits.begin(), merits.end(), 0.0) / kTrials;
+  double ticket = step * random.uniform();
   for (Index trial = 0, column = 0; trial < kTrials; ++trial, ticket += step) {
-    while (column + 1 < merits.size() && ticket >= merits[column]) ticket -= merits[column++];
-    columns_[trial] = column;
+    while (column + 1 < table_.columns() && ticket >= merits[column]) ticket -= merits[column++];
+    probe_.columns[trial] = column;
     offers_[column] *= kFading, wins_[column] *= kFading;
   }
 
-  rows_ = static_cast<Index>(rows.size());
-  by_row_.resize(rows_ * kTrials);
-  by_column_.resize(rows_ * kTrials);
-  row_sums_.resize(rows_);
-  for (int trial = 0; trial < kTrials; ++trial) {
-    const Bin* bins = table_.bins(columns_[trial]);
-    Bin* out = &by_column_[trial * rows_];
-    for (Index i = 0; i < rows_; ++i) out[i] = bins[rows[i]];
-  }
-  for (Index i = 0; i < rows_; ++i) {
+  probe_.rows = std::move(rows);
+  const Index size = probe_.size();
+  probe_.by_row.resize(size * kTrials);
+  probe_.by_column.resize(size * kTrials);
+  for_each_part(runtime, size, 30 * kTrials, [&](Index begin, Index end) {
+    const Index* chosen = probe_.rows.data();
+    float* by_row = probe_.by_row.data();
     for (int trial = 0; trial < kTrials; ++trial) {
-      by_row_[i * kTrials + trial] = by_column_[trial * rows_ + i];
+      const Bin* bins = table_.bins(probe_.columns[trial]);
+      Bin* by_column = &probe_.by_column[trial * size];
+      for (Index i = begin; i < end; ++i)
+        by_row[i * kTrials + trial] = by_column[i] = bins[chosen[i]];
     }
-  }
+  });
 }
+
+void Prober::count(const QuestionSearch& search, Index depth) {
+  for (const Index column : probe_.columns) offers_[column] += depth;
+  for (Index level = 0; level < depth; ++level) ++wins_[search.questions[level].column];
+}
+
+QuestionSearch::QuestionSearch(const BinnedTable& table, Index sharpened, std::uint64_t seed)
+    : table_(table), sharpened_(sharpened), random_(seed), upper_(kMostCells * kTrials) {}
 
 QuestionSearch::Best QuestionSearch::best_of(Index level, const float* bins, bool one_input,
                                              const float* cuts) {
   float gains[kTrials];
-  TrialSplits{row_sums_.data(), cell_sums_.data(), cells_.data(), rows_, level, ridge_,
-              noise_,           upper_.data()}
+  TrialSplits{
+      row_sums_.data(), cell_sums_.data(), cells.data(), probe_->size(), level, kQuestionRidge,
+      noise_,           upper_.data()}
       .score(bins, one_input, cuts, gains);
   // Trials that differ by rounding alone split the probe alike, and the first of them wins.
   int best = 0;
@@ -65,21 +73,19 @@ QuestionSearch::Best QuestionSearch::best_input(Index level) {
   float cuts[kTrials];
   for (int trial = 0; trial < kTrials; ++trial) {
     // Half of the cuts lie beside a row, and half at any bin, which favours a thin tail.
-    const Index count = table_.cuts(columns_[trial]).size(), kind = random_.below(4);
-    const Index beside = by_column_[trial * rows_ + random_.below(rows_)] - kind;
+    const Index count = table_.cuts(probe_->columns[trial]).size(), kind = random_.below(4);
+    const Index beside =
+        probe_->by_column[trial * probe_->size() + random_.below(probe_->size())] - kind;
     cuts[trial] = static_cast<float>(kind < 2 ? std::clamp<Index>(beside, 0, count - 1)
                                               : random_.below(count));
-    ++offers_[columns_[trial]];
   }
-  const Best best = best_of(level, by_row_.data(), false, cuts);
-  ++wins_[columns_[best.trial]];
-  return best;
+  return best_of(level, probe_->by_row.data(), false, cuts);
 }
 
 // Tries cuts all along one input, and then those around the best.
 QuestionSearch::Best QuestionSearch::best_cut(Index level, int trial, Bin start) {
-  const Index count = table_.cuts(columns_[trial]).size();
-  const float* bins = by_row_.data() + trial;
+  const Index count = table_.cuts(probe_->columns[trial]).size();
+  const float* bins = probe_->by_row.data() + trial;
   const auto scan = [&](Index first, Index step) {
     float cuts[kTrials];
     for (int k = 0; k < kTrials; ++k) {
@@ -101,24 +107,26 @@ void QuestionSearch::split(Index level, int winner, int trial, Bin cut) {
     cell_sums_[2 * cell] = {whole.pull - above.pull, whole.weight - above.weight};
     cell_sums_[2 * cell + 1] = above;
   }
-  split_cells(&by_column_[trial * rows_], cut, rows_, cells_.data());
+  split_cells(&probe_->by_column[trial * probe_->size()], cut, probe_->size(), cells.data());
 }
 
-void QuestionSearch::choose(const float* residuals, const float* weights, Index depth,
-                            Question* questions) {
-  const Eigen::Map<const Eigen::ArrayXf> r(residuals, rows_), w(weights, rows_);
-  for (Index i = 0; i < rows_; ++i) row_sums_[i] = {w[i] * r[i], w[i]};
+void QuestionSearch::choose(const Probe& probe, const float* residuals, const float* weights,
+                            Index depth) {
+  probe_ = &probe;
+  row_sums_.resize(probe_->size());
+  const Eigen::Map<const Eigen::ArrayXf> r(residuals, probe_->size()), w(weights, probe_->size());
+  for (Index i = 0; i < probe_->size(); ++i) row_sums_[i] = {w[i] * r[i], w[i]};
   // Eigen adds a plain Map in an order that depends on its address, and an expression in one order.
   const float weight = w.abs().sum();
   cell_sums_ = {{(w * r).sum(), weight}};
   noise_ = (w * r).square().sum() / std::max(weight, 1e-20f);
-  cells_.assign(rows_, 0);
+  cells.assign(probe_->size(), 0);
   const Index sharpened = random_.uniform() < kSharpenedShare ? sharpened_ : 0;
   for (Index level = 0; level < depth; ++level) {
     const Best input = best_input(level);
-    const bool sharpen = level < sharpened && table_.cuts(columns_[input.trial]).size() > 1;
+    const bool sharpen = level < sharpened && table_.cuts(probe_->columns[input.trial]).size() > 1;
     const Best last = sharpen ? best_cut(level, input.trial, input.cut) : input;
-    questions[level] = {static_cast<std::int32_t>(columns_[input.trial]), last.cut};
+    questions[level] = {static_cast<std::int32_t>(probe_->columns[input.trial]), last.cut};
     split(level, last.trial, input.trial, last.cut);
   }
 }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/bulk.hpp"
+#include "runtime/row_loops.hpp"
+
 namespace robustelm {
 namespace {
 
@@ -20,10 +23,11 @@ Cuts::Cuts(std::vector<double> points)
   points_.resize(2 * first_step_ - 1, kInfinity);
 }
 
-Cuts Cuts::among(Vector values) {
-  std::sort(values.begin(), values.end());
+Cuts Cuts::among(const Vector& unsorted) {
+  std::vector<double> values;
+  for (const Index i : ascending_order(unsorted)) values.push_back(unsorted[i]);
   std::vector<Index> gaps;
-  for (Index i = 1; i < values.size(); ++i) {
+  for (Index i = 1; i < unsorted.size(); ++i) {
     if (values[i] - values[i - 1] > kLeastGap * std::abs(values[i])) gaps.push_back(i);
   }
   std::vector<double> points;
@@ -32,7 +36,8 @@ Cuts Cuts::among(Vector values) {
     // The rows still to come are shared among the bins that are left, so ties waste none.
     const Index left = kMostCuts - static_cast<Index>(points.size()), i = gaps[gap];
     const bool at_end = gap == 0 || gap + 1 == count;  // a floor or a cap is worth its own bin
-    const bool due = count - gap <= left || (left > 1 && (i - last) * left >= values.size() - last);
+    const bool due =
+        count - gap <= left || (left > 1 && (i - last) * left >= unsorted.size() - last);
     if (!due && !at_end) continue;
     points.push_back(values[i - 1] * (1 - kPlaceInGap) + values[i] * kPlaceInGap);
     last = i;
@@ -112,10 +117,13 @@ BinnedTable::BinnedTable(const Runtime& runtime, const Inputs& inputs,
   });
 }
 
-void BinnedTable::append(Index source, const Vector& values, const std::vector<Index>& sample) {
+void BinnedTable::append(const Runtime& runtime, Index source, const Vector& values,
+                         const std::vector<Index>& sample) {
   Column column{source, Cuts::among(values(sample)), std::vector<Bin>(round_up(rows_, kBinRows))};
   if (column.cuts.size() == 0) return;
-  column.cuts.bin(values.data(), rows_, column.bins.data());
+  for_each_part(runtime, rows_, 100, [&](Index begin, Index end) {
+    column.cuts.bin(&values[begin], end - begin, &column.bins[begin]);
+  });
   columns_.push_back(std::move(column));
 }
 

@@ -18,7 +18,7 @@ class Cuts {
   explicit Cuts(std::vector<double> points);
 
   // Between all distinct values if they are few, else at evenly spaced shares of them.
-  static Cuts among(Vector values);
+  static Cuts among(const Vector& values);
 
   Index size() const { return size_; }
   double operator[](Index cut) const { return points_[cut]; }
@@ -42,7 +42,8 @@ class BinnedTable {
               const std::vector<Index>& sample);
 
   // Appends values that aren't a column of the inputs, under the number `source`.
-  void append(Index source, const Vector& values, const std::vector<Index>& sample);
+  void append(const Runtime& runtime, Index source, const Vector& values,
+              const std::vector<Index>& sample);
 
   void keep_first(Index count) { columns_.erase(columns_.begin() + count, columns_.end()); }
 

@@ -44,14 +44,6 @@ double densest_point(const Vector& values, const Vector& weights) {
   return middle;
 }
 
-std::vector<Index> ascending_order(const Vector& values) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return values[a] < values[b]; });
-  return order;
-}
-
 Vector ordered_quantiles(const Vector& values, const std::vector<Index>& order,
                          const Vector& weights, const Vector& shares) {
   // Without the slack, rounding would decide on which side of a row a share of equal weights falls.

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "data/order.hpp"
 #include "runtime/types.hpp"
 
 namespace robustelm {
@@ -20,7 +21,9 @@ double bulk_reach(const Vector& distances, double gap = kWildGap);
 double densest_point(const Vector& values, const Vector& weights);
 
 // The indices in order of value. Ties keep their order.
-std::vector<Index> ascending_order(const Vector& values);
+inline std::vector<Index> ascending_order(const Vector& values) {
+  return ascending_order(values.data(), values.size());
+}
 
 // For each of the ascending `shares`, the first value at which that share of the weight is reached.
 Vector ordered_quantiles(const Vector& values, const std::vector<Index>& order,

@@ -155,7 +155,7 @@ Folds draw_folds(Index rows, const std::vector<Index>& firsts, Random& random) {
 }
 
 RowFolds deal_folds(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
-                    Eigen::Ref<const Vector> weights, Index) {
+                    Eigen::Ref<const Vector> weights) {
   const Copies copies = find_copies(runtime, inputs, targets, weights);
   Vector merged = Vector::Zero(inputs.rows);
   for (Index i = 0; i < inputs.rows; ++i) {

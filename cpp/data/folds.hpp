@@ -41,6 +41,6 @@ struct RowFolds {
 // The folds of a raw table, with copies together. They depend only on which values are equal, so
 // not on units or on the codes of levels. Rows of weight 0 change nothing.
 RowFolds deal_folds(const Runtime& runtime, const Inputs& inputs, const Inputs& targets,
-                    Eigen::Ref<const Vector> weights, Index most_levels = 0);
+                    Eigen::Ref<const Vector> weights);
 
 }  // namespace robustelm

@@ -68,14 +68,6 @@ Values atoms_of(const Distinct& seen, double step) {
 
 }  // namespace
 
-std::vector<Index> order_of(const Values& values) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return values[a] < values[b]; });
-  return order;
-}
-
 double quantile_of(const Values& values, const Values& weights, const std::vector<Index>& order,
                    double share) {
   double left = share * std::accumulate(weights.begin(), weights.end(), 0.0);

@@ -1,6 +1,7 @@
 // What the targets alone say: their unit, their grid and the values that recur.
 #pragma once
 
+#include "data/order.hpp"
 #include "errors/values.hpp"
 
 namespace robustelm::errors {
@@ -36,6 +37,8 @@ struct Axis {
 double quantile_of(const Values& values, const Values& weights, const std::vector<Index>& order,
                    double share);
 
-std::vector<Index> order_of(const Values& values);
+inline std::vector<Index> order_of(const Values& values) {
+  return ascending_order(values.data(), size_of(values));
+}
 
 }  // namespace robustelm::errors

@@ -17,13 +17,13 @@ constexpr int kStorySteps = 20;
 
 }  // namespace
 
-std::array<double, Model::kStories> Model::story_chances(const Row& row, const Outlook& outlook,
+std::array<double, Model::kStories> Model::story_chances(const Row& row, const Forecast& forecast,
                                                          double y) const {
   const Mixture& m = mixture;
   std::array<double, kStories> chances{};
-  const double half = m.half_cell(m.axis.scaled(y), outlook.exposure);
+  const double half = m.half_cell(m.axis.scaled(y), forecast.exposure);
   for (Index k = 0; k < kSlipCount && y != 0; ++k) {
-    const double v = m.axis.scaled(y / kSlips[k]), own = m.half_cell(v, outlook.exposure);
+    const double v = m.axis.scaled(y / kSlips[k]), own = m.half_cell(v, forecast.exposure);
     if (y / kSlips[k] < m.least) continue;
     Row slip = row;
     slip.low = Place::among(m.axis.knots, v - own),
@@ -42,7 +42,7 @@ std::array<double, Model::kStories> Model::story_chances(const Row& row, const O
   return chances;
 }
 
-void Model::learn_stories(const Targets& targets, const Outlooks& outlooks,
+void Model::learn_stories(const Targets& targets, const Forecasts& forecasts,
                           const std::vector<Row>& rows, const Values& doubts) {
   std::vector<Index> doubted;
   for (Index i = 0; i < size_of(rows); ++i) {
@@ -51,7 +51,7 @@ void Model::learn_stories(const Targets& targets, const Outlooks& outlooks,
   std::vector<std::array<double, kStories>> chances;
   for (Index k = 0; k < size_of(doubted); k += 1 + size_of(doubted) / kMostStoryRows) {
     const Index i = doubted[k];
-    chances.push_back(story_chances(rows[i], outlooks[i], targets.y[i]));
+    chances.push_back(story_chances(rows[i], forecasts[i], targets.y[i]));
   }
   story_shares.assign(kStories, 1.0 / kStories);
   for (int step = 0; step < kStorySteps; ++step) {
@@ -66,15 +66,15 @@ void Model::learn_stories(const Targets& targets, const Outlooks& outlooks,
   }
 }
 
-Causes Model::causes(const Scales& scales, const Outlook& outlook, double y) const {
-  const Row row = mixture.row(outlook, y);
+Causes Model::causes(const Scales& scales, const Forecast& forecast, double y) const {
+  const Row row = mixture.row(forecast, y);
   const double doubt = scales.weigh(row).doubt;
   Causes found{};
   if (doubt < kLeastStoryDoubt) {
     found[kUnexplained] = doubt;
     return found;
   }
-  const std::array<double, kStories> chances = story_chances(row, outlook, y);
+  const std::array<double, kStories> chances = story_chances(row, forecast, y);
   double sum = 0;
   for (Index k = 0; k < kStories; ++k) sum += story_shares[k] * chances[k];
   for (Index k = 0; k < kStories; ++k)

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "errors/mixture.hpp"
+#include "runtime/row_loops.hpp"
 
 namespace robustelm::errors {
 
 struct Targets {
   Values y;
-  Values counts;     // how many rows each stands for
-  Values verified;   // 1 if known to be right; may be empty
-  Values plausible;  // 0 if wild; only the starts need it
+  Values counts;    // how many rows each stands for
+  Values verified;  // 1 if known to be right; may be empty
+  Values tame;      // 0 if wild; only the starts need it
 };
 
 // From sample weights. Their mean is about 1, and none can outweigh the others.
@@ -18,18 +19,20 @@ Values counts_of(Values weights);
 class Fit {
  public:
   // `blank` has the axis and the caller's assumptions. The fit starts from these beliefs in the
-  // rows, and from this share of errors.
-  Fit(Mixture blank, Targets targets, const Outlooks& outlooks, Values beliefs, double share);
+  // rows, and from this share of errors. `runtime` must outlive it.
+  Fit(const Runtime& runtime, Mixture blank, Targets targets, const Forecasts& forecasts,
+      Values beliefs, double share);
 
   // The likelihood has two kinds of peak. This climbs one by believing every row that isn't wild,
   // and the other by believing only rows near their predictions, and returns the better.
-  static Fit best_of_starts(const Mixture& blank, const Targets& targets, const Outlooks& outlooks);
+  static Fit best_of_starts(const Runtime& runtime, const Mixture& blank, const Targets& targets,
+                            const Forecasts& forecasts);
   // The same choice, between this fit and a new one from the other kind of start.
-  void challenge(const Outlooks& outlooks);
+  void challenge(const Forecasts& forecasts);
 
   // Takes new predictions of the same rows, and measures their misses anew. The objective before
   // this can't be compared with that after it.
-  void see(const Outlooks& outlooks);
+  void see(const Forecasts& forecasts);
   // Takes that many steps, or fewer if they gain next to nothing.
   void climb(int steps);
 
@@ -45,23 +48,22 @@ class Fit {
   Index levels() const { return size_of(mixture_.levels); }
 
   // In fit_starts.cpp.
-  static Fit from_start(const Mixture& blank, const Targets& targets, const Outlooks& outlooks,
-                        bool wary);
+  static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
+                        const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
-  double mean_log_miss() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;
 
   // In fit_tables.cpp: all that follows from the predictions, and that a step leaves alone.
   void shape_bends(const Values& beliefs);
-  void place_levels(const Outlooks& outlooks);
-  void measure_misses(const Outlooks& outlooks, const Values& beliefs);
-  void place_rows(const Outlooks& outlooks);
+  void place_levels(const Forecasts& forecasts);
+  void measure_misses(const Forecasts& forecasts, const Values& beliefs);
+  void place_rows(const Forecasts& forecasts);
   void guess_rates(const Values& beliefs);
   double guess_law(const Values& bend_weights);
   void tabulate_copies();
   void seed_errors(const Values& doubts, double share);
-  void vouch();
+  void clear_components();
 
   // In fit_steps.cpp.
   Values parameters() const;
@@ -70,12 +72,12 @@ class Fit {
   double law_penalty(Values* gradient, Values* curvature) const;
   double price(Values* pseudo_counts, Values* slopes) const;
   double rate_penalty(Values* pseudo_counts, Values* slopes) const;
-  void evaluate_law();
-  void evaluate_mixture();
+  void evaluate(bool has_law_changed);
   void update_shares();
   void differentiate(Values& gradient, Values& curvature) const;
   void update_law();
 
+  const Runtime* runtime_;
   Targets targets_;
   double total_;
   Mixture mixture_;

@@ -22,11 +22,11 @@ TUNE(kLeastWaryRows, 4);
 // With more errors than this, a fit is already a wary one.
 constexpr double kManyErrors = 0.1;
 
-Values wary_beliefs(const Axis& axis, const Targets& targets, const Outlooks& outlooks) {
+Values wary_beliefs(const Axis& axis, const Targets& targets, const Forecasts& forecasts) {
   Values misses;
   for (Index i = 0; i < size_of(targets.y); ++i)
-    misses.push_back((axis.scaled(targets.y[i]) - axis.scaled(outlooks[i].mean)) /
-                     outlooks[i].widening);
+    misses.push_back((axis.scaled(targets.y[i]) - axis.scaled(forecasts[i].mean)) /
+                     forecasts[i].widening);
   const auto is_majority = [&](double y) {
     return axis.majority >= 0 && axis.atom_at(y) == axis.majority;
   };
@@ -48,7 +48,7 @@ Values wary_beliefs(const Axis& axis, const Targets& targets, const Outlooks& ou
     const double far = (misses[i] - centre) / (kWaryReach * radius + axis.half_cell(0));
     const Index atom = axis.atom_at(targets.y[i]);
     const double doubt = atom < 0 || atom == axis.majority ? 0 : axis.isolations[atom];
-    beliefs.push_back(std::abs(far) > 10 || !targets.plausible[i]
+    beliefs.push_back(std::abs(far) > 10 || !targets.tame[i]
                           ? 0
                           : (1 - 0.999 * doubt) / (1 + far * far * far * far));
   }
@@ -57,21 +57,15 @@ Values wary_beliefs(const Axis& axis, const Targets& targets, const Outlooks& ou
 
 }  // namespace
 
-Fit Fit::from_start(const Mixture& blank, const Targets& targets, const Outlooks& outlooks,
-                    bool wary) {
-  Fit fit(blank, targets, outlooks,
-          wary ? wary_beliefs(blank.axis, targets, outlooks) : targets.plausible,
+Fit Fit::from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
+                    const Forecasts& forecasts, bool wary) {
+  Fit fit(runtime, blank, targets, forecasts,
+          wary ? wary_beliefs(blank.axis, targets, forecasts) : targets.tame,
           wary ? kWaryShare : kTrustingShare);
   fit.climb(kStartSteps);
-  fit.see(outlooks);
+  fit.see(forecasts);
   fit.climb(kStartSteps);
   return fit;
-}
-
-double Fit::mean_log_miss() const {
-  double sum = 0;
-  for (Index k = 0; k < levels(); ++k) sum += level_rows_[k] * std::log(mixture_.misses[k]);
-  return sum / total_;
 }
 
 // The mean distance of the believed targets from the centre of their level, on this fit's scale T.
@@ -107,11 +101,11 @@ bool Fit::is_better_than(const Fit& trusting) const {
       for (Index j = 0; j < kComponents; ++j)
         s[j >= kPlaceholders ? 5 : j == kWild ? 0 : law_of(j)] += m.weights[j];
       printf(
-          "obj %.3f lm %.2f e %.3f val %.2f off %.2f rat %.2f box %.2f copy %.2f ph %.2f noise "
+          "obj %.3f e %.3f val %.2f off %.2f rat %.2f box %.2f copy %.2f ph %.2f noise "
           "%.2f %.2f %.2f T %.2f %.2f %.2f %.2f atoms %d\n",
-          f->objective(), f->mean_log_miss(), m.share(), s[0], s[1], s[2], s[3], s[4], s[5],
-          m.noise.skew, m.noise.tails[0], m.noise.tails[1], f->bend_weights_[0],
-          f->bend_weights_[1], f->bend_weights_[2], f->bend_weights_[3], (int)m.atoms());
+          f->objective(), m.share(), s[0], s[1], s[2], s[3], s[4], s[5], m.noise.skew,
+          m.noise.tails[0], m.noise.tails[1], f->bend_weights_[0], f->bend_weights_[1],
+          f->bend_weights_[2], f->bend_weights_[3], (int)m.atoms());
       fflush(stdout);
     }
 #endif
@@ -121,17 +115,18 @@ bool Fit::is_better_than(const Fit& trusting) const {
              kLeastWaryRows / total_;
 }
 
-Fit Fit::best_of_starts(const Mixture& blank, const Targets& targets, const Outlooks& outlooks) {
-  Fit trusting = from_start(blank, targets, outlooks, false);
+Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targets& targets,
+                        const Forecasts& forecasts) {
+  Fit trusting = from_start(runtime, blank, targets, forecasts, false);
   if (blank.expected_share == 0) return trusting;
-  Fit wary = from_start(blank, targets, outlooks, true);
+  Fit wary = from_start(runtime, blank, targets, forecasts, true);
   return std::move(wary.is_better_than(trusting) ? wary : trusting);
 }
 
-void Fit::challenge(const Outlooks& outlooks) {
+void Fit::challenge(const Forecasts& forecasts) {
   if (mixture_.expected_share == 0) return;
   const bool is_wary = mixture_.share() - mixture_.weights[kCopied] > kManyErrors;
-  Fit other = from_start(mixture_.blank(), targets_, outlooks, !is_wary);
+  Fit other = from_start(*runtime_, mixture_.blank(), targets_, forecasts, !is_wary);
   if (is_wary ? !is_better_than(other) : other.is_better_than(*this)) *this = std::move(other);
 }
 

@@ -29,7 +29,9 @@ TUNE(kHeaviestHigh, -0.05);
 TUNE(kLightest, 0.5);
 // In log-likelihood: a step that promises less isn't tried.
 TUNE(kDamping, 0.002);
-constexpr double kLeastPromise = 0.5, kLeastStepGain = 2e-4;
+TUNE(kLeastPromise, 0.5);
+TUNE(kLeastStepGain, 2e-4);
+constexpr double kFlopsForLaw = 1500, kFlopsForSums = 300;
 
 }  // namespace
 
@@ -40,7 +42,7 @@ void Fit::climb(int steps) {
     update_shares();
     update_law();
   }
-  vouch();
+  clear_components();
 }
 
 // The bends' weights, the shifts, the scales, the noise, and a factor on each law of errors.
@@ -152,25 +154,24 @@ double Fit::rate_penalty(Values* pseudo_counts, Values* slopes) const {
   return sum;
 }
 
-void Fit::evaluate_law() {
-  intervals_.resize(rows());
-  for (Index i = 0; i < rows(); ++i) intervals_[i] = mixture_.interval<true>(rows_[i]);
-}
-
-void Fit::evaluate_mixture() {
+void Fit::evaluate(bool has_law_changed) {
   const Mixture& m = mixture_;
   const Values heights = m.heights(m.weights);
-  const double sound = 1 - m.share();
-  chances_.resize(rows());
-  objective_ =
-      -price(nullptr, nullptr) - rate_penalty(nullptr, nullptr) - law_penalty(nullptr, nullptr);
-  for (Index i = 0; i < rows(); ++i) {
-    const Row& row = rows_[i];
-    const double amount = sound * m.as_amount(row, intervals_[i].mass);
-    chances_[i] = amount + sound * m.as_atom(row) + row.sum_with(heights) + kLeastChance;
-    amounts_[i] = amount / chances_[i];
-    objective_ += targets_.counts[i] * std::log(chances_[i]);
-  }
+  const double sound = 1 - m.share(), flops = has_law_changed ? kFlopsForLaw : kFlopsForSums;
+  intervals_.resize(rows()), chances_.resize(rows());
+  objective_ = sum_parts(*runtime_, rows(), flops, 1, [&](Index begin, Index end, double* sum) {
+    for (Index i = begin; i < end && has_law_changed; ++i)
+      intervals_[i] = m.interval<true>(rows_[i]);
+    for (Index i = begin; i < end; ++i) {
+      const Row& row = rows_[i];
+      const double amount = sound * m.as_amount(row, intervals_[i].mass);
+      chances_[i] = amount + sound * m.as_atom(row) + row.sum_with(heights) + kLeastChance;
+      amounts_[i] = amount / chances_[i];
+      *sum += targets_.counts[i] * std::log(chances_[i]);
+    }
+  })[0];
+  objective_ -=
+      price(nullptr, nullptr) + rate_penalty(nullptr, nullptr) + law_penalty(nullptr, nullptr);
 }
 
 // A step of expectation and maximisation, with the penalties replaced by their bounds.
@@ -178,16 +179,21 @@ void Fit::update_shares() {
   Mixture& m = mixture_;
   const double sound = 1 - m.share(), before = objective_;
   const Values old_weights = m.weights, old_rates = m.rates;
-  Values pulls(kComponents), rate_pulls(m.rates.size());
-  for (Index i = 0; i < rows(); ++i) {
-    const Row& row = rows_[i];
-    const double pull = targets_.counts[i] / chances_[i];
-    row.add_chances(pull, pulls);
-    row.level.add(pull * sound * intervals_[i].mass, &rate_pulls[m.atoms() * levels()]);
-    if (row.atom >= 0)
-      row.level.add(pull * sound * row.tolerance, &rate_pulls[row.atom * levels()]);
-  }
-  pulls = m.pulls_on_weights(std::move(pulls));
+  const auto add_pulls = [&](Index begin, Index end, double* sums) {
+    double* of_rates = sums + kComponents;
+    for (Index i = begin; i < end; ++i) {
+      const Row& row = rows_[i];
+      const double pull = targets_.counts[i] / chances_[i];
+      row.add_chances(pull, sums);
+      row.level.add(pull * sound * intervals_[i].mass, of_rates + m.atoms() * levels());
+      if (row.atom >= 0)
+        row.level.add(pull * sound * row.tolerance, of_rates + row.atom * levels());
+    }
+  };
+  const Values sums =
+      sum_parts(*runtime_, rows(), kFlopsForSums, kComponents + size_of(m.rates), add_pulls);
+  const Values pulls = m.pulls_on_weights({sums.begin(), sums.begin() + kComponents});
+  const double* rate_pulls = &sums[kComponents];
   Values counts(kComponents + 1), slopes(kComponents + 1);
   price(&counts, &slopes);
   for (Index j = 0; j < kComponents; ++j) counts[j] += pulls[j] * m.weights[j];
@@ -207,10 +213,10 @@ void Fit::update_shares() {
   m.weights = best_shares(counts, slopes);
   m.weights.pop_back();
   limit_share();
-  evaluate_mixture();
+  evaluate(false);
   if (objective_ >= before) return;  // as it is, unless the limit has cut in
   m.weights = old_weights, m.rates = old_rates;
-  evaluate_mixture();
+  evaluate(false);
 }
 
 // By the parameters. The curvature is the sum of the outer products of the rows' gradients.
@@ -226,43 +232,52 @@ void Fit::differentiate(Values& gradient, Values& curvature) const {
 
   // Floats are exact enough for the curvature, once the parameters have like units.
   const double unit = sum_of(m.scales) / levels();
-  const Index stride = rows() | 16;  // a power of two would put all columns in one set of the cache
-  std::vector<float> columns(n * stride);
-  Values one(n);
-  for (Index i = 0; i < rows(); ++i) {
-    const Row& row = rows_[i];
-    const Interval& cell = intervals_[i];
-    std::fill(one.begin(), one.end(), 0.0);
-    if (const double amount = amounts_[i]; amount > 1e-9) {
-      const double per_scale = amount * unit / row.level.of(m.scales),
-                   per_latent = per_scale / row.widening;
-      const double by_low = per_latent * cell.by_low, by_high = per_latent * cell.by_high;
-      for (Index j = 0; j < kBends; ++j) {
-        const double *bend = &bends_[j * knots], centre = row.centre.of(bend);
-        one[j] = by_low * (row.low.of(bend) - centre) + by_high * (row.high.of(bend) - centre);
+  const auto add_rows = [&](Index begin, Index end, double* sums) {
+    const Index count = end - begin, stride = count | 16;  // a power of two would crowd the cache
+    std::vector<float> columns(n * stride);
+    for (Index i = begin; i < end; ++i) {
+      const double weight = targets_.counts[i], root = std::sqrt(weight);
+      const auto put = [&](Index j, double slope) {
+        sums[j] += weight * slope;
+        // Tiny products would be subnormal, and slow.
+        columns[j * stride + i - begin] = std::abs(slope) < 1e-12 ? 0.0f : float(root * slope);
+      };
+      const Row& row = rows_[i];
+      const Interval& cell = intervals_[i];
+      const auto put_at_level = [&](Index first, double slope) {
+        put(first + row.level.left, (1 - row.level.part) * slope);
+        put(first + row.level.left + 1, row.level.part * slope);
+      };
+      if (const double amount = amounts_[i]; amount > 1e-9) {
+        const double per_scale = amount * unit / row.level.of(m.scales),
+                     per_latent = per_scale / row.widening;
+        const double by_low = per_latent * cell.by_low, by_high = per_latent * cell.by_high;
+        for (Index j = 0; j < kBends; ++j) {
+          const double *bend = &bends_[j * knots], centre = row.centre.of(bend);
+          put(j, by_low * (row.low.of(bend) - centre) + by_high * (row.high.of(bend) - centre));
+        }
+        put_at_level(shifts, -(by_low + by_high));
+        put_at_level(scales, per_scale * cell.by_log_scale);
+        put(noise, amount * cell.by_skew);
+        for (const int side : {0, 1}) put(noise + 1 + side, amount * cell.by_tails[side]);
       }
-      row.level.add(-(by_low + by_high), &one[shifts]);
-      row.level.add(per_scale * cell.by_log_scale, &one[scales]);
-      one[noise] = amount * cell.by_skew;
-      for (const int side : {0, 1}) one[noise + 1 + side] = amount * cell.by_tails[side];
+      const double inverse = 1 / chances_[i], own = amounts_[i] / sound + m.as_atom(row) * inverse;
+      double by_law[kLaws] = {};
+      for (int t = 0; t <= Row::kCopyTerm; ++t)
+        by_law[t / 2] += heights[row.components[t]] * row.chances[t];
+      for (Index k = 0; k < kLaws; ++k) put(laws + k, by_law[k] * inverse - law_shares[k] * own);
     }
-    const double inverse = 1 / chances_[i], own = amounts_[i] / sound + m.as_atom(row) * inverse;
-    for (int t = 0; t <= Row::kCopyTerm; ++t)
-      one[laws + t / 2] += heights[row.components[t]] * row.chances[t] * inverse;
-    for (Index k = 0; k < kLaws; ++k) one[laws + k] -= law_shares[k] * own;
-    const double root = std::sqrt(targets_.counts[i]);
-    for (Index j = 0; j < n; ++j) {
-      gradient[j] += targets_.counts[i] * one[j];
-      // Tiny products would be subnormal, and slow.
-      columns[j * stride + i] = std::abs(one[j]) < 1e-12 ? 0.0f : static_cast<float>(root * one[j]);
+    for (Index a = 0; a < n; ++a) {
+      for (Index b = 0; b <= a; ++b)
+        sums[n + a * n + b] = dot(&columns[a * stride], &columns[b * stride], count);
     }
-  }
+  };
+  const Values sums = sum_parts(*runtime_, rows(), kFlopsForLaw, n + n * n, add_rows);
   const auto unit_of = [&](Index j) { return j < noise ? unit : 1; };
   for (Index a = 0; a < n; ++a) {
-    gradient[a] /= unit_of(a);
+    gradient[a] = sums[a] / unit_of(a);
     for (Index b = 0; b <= a; ++b) {
-      curvature[a * n + b] = curvature[b * n + a] =
-          dot(&columns[a * stride], &columns[b * stride], rows()) / (unit_of(a) * unit_of(b));
+      curvature[a * n + b] = curvature[b * n + a] = sums[n + a * n + b] / (unit_of(a) * unit_of(b));
     }
   }
   law_penalty(&gradient, &curvature);
@@ -297,8 +312,7 @@ void Fit::update_law() {
     Values moved = start;
     add_multiple(reach_, step.data(), n, moved.data());
     set_parameters(moved);
-    evaluate_law();
-    evaluate_mixture();
+    evaluate(true);
     if (objective_ >= before) {
       reach_ = std::min(2 * reach_, 1.0);
       return;
@@ -308,8 +322,7 @@ void Fit::update_law() {
   }
   reach_ = 0.3;
   set_parameters(start);
-  evaluate_law();
-  evaluate_mixture();
+  evaluate(true);
 }
 
 }  // namespace robustelm::errors

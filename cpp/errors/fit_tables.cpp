@@ -19,9 +19,10 @@ TUNE(kLeastLimit, 3);
 TUNE(kMissed, 1);
 // No row counts for more than this many, and this share of all.
 constexpr double kMostCount = 5, kMostCountShare = 0.02;
-constexpr int kVouchingSteps = 30;
+constexpr double kFlopsToPlace = 2000;
+constexpr int kClearingSteps = 30;
 // Verified rows vouch in full for a component if they have this part of their due share in it.
-constexpr double kVouchingPart = 0.3;
+constexpr double kClearingPart = 0.3;
 
 }  // namespace
 
@@ -36,8 +37,12 @@ Values counts_of(Values weights) {
   return weights;
 }
 
-Fit::Fit(Mixture blank, Targets targets, const Outlooks& outlooks, Values beliefs, double share)
-    : targets_(std::move(targets)), total_(sum_of(targets_.counts)), mixture_(std::move(blank)) {
+Fit::Fit(const Runtime& runtime, Mixture blank, Targets targets, const Forecasts& forecasts,
+         Values beliefs, double share)
+    : runtime_(&runtime),
+      targets_(std::move(targets)),
+      total_(sum_of(targets_.counts)),
+      mixture_(std::move(blank)) {
   Values doubts;
   for (Index i = 0; i < rows(); ++i) {
     if (targets_.y[i] < mixture_.least) beliefs[i] = 0;
@@ -45,11 +50,11 @@ Fit::Fit(Mixture blank, Targets targets, const Outlooks& outlooks, Values belief
     doubts.push_back(1.05 - beliefs[i]);
   }
   shape_bends(beliefs);
-  place_levels(outlooks);
-  measure_misses(outlooks, beliefs);
+  place_levels(forecasts);
+  measure_misses(forecasts, beliefs);
   mixture_.shift_unit = sum_of(mixture_.misses) / levels();
   mixture_.copied.assign(size_of(mixture_.axis.knots) + mixture_.atoms(), 0);
-  place_rows(outlooks);
+  place_rows(forecasts);
   guess_rates(beliefs);
   std::vector<Values> guesses{
       {1, 0, 0, 0}, {0.02, 0, 0, 0.98}, {0.02, 0, 0.98, 0}, {0.02, 0.98, 0, 0}};
@@ -58,8 +63,7 @@ Fit::Fit(Mixture blank, Targets targets, const Outlooks& outlooks, Values belief
   guess_law(guesses[std::max_element(merits.begin(), merits.end()) - merits.begin()]);
   tabulate_copies();
   seed_errors(doubts, share);
-  evaluate_law();
-  evaluate_mixture();
+  evaluate(true);
 }
 
 Values Fit::beliefs() const {
@@ -72,20 +76,19 @@ Values Fit::beliefs() const {
   return beliefs;
 }
 
-void Fit::see(const Outlooks& outlooks) {
+void Fit::see(const Forecasts& forecasts) {
   Mixture& m = mixture_;
   for (double& amount : amounts_) amount = amount < kLeastBelief ? 0 : amount;
   const Values believed = beliefs();
-  place_levels(outlooks);
+  place_levels(forecasts);
   const double before = sum_of(m.misses);
-  measure_misses(outlooks, believed);
+  measure_misses(forecasts, believed);
   const double factor = std::clamp(sum_of(m.misses) / before, 0.1, 1.0);
   for (Index k = 0; k < levels(); ++k) m.scales[k] *= factor, m.shifts[k] *= factor;
-  place_rows(outlooks);
+  place_rows(forecasts);
   tabulate_copies();
   seed_errors(Values(rows(), 1), kRevived);
-  evaluate_law();
-  evaluate_mixture();
+  evaluate(true);
 }
 
 // The first bend is a line. The others are logarithms above the believed targets' floor, so T is
@@ -114,12 +117,12 @@ void Fit::shape_bends(const Values& beliefs) {
 }
 
 // Levels are evenly spaced in the mean of a prediction's rank and its size.
-void Fit::place_levels(const Outlooks& outlooks) {
+void Fit::place_levels(const Forecasts& forecasts) {
   Mixture& m = mixture_;
   const Index count = std::clamp<Index>(rows() / kRowsPerLevel, 2, kMostLevels);
   Values sorted, positions, placed;
   for (Index i = 0; i < rows(); i += 1 + rows() / kMostPlacingRows)
-    sorted.push_back(m.axis.scaled(outlooks[i].mean));
+    sorted.push_back(m.axis.scaled(forecasts[i].mean));
   std::sort(sorted.begin(), sorted.end());
   const Index cut = size_of(sorted) / 100;
   sorted = Values(sorted.begin() + cut, sorted.end() - cut);
@@ -141,14 +144,14 @@ void Fit::place_levels(const Outlooks& outlooks) {
   m.levels = std::move(placed);
 }
 
-void Fit::measure_misses(const Outlooks& outlooks, const Values& beliefs) {
+void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
   Mixture& m = mixture_;
   std::vector<Place> places(rows());
   Values v(rows()), gaps(rows()), believed(levels());
   double mean = 0;
   level_rows_.assign(levels(), 0);
   for (Index i = 0; i < rows(); ++i) {
-    const double level = m.axis.scaled(outlooks[i].mean);
+    const double level = m.axis.scaled(forecasts[i].mean);
     places[i] = Place::within(m.levels, level);
     v[i] = m.axis.scaled(targets_.y[i]), gaps[i] = v[i] - level;
     places[i].add(targets_.counts[i], level_rows_.data());
@@ -182,7 +185,7 @@ void Fit::measure_misses(const Outlooks& outlooks, const Values& beliefs) {
   for (Index i = 0; i < rows(); ++i) {
     const double weight = targets_.counts[i] * beliefs[i];
     const double miss = weight * std::abs(gaps[i] - places[i].of(m.biases));
-    places[i].add(miss / outlooks[i].widening, m.misses.data());
+    places[i].add(miss / forecasts[i].widening, m.misses.data());
     missed += miss, spread += weight * std::abs(v[i] - mean / count);
   }
   explained_ = std::max(1 - missed / spread, 0.0);
@@ -193,9 +196,10 @@ void Fit::measure_misses(const Outlooks& outlooks, const Values& beliefs) {
         std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least);
 }
 
-void Fit::place_rows(const Outlooks& outlooks) {
+void Fit::place_rows(const Forecasts& forecasts) {
   rows_.resize(rows());
-  for (Index i = 0; i < rows(); ++i) rows_[i] = mixture_.row(outlooks[i], targets_.y[i]);
+  for_each_row(*runtime_, rows(), kFlopsToPlace,
+               [&](Index i) { rows_[i] = mixture_.row(forecasts[i], targets_.y[i]); });
 }
 
 // An atom starts as sound where it is believed and near.
@@ -311,9 +315,9 @@ void Fit::seed_errors(const Values& doubts, double share) {
 
 // Verified rows are a sample of the sound ones, so the shares that are sound of each component are
 // those under which the verified rows are likeliest.
-void Fit::vouch() {
+void Fit::clear_components() {
   Mixture& m = mixture_;
-  m.vouched.assign(kComponents, m.expected_share == 0);
+  m.cleared.assign(kComponents, m.expected_share == 0);
   if (m.expected_share == 0) return;
   std::vector<Index> checked;
   for (Index i = 0; i < size_of(targets_.verified); ++i) {
@@ -321,25 +325,26 @@ void Fit::vouch() {
   }
   m.has_verified = !checked.empty();
   for (const Index i : checked) {
-    for (const int j : rows_[i].components) m.vouched[j] = 0.5;
+    for (const int j : rows_[i].components) m.cleared[j] = 0.5;
   }
-  for (int step = 0; step < kVouchingSteps && !checked.empty(); ++step) {
+  for (int step = 0; step < kClearingSteps && !checked.empty(); ++step) {
     const Values wrong = m.wrong_heights();
     Values pulls(kComponents);
     for (const Index i : checked) {
       const Row& row = rows_[i];
-      row.add_chances(1 / std::max(chances_[i] - row.sum_with(wrong), 1e-9 * chances_[i]), pulls);
+      row.add_chances(1 / std::max(chances_[i] - row.sum_with(wrong), 1e-9 * chances_[i]),
+                      pulls.data());
     }
     pulls = m.pulls_on_weights(std::move(pulls));
     for (Index j = 0; j < kComponents; ++j) {
-      const double due = checked.size() * (j < kRaised || j >= kPlaceholders ? kVouchingPart : 1);
-      m.vouched[j] = std::min(m.vouched[j] * pulls[j] / due, 1.0);
+      const double due = checked.size() * (j < kRaised || j >= kPlaceholders ? kClearingPart : 1);
+      m.cleared[j] = std::min(m.cleared[j] * pulls[j] / due, 1.0);
     }
   }
   // A model that explains little misses some sound rows altogether, and they look like copies.
   if (m.expected_share > 0 || m.weights[kCopied] == 0) return;
   const double missed = kMissed * std::pow(1 - explained_, 4);
-  m.vouched[kCopied] = std::clamp(missed / m.weights[kCopied], m.vouched[kCopied], 1.0);
+  m.cleared[kCopied] = std::clamp(missed / m.weights[kCopied], m.cleared[kCopied], 1.0);
 }
 
 }  // namespace robustelm::errors

@@ -10,42 +10,41 @@ Targets targets_of(const Vector& y, const Vector& weights) {
   return {{y.begin(), y.end()}, counts_of({weights.begin(), weights.end()}), {}, {}};
 }
 
-class Fitted final : public OutputErrors {
+class Fitted final : public ErrorModel {
  public:
   explicit Fitted(Model fitted) : model(std::move(fitted)), scales_(model.mixture) {}
 
   Family family() const override { return model.family; }
   State state() const override { return model.state(); }
 
-  Belief believe(const Outlook& outlook, double y) const override {
+  Belief believe(const Forecast& forecast, double y) const override {
     const Mixture& m = model.mixture;
-    const Scales::Weighing found = scales_.weigh(m.row(outlook, y));
-    const double width = 2 * m.half_cell(m.axis.scaled(y), outlook.exposure);
+    const Scales::Weighing found = scales_.weigh(m.row(forecast, y));
+    const double width = 2 * m.half_cell(m.axis.scaled(y), forecast.exposure);
     return {1 - found.doubt, std::log(width / found.chance) + std::log(m.axis.unit)};
   }
-  Causes causes(const Outlook& outlook, double y) const override {
-    return model.causes(scales_, outlook, y);
+  Causes causes(const Forecast& forecast, double y) const override {
+    return model.causes(scales_, forecast, y);
   }
 
   Quantile quantile(double share, Index rows) const override {
-    return [quantile = errors::Quantile(model, share, rows)](const Outlook& outlook) {
-      return quantile.at(outlook);
+    return [quantile = errors::Quantile(model, share, rows)](const Forecast& forecast) {
+      return quantile.at(forecast);
     };
   }
   Range interval(double coverage, Index rows) const override {
     const double share = model.lower_share(coverage);
-    return [low = quantile(share, rows), high = quantile(1 - share, rows)](const Outlook& outlook) {
-      return std::pair(low(outlook), high(outlook));
-    };
+    return [low = quantile(share, rows), high = quantile(1 - share, rows)](
+               const Forecast& forecast) { return std::pair(low(forecast), high(forecast)); };
   }
 
-  ErrorsPointer relearned(const Outlooks& outlooks, const Vector& y,
+  ErrorsPointer relearned(const Forecasts& forecasts, const Vector& y,
                           const Vector& weights) const override {
     // These rows don't say which of them were verified, so a new fit would forget what those
     // showed.
     Model next = model.mixture.has_verified
-                     ? Model::of(model.mixture, targets_of(y, weights), outlooks, 1)
-                     : relearn(*this, model.mixture.blank(), outlooks, y, weights);
+                     ? Model::of(Runtime(), model.mixture, targets_of(y, weights), forecasts, 1)
+                     : relearn(*this, model.mixture.blank(), forecasts, y, weights);
     next.family = model.family, next.low = model.low, next.high = model.high;
     return errors_of(std::move(next));
   }
@@ -60,22 +59,24 @@ class Fitted final : public OutputErrors {
 
 ErrorsPointer errors_of(Model model) { return std::make_shared<Fitted>(std::move(model)); }
 
-Model relearn(const OutputErrors& judge, Mixture blank, const Outlooks& outlooks, const Vector& y,
+Model relearn(const ErrorModel& judge, Mixture blank, const Forecasts& forecasts, const Vector& y,
               const Vector& weights) {
   const Targets targets = targets_of(y, weights);
   Values beliefs;
   double doubted = 0;
   for (Index i = 0; i < y.size(); ++i) {
-    const double sound = judge.believe(outlooks[i], y[i]).sound;
+    const double sound = judge.believe(forecasts[i], y[i]).sound;
     beliefs.push_back(sound < kLeastBelief ? 0 : sound);
     doubted += targets.counts[i] * (1 - sound);
   }
   blank.axis = Axis::of(targets.y, targets.counts);
-  Fit fit(std::move(blank), targets, outlooks, beliefs, doubted / sum_of(targets.counts));
+  const Runtime one_thread;
+  Fit fit(one_thread, std::move(blank), targets, forecasts, beliefs,
+          doubted / sum_of(targets.counts));
   fit.climb(kRelearningSteps);
-  fit.see(outlooks);
+  fit.see(forecasts);
   fit.climb(kRelearningSteps);
-  return Model::of(fit.mixture(), targets, outlooks, 1);
+  return Model::of(one_thread, fit.mixture(), targets, forecasts, 1);
 }
 
 }  // namespace errors
@@ -85,7 +86,7 @@ ErrorsPointer load_errors(const State& state) {
   return errors::errors_of(errors::Model::from_state(state));
 }
 
-std::optional<State> quantile_table(const OutputErrors& errors, const Vector& shares) {
+std::optional<State> quantile_table(const ErrorModel& errors, const Vector& shares) {
   const auto* fitted = dynamic_cast<const errors::Fitted*>(&errors);
   if (!fitted) return {};
   State state;

@@ -9,7 +9,7 @@ ErrorsPointer errors_of(Model model);
 
 // A new fit to other rows, which starts from what `judge` makes of them. `blank` has what the
 // caller says, and `low` and `high` bound the quantiles.
-Model relearn(const OutputErrors& judge, Mixture blank, const Outlooks& outlooks, const Vector& y,
+Model relearn(const ErrorModel& judge, Mixture blank, const Forecasts& forecasts, const Vector& y,
               const Vector& weights);
 
 // In format2.cpp.

@@ -41,7 +41,7 @@ double rough_log_gamma(double x) {
          std::log(x * (x + 1) * (x + 2) * (x + 3));
 }
 
-class OldErrors final : public OutputErrors {
+class OldErrors final : public ErrorModel {
  public:
   explicit OldErrors(const State& state) : state_(state) {
     State::require(size_of(knots_) >= 2 && std::adjacent_find(knots_.begin(), knots_.end(),
@@ -88,31 +88,31 @@ class OldErrors final : public OutputErrors {
   Family family() const override { return family_; }
   State state() const override { return state_; }
 
-  Belief believe(const Outlook& outlook, double y) const override {
+  Belief believe(const Forecast& forecast, double y) const override {
     Causes wrong{};
-    const double sound = densities(expect(outlook), y, wrong);
+    const double sound = densities(expect(forecast), y, wrong);
     const double total = std::accumulate(wrong.begin(), wrong.end(), sound);
     return {sound / total, std::log(unit_) - std::log(total)};
   }
 
-  Causes causes(const Outlook& outlook, double y) const override {
+  Causes causes(const Forecast& forecast, double y) const override {
     Causes wrong{};
-    const double sound = densities(expect(outlook), y, wrong);
+    const double sound = densities(expect(forecast), y, wrong);
     const double total = std::accumulate(wrong.begin(), wrong.end(), sound);
     for (double& part : wrong) part /= total;
     return wrong;
   }
 
   Quantile quantile(double share, Index) const override {
-    return [this, share](const Outlook& outlook) {
-      return restored(sound_quantile(expect(outlook), share));
+    return [this, share](const Forecast& forecast) {
+      return restored(sound_quantile(expect(forecast), share));
     };
   }
 
   // An end that falls on an atom or a count takes in more than its half, and the other gives way.
   Range interval(double coverage, Index) const override {
-    return [this, coverage](const Outlook& outlook) {
-      const Expected row = expect(outlook);
+    return [this, coverage](const Forecast& forecast) {
+      const Expected row = expect(forecast);
       double low = sound_quantile(row, (1 - coverage) / 2);
       const double under = has_mass(low) ? sound_share(row, low, false) : (1 - coverage) / 2;
       double high = sound_quantile(row, under + coverage);
@@ -128,9 +128,9 @@ class OldErrors final : public OutputErrors {
   }
 
   // What it learns is a model of today's kind.
-  ErrorsPointer relearned(const Outlooks& outlooks, const Vector& y,
+  ErrorsPointer relearned(const Forecasts& forecasts, const Vector& y,
                           const Vector& weights) const override {
-    Model next = relearn(*this, {}, outlooks, y, weights);
+    Model next = relearn(*this, {}, forecasts, y, weights);
     next.family = family_;
     if (family_ != kReal) next.low = 0;
     return errors_of(std::move(next));
@@ -171,9 +171,9 @@ class OldErrors final : public OutputErrors {
     return power_ == 2 ? 0.5 / safe : 0.25 / (safe * safe * safe);
   }
 
-  Expected expect(const Outlook& outlook) const {
+  Expected expect(const Forecast& forecast) const {
     Expected row;
-    row.mean = scaled(outlook.mean), row.exposure = count_unit_ * exposure_;
+    row.mean = scaled(forecast.mean), row.exposure = count_unit_ * exposure_;
     const double level = root_of(row.mean, power_);
     row.place = Place::within(knots_, level);
     if (discrete_) {
@@ -183,8 +183,8 @@ class OldErrors final : public OutputErrors {
     } else {
       row.centre = level + row.place.of(offsets_);
       const double least = std::max(0.5 * step_ * slope(row.centre), least_scale_);
-      row.below = std::max(row.place.of(belows_) * outlook.widening, least);
-      row.above = std::max(row.place.of(aboves_) * outlook.widening, least);
+      row.below = std::max(row.place.of(belows_) * forecast.widening, least);
+      row.above = std::max(row.place.of(aboves_) * forecast.widening, least);
     }
     double sum = 0;
     for (Index k = 0; k < size_of(atoms_); ++k)

@@ -4,7 +4,7 @@ namespace robustelm::errors {
 namespace {
 
 TUNE(kUseValues, 1);
-TUNE(kUseRatios, 0);
+TUNE(kUseRatios, 1);
 // In usual misses: the free laws explain no target nearer than the first, and all beyond the
 // second.
 TUNE(kNear, 1);
@@ -56,7 +56,7 @@ Values Mixture::pulls_on_weights(Values pulls) const {
 
 Values Mixture::wrong_heights() const {
   Values wrong = weights;
-  for (Index j = 0; j < kComponents; ++j) wrong[j] *= 1 - vouched[j];
+  for (Index j = 0; j < kComponents; ++j) wrong[j] *= 1 - cleared[j];
   return heights(std::move(wrong));
 }
 
@@ -75,20 +75,21 @@ double Mixture::as_copy(const Row& row) const {
          (row.atom < 0 ? 0 : copied[size_of(axis.knots) + row.atom]);
 }
 
-Row Mixture::row(const Outlook& outlook) const {
-  const double level = axis.scaled(outlook.mean);
+Row Mixture::row(const Forecast& forecast) const {
+  const double level = axis.scaled(forecast.mean);
   Row row;
   row.level = Place::within(levels, level);
   row.centre = Place::among(axis.knots, level + row.level.of(offsets));
   row.expected = level + row.level.of(biases);
-  row.widening = outlook.widening;
-  if (exposure > 0 && outlook.exposure > 0) row.widening *= std::sqrt(exposure / outlook.exposure);
+  row.widening = forecast.widening;
+  if (exposure > 0 && forecast.exposure > 0)
+    row.widening *= std::sqrt(exposure / forecast.exposure);
   return row;
 }
 
-Row Mixture::row(const Outlook& outlook, double y) const {
-  Row row = this->row(outlook);
-  const double v = axis.scaled(y), half = half_cell(v, outlook.exposure);
+Row Mixture::row(const Forecast& forecast, double y) const {
+  Row row = this->row(forecast);
+  const double v = axis.scaled(y), half = half_cell(v, forecast.exposure);
   row.low = Place::among(axis.knots, v - half);
   row.high = row.low.moved(axis.knots, v + half);
   const double miss = v - row.expected, distance = miss / usual_miss(row);
@@ -139,20 +140,20 @@ Scales::Scales(const Mixture& mixture)
       wrong_(mixture.wrong_heights()),
       sound_(1 - mixture.share()) {
   double wrong = 0;
-  for (Index j = 0; j < kComponents; ++j) wrong += mixture.weights[j] * (1 - mixture.vouched[j]);
+  for (Index j = 0; j < kComponents; ++j) wrong += mixture.weights[j] * (1 - mixture.cleared[j]);
   is_clean_ = wrong < kCleanShare;
 }
 
-double Scales::rough_doubt(const Outlook& outlook, double y) const {
+double Scales::rough_doubt(const Forecast& forecast, double y) const {
   const Mixture& m = mixture_;
   if (is_clean_ && y >= m.least) {
-    const double level = m.axis.scaled(outlook.mean);
+    const double level = m.axis.scaled(forecast.mean);
     const Place place = Place::within(m.levels, level);
     if (std::abs(m.axis.scaled(y) - level - place.of(m.biases)) <
-        kFar * place.of(m.misses) * outlook.widening)
+        kFar * place.of(m.misses) * forecast.widening)
       return 0;
   }
-  return weigh(m.row(outlook, y)).doubt;
+  return weigh(m.row(forecast, y)).doubt;
 }
 
 }  // namespace robustelm::errors

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "errors/axis.hpp"
+#include "errors/forecast.hpp"
 #include "errors/noise.hpp"
-#include "errors/outlook.hpp"
 
 namespace robustelm::errors {
 
@@ -58,7 +58,7 @@ struct Row {
     for (int t = 0; t < kTerms; ++t) sum += heights[components[t]] * chances[t];
     return sum;
   }
-  void add_chances(double factor, Values& sums) const {
+  void add_chances(double factor, double* sums) const {
     for (int t = 0; t < kTerms; ++t) sums[components[t]] += factor * chances[t];
   }
 };
@@ -81,7 +81,7 @@ struct Mixture {
 
   // The errors.
   Values weights = Values(kComponents);
-  Values vouched = Values(kComponents);  // the share of each component that is sound after all
+  Values cleared = Values(kComponents);  // the share of each component that is sound after all
   bool has_verified = false;             // whether verified rows have had a say in that
   double shift_unit = 1;
   Values copied;  // the sound targets' distribution: at the knots, and then each atom's share
@@ -109,10 +109,13 @@ struct Mixture {
   }
 
   // Only what doesn't depend on the target.
-  Row row(const Outlook& outlook) const;
-  Row row(const Outlook& outlook, double y) const;
+  Row row(const Forecast& forecast) const;
+  Row row(const Forecast& forecast, double y) const;
 
   double usual_miss(const Row& row) const { return row.level.of(misses) * row.widening; }
+  double usual_miss(const Forecast& forecast) const {
+    return Place::within(levels, axis.scaled(forecast.mean)).of(misses) * forecast.widening;
+  }
   double latent_centre(const Row& row) const {
     return row.centre.of(latents) + row.level.of(shifts);
   }
@@ -152,7 +155,7 @@ class Scales {
   }
   Weighing weigh(const Row& row) const { return weigh(row, mixture_.interval(row).mass); }
   // Quicker where there are hardly any errors, as it takes a target near its prediction for sound.
-  double rough_doubt(const Outlook& outlook, double y) const;
+  double rough_doubt(const Forecast& forecast, double y) const;
 
  private:
   const Mixture& mixture_;

@@ -9,11 +9,11 @@ constexpr Index kMostTrialRows = 1024;
 constexpr double kMedianOfNormalSizes = 0.6745;
 
 // An irrational turn pairs each row with one far from it, in whatever order they come.
-double sensitivity_of(Mixture mixture, const Targets& targets, const Outlooks& outlooks,
+double sensitivity_of(Mixture mixture, const Targets& targets, const Forecasts& forecasts,
                       const Values& sound) {
-  const double copies = mixture.weights[kCopied], real = copies * mixture.vouched[kCopied];
+  const double copies = mixture.weights[kCopied], real = copies * mixture.cleared[kCopied];
   mixture.weights[kCopied] = std::max(copies, real + kTrialCopies);
-  if (mixture.expected_share != 0) mixture.vouched[kCopied] = real / mixture.weights[kCopied];
+  if (mixture.expected_share != 0) mixture.cleared[kCopied] = real / mixture.weights[kCopied];
   const Scales scales(mixture);
   const Index rows = size_of(sound), trials = std::min(8 * rows, kMostTrialRows);
   double flagged = 0, all = 1e-300;
@@ -21,14 +21,15 @@ double sensitivity_of(Mixture mixture, const Targets& targets, const Outlooks& o
     const Index row = k * rows / trials, source = static_cast<Index>(golden_turn(k) * rows);
     all += sound[source];
     flagged +=
-        sound[source] * (scales.weigh(mixture.row(outlooks[row], targets.y[source])).doubt > 0.5);
+        sound[source] * (scales.weigh(mixture.row(forecasts[row], targets.y[source])).doubt > 0.5);
   }
   return flagged / all;
 }
 
 }  // namespace
 
-Model Model::of(Mixture fitted, const Targets& targets, const Outlooks& outlooks, double optimism) {
+Model Model::of(const Runtime& runtime, Mixture fitted, const Targets& targets,
+                const Forecasts& forecasts, double optimism) {
   Model model;
   const Mixture& m = model.mixture = std::move(fitted);
   const Scales scales(m);
@@ -37,11 +38,13 @@ Model Model::of(Mixture fitted, const Targets& targets, const Outlooks& outlooks
   Values doubts(count), sound(count), misses(count);
   model.first_level = m.levels.front(), model.last_level = m.levels.back();
   double fractions = 0;
-  for (Index i = 0; i < count; ++i) {
-    const double y = targets.y[i], level = m.axis.scaled(outlooks[i].mean);
-    rows[i] = m.row(outlooks[i], y);
+  for_each_row(runtime, count, kFlopsToJudge, [&](Index i) {
+    rows[i] = m.row(forecasts[i], targets.y[i]);
     doubts[i] =
         !targets.verified.empty() && targets.verified[i] > 0 ? 0 : scales.weigh(rows[i]).doubt;
+  });
+  for (Index i = 0; i < count; ++i) {
+    const double y = targets.y[i], level = m.axis.scaled(forecasts[i].mean);
     sound[i] = doubts[i] < 1 - 1e-3 ? targets.counts[i] * (1 - doubts[i]) : 0;
     misses[i] = std::abs(m.axis.scaled(y) - level);
     fractions += sound[i] * (y != std::round(y));
@@ -52,8 +55,8 @@ Model Model::of(Mixture fitted, const Targets& targets, const Outlooks& outlooks
   const double median = std::max(quantile_of(misses, sound, order_of(misses), 0.5), 1e-10);
   model.deviation =
       std::min(optimism * m.axis.unit * median / kMedianOfNormalSizes, State::kLargest);
-  model.sensitivity = sensitivity_of(m, targets, outlooks, sound);
-  model.learn_stories(targets, outlooks, rows, doubts);
+  model.sensitivity = sensitivity_of(m, targets, forecasts, sound);
+  model.learn_stories(targets, forecasts, rows, doubts);
   model.calibrate(targets, rows, sound);
   for (Values* table : {&model.mixture.scales, &model.mixture.misses}) {
     for (double& value : *table) value *= optimism;

@@ -1,8 +1,8 @@
 // A fitted Mixture, with what it needs to judge new rows alone. This is what is saved.
 #pragma once
 
+#include "errors/error_model.hpp"
 #include "errors/fit.hpp"
-#include "errors/output_errors.hpp"
 
 namespace robustelm::errors {
 
@@ -32,23 +32,23 @@ struct Model {
 
   // From rows that `mixture` may or may not have been fitted to. New rows' errors are `optimism`
   // times theirs.
-  static Model of(Mixture mixture, const Targets& targets, const Outlooks& outlooks,
-                  double optimism);
+  static Model of(const Runtime& runtime, Mixture mixture, const Targets& targets,
+                  const Forecasts& forecasts, double optimism);
 
   // Throws std::invalid_argument if a value is missing or out of range.
   static Model from_state(const State& state);
   State state() const;
 
   // The probability that the target is wrong in each way.
-  Causes causes(const Scales& scales, const Outlook& outlook, double y) const;
+  Causes causes(const Scales& scales, const Forecast& forecast, double y) const;
   // The share for which the quantiles on either side hold this share of the sound targets.
   double lower_share(double coverage) const;
 
  private:
-  std::array<double, kStories> story_chances(const Row& row, const Outlook& outlook,
+  std::array<double, kStories> story_chances(const Row& row, const Forecast& forecast,
                                              double y) const;
-  void learn_stories(const Targets& targets, const Outlooks& outlooks, const std::vector<Row>& rows,
-                     const Values& doubts);
+  void learn_stories(const Targets& targets, const Forecasts& forecasts,
+                     const std::vector<Row>& rows, const Values& doubts);
   void calibrate(const Targets& targets, const std::vector<Row>& rows, const Values& sound);
 };
 
@@ -59,7 +59,7 @@ class Quantile {
   // It tabulates the grid if that pays for this many rows.
   Quantile(const Model& model, double share, Index rows);
 
-  double at(const Outlook& outlook) const;
+  double at(const Forecast& forecast) const;
 
   Values means, widenings;
   Values table;  // means x widenings

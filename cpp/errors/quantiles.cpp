@@ -140,12 +140,12 @@ double Quantile::exact(Index mean, Index widening) const {
   return std::clamp(least, -1e300, 1e300);
 }
 
-double Quantile::at(const Outlook& outlook) const {
+double Quantile::at(const Forecast& forecast) const {
   const double exposure = model_.mixture.exposure;
   const double widening =
-      outlook.widening *
-      (outlook.exposure > 0 && exposure > 0 ? std::sqrt(exposure / outlook.exposure) : 1);
-  const Place down = Place::within(means, outlook.mean),
+      forecast.widening *
+      (forecast.exposure > 0 && exposure > 0 ? std::sqrt(exposure / forecast.exposure) : 1);
+  const Place down = Place::within(means, forecast.mean),
               across = Place::within(widenings, widening);
   double sides[2];
   for (const Index j : {0, 1}) {
@@ -156,7 +156,7 @@ double Quantile::at(const Outlook& outlook) const {
     }
     sides[j] = Place{0, across.part}.of(corners);
   }
-  const double beyond = outlook.mean - std::clamp(outlook.mean, means.front(), means.back());
+  const double beyond = forecast.mean - std::clamp(forecast.mean, means.front(), means.back());
   const double value = Place{0, down.part}.of(sides) + beyond;
   return std::clamp(model_.whole ? std::nearbyint(value) : value, model_.low, model_.high);
 }

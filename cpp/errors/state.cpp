@@ -34,7 +34,7 @@ void visit_fields(AnyModel& model, Visit visit) {
   visit("high_tail", m.noise.tails[1], -0.4, 1);
   visit("rates", m.rates, 0, 1.001);
   visit("weights", m.weights, 0, 1);
-  visit("vouched", m.vouched, 0, 1);
+  visit("cleared", m.cleared, 0, 1);
   visit("shift_unit", m.shift_unit, kSmall, kLarge);
   visit("copied", m.copied, 0, 1.001);
   visit("true_logits", model.true_logits, -kLarge, kLarge);
@@ -94,7 +94,7 @@ Model Model::from_state(const State& state) {
         {"latents", knots},
         {"rates", (m.atoms() + 1) * levels},
         {"weights", kComponents},
-        {"vouched", kComponents},
+        {"cleared", kComponents},
         {"copied", knots + m.atoms()},
         {"true_logits", kLogits},
         {"story_shares", kStories},

@@ -43,7 +43,7 @@ Fit from_auto(AutoFit found, const Data& data, const FitOptions& options) {
   result.trace = std::move(found.trace);
   result.penalties = std::move(found.penalties);
   result.head = std::move(found.head);
-  result.verdicts = std::move(found.verdicts);
+  result.conclusion = std::move(found.conclusion);
   return result;
 }
 
@@ -77,7 +77,7 @@ Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options) {
   Solution solution = solve(problem, tuned.method, tuned.start);
   result.method = tuned.method;
   result.method.C = options.method.C.value_or(*tuned.method.C / mean_weight);
-  result.verdicts.outlier_share = tuned.outlier_share;
+  result.conclusion.outlier_share = tuned.outlier_share;
 
   result.coef = scale.restore(solution.fit.coef);
   require_no_overflow(std::isfinite(solution.objective.back()));

@@ -19,7 +19,7 @@ struct Fit {
   // Only Auto gives these in full. Other methods are judged later, by `judge_residuals`.
   Vector penalties;
   std::optional<Head> head;
-  Verdicts verdicts;
+  Conclusion conclusion;
 };
 
 Fit fit(const Runtime& runtime, const Data& data, const FitOptions& options);

@@ -17,8 +17,8 @@ struct ErrorPattern {
     bool is_level;  // false if the odds are still falling there, and so are only a bound
   };
   std::vector<Rate> rates;
-  // True class x label: the place in `rates`, or -1 for an error that doesn't happen. Errors share
-  // a rate unless their floors differ clearly.
+  // True class x label: the place in `rates`, or -1 for an error that doesn't happen. AutoErrors
+  // share a rate unless their floors differ clearly.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic> places;
 };
 

@@ -66,7 +66,7 @@ class Amounts : public Objective {
   }
 
   std::unique_ptr<RobustRidge> on_sample(const Network& network, bool) override {
-    if (!std::exchange(has_admitted_, true)) pilot_->admit_predictable_targets(network);
+    if (!std::exchange(has_first_beliefs_, true)) pilot_->admit_predictable_targets(network);
     return pilot_->mixture().clone();
   }
 
@@ -87,11 +87,10 @@ class Amounts : public Objective {
     const TargetFrame& frame = pilot_->frame;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
-      errors::Values plausible;
+      errors::Values tame;
       for (const double y : output.y)
-        plausible.push_back(std::abs(pilot_target(k, y) - frame.median[k]) <=
-                            kWildGap * frame.reach);
-      output.start(plausible);
+        tame.push_back(std::abs(pilot_target(k, y) - frame.median[k]) <= kWildGap * frame.reach);
+      output.start(tame);
       output.believe();
       output.bound_link();
     }
@@ -133,43 +132,40 @@ class Amounts : public Objective {
     spread_ = std::move(found.layer);
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = outputs_[k];
-      const errors::Values before = output.log_spreads;
-      for (Index i = 0; i < rows_.count(); ++i)
-        output.log_spreads[i] = std::clamp(found.left_out(k, i), -kMostLogSpread, kMostLogSpread);
-      if (!cells_follow || output.log_spreads == before) continue;
+      if (!output.set_spreads(&found.left_out(k, 0)) || !cells_follow) continue;
       output.refit(kStepsAfterCells, false);
       output.believe();
     }
   }
 
-  Verdicts conclude(double optimism) override {
+  Conclusion conclude(double optimism) override {
     const Index count = rows_.count();
     const std::vector<Index> calibrating = spread_rows(count, options_.judged_rows, random_);
-    Verdicts verdicts;
-    verdicts.rescaling.bias.resize(outputs());
-    verdicts.errors = {{}, std::move(spread_)};
+    Conclusion conclusion;
+    conclusion.rescaling.bias.resize(outputs());
+    conclusion.errors = {{}, std::move(spread_)};
     Matrix means(count, outputs()), widenings(count, outputs()),
         causes = Matrix::Zero(count, kCauses);
     cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
-      verdicts.rescaling.bias[k] = output.balance();
+      conclusion.rescaling.bias[k] = output.balance();
       output.refit(kLastSteps, false);
       const ErrorsPointer model = errors::errors_of(output.conclude(calibrating, optimism));
-      for_each_judged(rows_.runtime, count, [&](Index i) {
-        Outlook outlook = output.outlook(i);
-        outlook.widening /= optimism;  // these rows' errors are smaller than new rows'
-        if (!output.is_verified(i)) keep_worse(model->causes(outlook, output.y[i]), i, causes);
-        means(i, k) = outlook.mean, widenings(i, k) = outlook.widening;
+      for_each_row(rows_.runtime, count, kFlopsToJudge, [&](Index i) {
+        Forecast forecast = output.forecast(i);
+        forecast.widening /= optimism;  // these rows' errors are smaller than new rows'
+        if (!output.is_verified(i)) keep_worse(model->causes(forecast, output.y[i]), i, causes);
+        means(i, k) = forecast.mean, widenings(i, k) = forecast.widening;
       });
-      verdicts.errors->outputs.push_back(model);
-      verdicts.links.push_back(output.link);
-      verdicts.outlier_share = std::max(verdicts.outlier_share, output.rejected_share());
+      conclusion.errors->outputs.push_back(model);
+      conclusion.links.push_back(output.link);
+      conclusion.outlier_share = std::max(conclusion.outlier_share, output.rejected_share());
       cost += output.cost();
     }
-    verdicts.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)),
-                     rows_.for_caller(std::move(causes))};
-    return verdicts;
+    conclusion.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)),
+                       rows_.for_caller(std::move(causes))};
+    return conclusion;
   }
 
  private:
@@ -208,7 +204,7 @@ class Amounts : public Objective {
   Vector units_;               // of each output's scores, in the pilot
   std::vector<Output> outputs_;
   std::optional<Pilot> pilot_;
-  bool has_admitted_ = false;
+  bool has_first_beliefs_ = false;
   int cell_refits_ = 0;
   CellLayer spread_;
 };

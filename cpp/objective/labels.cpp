@@ -190,15 +190,15 @@ class LabelsObjective : public Objective {
     return best;
   }
 
-  Verdicts conclude(double) override {
+  Conclusion conclude(double) override {
     const Index count = kFinalRowsFactor * judged_rows_;
     const Calibration doubting =
         calibrated(scores, labels_, confusion_, count, FewErrors::doubted, random_);
-    Verdicts verdicts;
-    verdicts.rescaling = calibrate_on(count);
-    verdicts.confusion = doubting.confusion;
-    verdicts.probabilities = rows_.for_caller(doubting.probabilities(scores).transpose());
-    return verdicts;
+    Conclusion conclusion;
+    conclusion.rescaling = calibrate_on(count);
+    conclusion.confusion = doubting.confusion;
+    conclusion.probabilities = rows_.for_caller(doubting.probabilities(scores).transpose());
+    return conclusion;
   }
 
  private:

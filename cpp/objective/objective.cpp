@@ -34,10 +34,10 @@ void Objective::linearise(FoldRows folds) {
     Lanes* lanes = folds.residuals + k * rows_.count();
     float* weights = folds.weights + k * rows_.count();
     const double per_unit = 1 / folds.units[k], per_row = 1 / output.row_weight;
-    for (Index i = 0; i < rows_.count(); ++i) {
+    for_each_row(rows_.runtime, rows_.count(), 60, [&](Index i) {
       lanes[i] += static_cast<float>(output.residuals[i] * per_unit) - lanes[i][rows_.folds[i]];
       weights[i] = static_cast<float>(rows_.weights[i] * output.weights[i] * per_row);
-    }
+    });
   }
 }
 

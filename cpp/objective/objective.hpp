@@ -1,10 +1,10 @@
 // All that the search, the smooth fit and the cells know of the target.
 //
 // They give it scores, each from a fit that hasn't seen the row. It gives them working rows: a
-// least-squares problem whose solution is a better score. At the end it gives its verdicts.
+// least-squares problem whose solution is a better score. At the end it gives its conclusion.
 #pragma once
 
-#include "errors/judge.hpp"
+#include "errors/evaluator.hpp"
 #include "errors/working.hpp"
 #include "objective/training_rows.hpp"
 #include "solvers/robust_ridge.hpp"
@@ -53,18 +53,18 @@ struct SideLayer {
 using FitSideLayer = Callback<SideLayer(const Matrix&, const Matrix&, SideLayer::Kind)>;
 
 // Each training row, as judged by a fit that hasn't seen it.
-struct RowResults {
+struct Verdicts {
   Matrix means, widenings;  // rows x outputs
   Matrix causes;            // rows x causes, for the row's most doubtful output
 };
 
-struct Verdicts {
+struct Conclusion {
   Rescaling rescaling;      // that the model's scores still need
   std::vector<Link> links;  // from a score to a prediction; empty if there is none
   double outlier_share = 0;
   // For amounts.
-  std::optional<Errors> errors;
-  RowResults rows;
+  std::optional<AutoErrors> errors;
+  Verdicts rows;
   // For labels.
   Matrix confusion;      // true class x label
   Matrix probabilities;  // rows x classes
@@ -108,7 +108,7 @@ class Objective {
   // New rows' errors are `optimism` times those of these.
   virtual double cell_share(const Matrix& /*smooth*/, double /*optimism*/) { return 1; }
 
-  virtual Verdicts conclude(double optimism) = 0;
+  virtual Conclusion conclude(double optimism) = 0;
 
   Matrix scores;           // outputs x rows, each from a fit that hasn't seen the row
   Vector leverages;        // the smooth fit's variance at each row, over the noise's

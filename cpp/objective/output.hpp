@@ -15,8 +15,8 @@ class Output {
   // Takes its row of the objective's scores.
   void take(const Objective& objective);
 
-  // Fits the error model for the first time. `plausible` is 0 for each row that is wild.
-  void start(const errors::Values& plausible);
+  // Fits the error model for the first time. `tame` is 0 for each row that is wild.
+  void start(const errors::Values& tame);
   // Steps the error model on the present scores. With `challenge`, it tries the other start too.
   void refit(int steps, bool challenge);
   // Judges every row, and bounds the link by what it finds.
@@ -26,6 +26,8 @@ class Output {
   WorkingRows working() const;
   // One step of Fisher's scoring for the logarithm of each row's noise: its targets and weights.
   void spread_rows(double* targets, double* weights) const;
+  // Takes the logarithm of a factor on each row's noise. False if nothing has changed.
+  bool set_spreads(const double* logarithms);
   // 1 for each rejected row that might be a real extreme; empty if they don't matter.
   errors::Values rejected_extremes() const;
   // Takes these rows for verified.
@@ -36,21 +38,21 @@ class Output {
   // New rows' errors are `optimism` times those of the `rows` that it is calibrated on.
   errors::Model conclude(const std::vector<Index>& rows, double optimism) const;
 
-  Outlook outlook(Index row) const;
+  Forecast forecast(Index row) const;
   bool is_verified(Index row) const { return !verified_.empty() && verified_[row] > 0; }
   // The share of the rows that are clearly wrong.
-  double rejected_share() const;
+  double rejected_share() const { return rejected_share_; }
   // Minus the penalised log-likelihood of a row.
   double cost() const { return -fit_->objective(); }
 
   Link link;
-  errors::Values y, log_spreads;
+  errors::Values y;
 
  private:
   Index count() const { return rows_.count(); }
   double sound_weight(Index row) const { return rows_.weights[row] * beliefs_[row]; }
   errors::Targets targets(const std::vector<Index>& rows) const;
-  Outlooks outlooks(const std::vector<Index>& rows) const;
+  Forecasts forecasts(const std::vector<Index>& rows) const;
 
   const TrainingRows& rows_;
   const FitOptions& request_;
@@ -60,7 +62,8 @@ class Output {
   double exposure_per_weight_ = 0;
   const double *scores_ = nullptr, *leverages_ = nullptr;
   double shift_ = 0;  // that `balance` has added to the scores
-  errors::Values verified_, beliefs_;
+  double rejected_share_ = 0;
+  errors::Values verified_, beliefs_, spreads_;
   std::optional<errors::Fit> fit_;
 };
 

@@ -41,7 +41,7 @@ Survey survey_output(Sample sample, const FitOptions& request, const Network& ne
   Vector sound(rows), sizes(rows), counted(rows);
   for (Index i = 0; i < rows; ++i) {
     sound[i] = pilot.sample.weights[i] * std::max(first.noise().beliefs()[i], 0.02) *
-               pilot.targets.plausible[i];
+               pilot.targets.tame[i];
     sizes[i] = std::min(std::abs(y[i]), 1e300),
     counted[i] = std::max(sizes[i] > 0 ? sound[i] : 0, 1e-12);
   }

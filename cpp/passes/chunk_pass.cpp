@@ -1,9 +1,10 @@
 #include "passes/chunk_pass.hpp"
 
-#include <Eigen/QR>
 #include <cmath>
 
+#include "kernels/vectors.hpp"
 #include "labels/labels.hpp"
+#include "linalg/householder.hpp"
 #include "linalg/normal_equations.hpp"
 #include "solvers/reweighting.hpp"
 
@@ -44,7 +45,7 @@ class ChunkReader {
   ChunkReader(const Runtime& runtime, const Estimate& estimate, const Data& chunk)
       : runtime_(runtime), estimate_(estimate), chunk_(chunk) {
     const Index count = chunk.inputs.rows, outputs = estimate.coef.rows();
-    const Index judged = estimate.judge ? count : 0;
+    const Index judged = estimate.evaluator ? count : 0;
     rows = {Matrix(estimate.confusion.size() ? 0 : count, outputs), Vector(count),
             Matrix(judged, outputs), Matrix(judged, outputs)};
     links_ = estimate.head ? estimate.head->links : std::vector<Link>(outputs);
@@ -66,7 +67,7 @@ class ChunkReader {
       const Matrix fitted = design.fitted(estimate_.coef);
       require_no_overflow(fitted.allFinite());
       const Demand demand = estimate_.confusion.size() ? by_labels(begin, fitted)
-                            : estimate_.judge          ? by_judge(begin, fitted)
+                            : estimate_.evaluator      ? by_evaluator(begin, fitted)
                                                        : by_rule(begin, fitted);
       loss += demand.loss;
       if (!moments) continue;
@@ -91,13 +92,13 @@ class ChunkReader {
     return {targets, weighed.weights, weighed.loss};
   }
 
-  Demand by_judge(Index begin, const Matrix& fitted) {
+  Demand by_evaluator(Index begin, const Matrix& fitted) {
     const Index count = fitted.rows();
     const Inputs inputs = chunk_.inputs.slice(begin, count);
     const Matrix targets = chunk_.targets.middleRows(begin, count);
     const Scores scores = cells_ ? cells_->scores(runtime_, inputs) : Scores{fitted, fitted};
-    const Matrix widenings = estimate_.judge->widenings(runtime_, inputs, Vector::Zero(count));
-    Pulls pulls = estimate_.judge->pulls(runtime_, links_, scores, widenings, targets);
+    const Matrix widenings = estimate_.evaluator->widenings(runtime_, inputs, Vector::Zero(count));
+    Pulls pulls = estimate_.evaluator->pulls(runtime_, links_, scores, widenings, targets);
     auto means = rows.means.middleRows(begin, count);
     for (Index k = 0; k < means.cols(); ++k)
       for (Index i = 0; i < count; ++i) means(i, k) = links_[k].mean(scores.total(i, k));
@@ -147,19 +148,37 @@ class ChunkReader {
   std::optional<HeadPredictor> cells_;
 };
 
+// The transpose of the least-squares inverse of a matrix whose columns are independent.
+Matrix transposed_inverse(const Matrix& matrix) {
+  const Index rows = matrix.rows(), rank = matrix.cols();
+  Matrix columns(rank + rows, rows);
+  columns << matrix.transpose(), Matrix::Identity(rows, rows);
+  const Runtime one_thread;
+  const Matrix reduced = Householder(one_thread, std::move(columns), rank).reduced();
+  Matrix inverse = reduced.bottomRows(rows);
+  for (Index i = 0; i < rows; ++i) {
+    for (Index k = rank - 1; k >= 0; --k) {
+      inverse(i, k) /= reduced(k, k);
+      add_multiple(-inverse(i, k), &reduced(k, 0), k, &inverse(i, 0));
+    }
+  }
+  return inverse;
+}
+
 // H'WH + ridge, about the features' mean. Where the fit had no rank, it is 0.
 Matrix system_behind(const Posterior& posterior) {
-  const Matrix& basis = posterior.basis;
-  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(basis.rows(), basis.rows());
-  const auto inverse = [&](const Eigen::MatrixXd& matrix) -> Eigen::MatrixXd {
-    return matrix.colPivHouseholderQr().solve(identity);
+  const auto row_products = [](const Matrix& rows) {
+    Matrix products(rows.rows(), rows.rows());
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index j = 0; j <= i; ++j)
+        products(i, j) = products(j, i) = dot(rows.row(i).data(), rows.row(j).data(), rows.cols());
+    }
+    return products;
   };
-  if (posterior.isotropic > 0) {
-    return inverse(posterior.isotropic * identity - basis * basis.transpose());
-  }
-  if (basis.cols() == 0) return 0 * identity;
-  const Eigen::MatrixXd root = inverse(basis);
-  return root.transpose() * root;
+  if (posterior.isotropic == 0) return row_products(transposed_inverse(posterior.basis));
+  Matrix covariance = -row_products(posterior.basis);
+  covariance.diagonal().array() += posterior.isotropic;
+  return transposed_inverse(covariance);
 }
 
 }  // namespace
@@ -223,7 +242,7 @@ SolvedSums solve_sums(const Runtime& runtime, const Estimate& estimate, const Ve
   solved.coef.col(moments.features()) += estimate.centre;
   require_no_overflow(solved.coef.allFinite());
   // Minus the log-likelihood, of which the sums can't say what a step gains.
-  if (estimate.judge || estimate.confusion.size()) {
+  if (estimate.evaluator || estimate.confusion.size()) {
     solved.objective = sums[sums.size() - 1];
     return solved;
   }

@@ -19,7 +19,7 @@ struct Estimate {
   Vector penalties;  // Auto's; other methods have C
   RowRule rule;
   // Auto's, in place of the rule. Only the smooth layer moves: the head is held fixed.
-  const Judge* judge = nullptr;
+  const ErrorEvaluator* evaluator = nullptr;
   std::optional<Head> head = {};
   // For labels, in place of both. The targets are then one column of codes, and the fit is logits.
   Matrix confusion = {};
@@ -33,7 +33,7 @@ Index sums_size(const Estimate& estimate);
 struct WeighedRows {
   Matrix residuals;
   Vector factors;           // the method's, on the sample weights; for Auto, that the row is sound
-  Matrix means, widenings;  // only from a judge
+  Matrix means, widenings;  // only from an evaluator
 };
 
 struct ChunkPass {

@@ -33,7 +33,7 @@ Reweighting RowRule::weigh(const Matrix& residuals, const Matrix& fitted,
     case Algorithm::suber:
       return squared_loss((norms.array() <= summary.cut).cast<double>());
     case Algorithm::automatic:
-      return squared_loss(noise.trust({residuals, fitted.col(0), Vector::Zero(norms.size())}));
+      return squared_loss(noise.factors({residuals, fitted.col(0), Vector::Zero(norms.size())}));
     case Algorithm::reselm:
       return weigh_exponentially(norms, weights, method.sigma.value());
     case Algorithm::irls: {

@@ -1,7 +1,7 @@
 // Each method as a rule that weighs a row by its residual alone.
 #pragma once
 
-#include "likelihood/noise_model.hpp"
+#include "simple_errors/simple_errors.hpp"
 #include "solvers/reweighting.hpp"
 
 namespace robustelm {
@@ -19,7 +19,7 @@ struct ResidualSummary {
 struct RowRule {
   Method method;  // with every "auto" resolved
   ResidualSummary summary;
-  NoiseModel noise;  // Auto's
+  SimpleErrors noise;  // Auto's
 
   Reweighting weigh(const Matrix& residuals, const Matrix& fitted, const Vector& weights) const;
 };

@@ -1,7 +1,7 @@
 // A robust ridge whose rows are judged by a plain mixture of noise and outliers.
 #pragma once
 
-#include "likelihood/noise_fit.hpp"
+#include "simple_errors/simple_fit.hpp"
 #include "solvers/robust_ridge.hpp"
 
 namespace robustelm {
@@ -10,7 +10,7 @@ class MixtureFit : public RobustRidge {
  public:
   // `sample_weights` are those of a Sample, and must outlive the fit.
   MixtureFit(const FramedTargets& framed, const Vector& sample_weights, bool intercept,
-             Precision precision, NoiseModel noise = {});
+             Precision precision, SimpleErrors noise = {});
   std::unique_ptr<RobustRidge> clone() const override {
     return std::make_unique<MixtureFit>(*this);
   }
@@ -18,14 +18,14 @@ class MixtureFit : public RobustRidge {
   // Takes the first weights from these coefficients. Otherwise the first step is least squares.
   void start_from(const Design& design, const Matrix& coef);
 
-  const NoiseFit& noise() const { return noise_; }
+  const SimpleFit& noise() const { return noise_; }
 
  private:
   double reweigh() override;
   void weigh_by(const Residuals& residuals);
 
   const Vector* sample_weights_;
-  NoiseFit noise_;
+  SimpleFit noise_;
 };
 
 }  // namespace robustelm

@@ -41,13 +41,13 @@ void Pilot::admit_predictable_targets(const Network& network) {
   // A fit that saw a cluster of outliers would learn it for any rare category whose few rows
   // are all in it, and those would then vouch for each other.
   const Vector cluster =
-      (distances.array() > bulk_reach(distances, kClusterGap)).select(targets.plausible, 0.0);
-  if (cluster.mean() >= kLeastClusterShare && !is_predictable(cluster, targets.plausible)) {
-    targets.admitted -= cluster;
+      (distances.array() > bulk_reach(distances, kClusterGap)).select(targets.tame, 0.0);
+  if (cluster.mean() >= kLeastClusterShare && !is_predictable(cluster, targets.tame)) {
+    targets.first_beliefs -= cluster;
   }
   if (suspects.size() == 0) return;
-  const Vector others = targets.admitted.array() * (1 - suspects.array());
-  if (others.sum() > 0) targets.admitted = others;
+  const Vector others = targets.first_beliefs.array() * (1 - suspects.array());
+  if (others.sum() > 0) targets.first_beliefs = others;
 }
 
 }  // namespace robustelm

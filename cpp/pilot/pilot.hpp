@@ -19,7 +19,7 @@ class Pilot {
   Design design(const Network& network) const {
     return Design(runtime, network, sample.view(), precision);
   }
-  MixtureFit mixture(NoiseModel noise = {}) const {
+  MixtureFit mixture(SimpleErrors noise = {}) const {
     return MixtureFit(targets, sample.weights, frame.intercept, precision, std::move(noise));
   }
 

@@ -45,7 +45,7 @@ Matrix least_median_line(const Problem& problem, Random& random) {
 }
 
 MixtureFit line_fit(const Pilot& pilot, const Design& inputs) {
-  NoiseModel noise;
+  SimpleErrors noise;
   noise.tail = kLineTail;
   MixtureFit line = pilot.mixture(noise);
   line.prior = Prior::uniform(inputs);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/bulk.hpp"
+#include "errors/values.hpp"
 #include "smooth/forward_selection.hpp"
 #include "smooth/node_sampler.hpp"
 
@@ -10,12 +11,13 @@ namespace robustelm {
 namespace {
 
 // A round that gains less log-likelihood than this, for each row squared, is the last but one.
-constexpr double kLeastGain = 1e-6;
+TUNE(kLeastGain, 1e-6);
+TUNE(kChoosingPart, 1);
 
 // What is wanted beyond this width is drawn without choice.
 constexpr Index kMostChosenWidth = 800;
 // Nodes beyond this many for each degree of freedom in use would only cost time.
-constexpr double kNodesPerFreedom = 2.5;
+TUNE(kNodesPerFreedom, 2.5);
 // A node that gains less than this share of what chance would offer isn't worth choosing.
 constexpr double kLeastShareOfChance = 0.4;
 constexpr Index kLeastCandidates = 100;
@@ -63,7 +65,7 @@ class LayerSearch {
 
   // Keeps the more useful half of the layer, adds nodes up to `width`, and fits again.
   void renew(Index width, bool choose, int steps) {
-    sampler_.steer(network_, ridge_->last.fit.coef, ridge_->weights);
+    sampler_.steer(job_.rows.runtime, network_, ridge_->last.fit.coef, ridge_->weights);
     sampler_.screen(ridge_->last.left_out.values, ridge_->weights);
     std::vector<Index> order = ascending_order(-ridge_->last.relevance.head(nodes_.size()));
     order.resize(std::min(nodes_.size(), width) / 2);
@@ -96,8 +98,11 @@ class LayerSearch {
     const Nodes candidates =
         draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
     const Design design = install(candidates.joined(kept));
-    return candidates.take(select_forward(ridge_->problem(design), ridge_->weights,
-                                          ridge_->prior.penalties(), candidates.size(), places,
+    Vector w = ridge_->weights;
+    if (w.size() > 2000 && kChoosingPart < 1)
+      for (Index i = 0; i < w.size(); ++i) w[i] *= (job_.random.uniform() < kChoosingPart);
+    return candidates.take(select_forward(ridge_->problem(design), w, ridge_->prior.penalties(),
+                                          candidates.size(), places,
                                           kLeastShareOfChance * chance_gain(candidates.size())));
   }
 

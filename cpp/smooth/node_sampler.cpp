@@ -6,6 +6,7 @@
 
 #include "data/guarded_scaling.hpp"
 #include "kernels/product.hpp"
+#include "runtime/row_loops.hpp"
 
 namespace robustelm {
 namespace {
@@ -52,10 +53,12 @@ Matrix draw_rows(const Matrix& rows, const Vector& weights, Random& random) {
   return drawn;
 }
 
-Matrix multiply(const Matrix& left, const Matrix& right) {
+Matrix multiply(const Runtime& runtime, const Matrix& left, const Matrix& right) {
   Matrix product(left.rows(), padded<double>(right.cols()));
-  PackedMatrix<double>(right).multiply(left.data(), left.cols(), left.rows(), product.data(),
-                                       product.cols());
+  const PackedMatrix<double> packed(right);
+  for_each_part(runtime, left.rows(), 4.0 * right.size(), [&](Index begin, Index end) {
+    packed.multiply(&left(begin, 0), left.cols(), end - begin, &product(begin, 0), product.cols());
+  });
   return product.leftCols(right.cols());
 }
 
@@ -103,7 +106,9 @@ NodeSampler::NodeSampler(const Sample& sample, const Scaling& scaling, double ga
   importance_ = (spreads_.array() > 0).cast<double>() + 1e-9;
   importance_ /= importance_.sum();
   spreads_ = (spreads_.array() > 0).select(spreads_, 1.0);
-  centre_ = standard_.transpose() * sample.weights / sample.weights.sum();
+  centre_.setZero(standard_.cols());
+  for (Index i = 0; i < sample.rows(); ++i) centre_ += sample.weights[i] * standard_.row(i);
+  centre_ /= sample.weights.sum();
   standard_ = (standard_.rowwise() - centre_.transpose()) * spreads_.cwiseInverse().asDiagonal();
   const Eigen::ArrayXd squares = standard_.colwise().squaredNorm() / sample.rows();
   activity_ = (squares / kCommonVariance).min(1.0).max(1e-6);
@@ -125,8 +130,8 @@ Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<In
       }
       continue;
     }
-    for (double& weight : directions.row(node)) weight = unsteered * random_.normal();
-    directions.row(node).array() *= activity_.transpose().array().sqrt();
+    random_.fill_normal(&directions(node, 0), inputs);
+    directions.row(node).array() *= unsteered * activity_.transpose().array().sqrt();
     const double blur = kinds[node] == kOneGradient ? kGradientBlur : 1;
     // A sum of many uniform numbers is as normal as a sum of normal ones, and cheaper.
     for (double& mix : mixes.row(node)) mix = blur * std::sqrt(12.0) * (random_.uniform() - 0.5);
@@ -134,7 +139,7 @@ Matrix NodeSampler::draw_directions(const Runtime& runtime, const std::vector<In
       mixes(node, random_.below(probes)) += std::sqrt(static_cast<double>(probes));
     }
   }
-  if (probes > 0) directions += multiply(mixes, gradients_);
+  if (probes > 0) directions += multiply(runtime, mixes, gradients_);
   return directions;
 }
 
@@ -146,32 +151,37 @@ Nodes NodeSampler::draw(const Runtime& runtime, Index count, const Vector& share
   Matrix directions = draw_directions(runtime, nodes.kinds);
 
   const Matrix probe = draw_rows(standard_, row_weights, random_);
-  const Matrix sums = multiply(directions, probe.transpose());
-  for (Index node = 0; node < count; ++node) {
+  const Matrix sums = multiply(runtime, directions, probe.transpose());
+  std::vector<Index> bend_rows(count);
+  for (Index& row : bend_rows) row = by_weight.draw(random_);
+  Vector jitters(count);
+  random_.fill_normal(jitters.data(), count);
+  runtime.run(runtime.threads_for(count, 3e4 * count), count, [&](Index node, int) {
     auto weights = directions.row(node);
     const double mean = sums.row(node).mean();
     const double deviation = std::sqrt((sums.row(node).array() - mean).square().mean());
     const double spread = std::max(deviation, kLeastDeviation * weights.norm());
-    const double at_row = weights.dot(standard_.row(by_weight.draw(random_)));
+    const double at_row = weights.dot(standard_.row(bend_rows[node]));
     const double room = room_among((sums.row(node).head(kRoomRows).array() - at_row) / spread);
-    const double bend = at_row + kBendJitter * room * spread * random_.normal();
+    const double bend = at_row + kBendJitter * room * spread * jitters[node];
     // A node is silent on the side that has most rows, so a long tail is reached by few nodes.
     const double gain =
         (bend < mean ? -gain_ : gain_) * kGains[nodes.kinds[node]] / (spread * std::sqrt(room));
     weights = gain * weights.cwiseQuotient(spreads_.transpose());
     nodes.layer.bias[node] = -gain * bend - weights.dot(centre_);
-  }
+  });
   nodes.layer.weights = directions.transpose();
   return nodes;
 }
 
-void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector& row_weights) {
+void NodeSampler::steer(const Runtime& runtime, const Network& network, const Matrix& coef,
+                        const Vector& row_weights) {
   const Layer& layer = network.layers[0];
   const Index nodes = network.nodes(), inputs = network.inputs();
   const Matrix scaled =
       (draw_rows(standard_, row_weights, random_) * spreads_.asDiagonal()).rowwise() +
       centre_.transpose();
-  Matrix pulls = multiply(scaled, layer.weights).rowwise() + layer.bias.transpose();
+  Matrix pulls = multiply(runtime, scaled, layer.weights).rowwise() + layer.bias.transpose();
   Matrix gradients = Matrix::Zero(kProbeRows, inputs);
   for (Index i = 0; i < kProbeRows; ++i) {
     const auto output = coef.row(i % coef.rows());
@@ -180,7 +190,8 @@ void NodeSampler::steer(const Network& network, const Matrix& coef, const Vector
     }
     if (network.direct) gradients.row(i) = output.segment(nodes, inputs);
   }
-  gradients = (gradients + multiply(pulls, layer.weights.transpose())) * spreads_.asDiagonal();
+  gradients =
+      (gradients + multiply(runtime, pulls, layer.weights.transpose())) * spreads_.asDiagonal();
   if (!(gradients.norm() > 0)) return;
   gradients_ = gradients.normalized();
   importance_ = gradients_.colwise().squaredNorm().array() + kUnsteeredShare / inputs;

@@ -33,7 +33,8 @@ class NodeSampler {
   Nodes draw(const Runtime& runtime, Index count, const Vector& shares, const Vector& row_weights);
 
   // Takes the gradients of a network of one layer, with these coefficients.
-  void steer(const Network& network, const Matrix& coef, const Vector& row_weights);
+  void steer(const Runtime& runtime, const Network& network, const Matrix& coef,
+             const Vector& row_weights);
 
   // Adds to the importance of any input that the residuals depend on. The gradients can't show one
   // that the network has missed so far.

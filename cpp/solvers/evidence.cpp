@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/selection.hpp"
+#include "kernels/vectors.hpp"
 #include "solvers/block_folds.hpp"
 
 namespace robustelm {
@@ -147,23 +148,32 @@ Matrix changes_without_folds(const Design& design, const Vector& weights, const 
   if (fit.fold_changes.size() > 0) return fit.fold_changes;
   const Index features = design.columns(), outputs = fit.left_out.values.cols();
   Matrix gradient = Matrix::Zero(outputs * kFolds, features + 1);
-  with_scalar(design.precision(), [&](auto zero) {
-    using Row = Eigen::Matrix<decltype(zero), 1, Eigen::Dynamic>;
+  const Runtime& runtime = design.runtime();
+  const int threads = runtime.threads_for(kFolds, 10.0 * design.rows() * features * outputs);
+  runtime.run(threads, kFolds, [&](Index fold, int) {
+    Vector row(features);
     for (Index i = 0; i < design.rows(); ++i) {
-      const Eigen::Map<const Row> row(design.row<decltype(zero)>(i), features);
-      for (Index k = 0; k < outputs && weights[i] > 0; ++k) {
+      if (folds[i] != fold || !(weights[i] > 0)) continue;
+      with_scalar(design.precision(), [&](auto zero) {
+        std::copy_n(design.row<decltype(zero)>(i), features, row.data());
+      });
+      for (Index k = 0; k < outputs; ++k) {
         const double pull = weights[i] * fit.left_out.values(i, k);
-        gradient.row(k * kFolds + folds[i]).head(features) -= pull * row.template cast<double>();
-        gradient(k * kFolds + folds[i], features) -= pull;
+        add_multiple(-pull, row.data(), features, &gradient(k * kFolds + fold, 0));
+        gradient(k * kFolds + fold, features) -= pull;
       }
     }
   });
-  const Posterior posterior = fit.posterior(design.runtime());
+  const Posterior posterior = fit.posterior(runtime);
+  const Matrix& basis = posterior.basis;
   return posterior.centre.solve(gradient, [&](const Matrix& centred) {
     Matrix solved(centred.rows(), features);
     for (Index k = 0; k < solved.rows(); ++k) {
-      const Vector whitened = (centred.row(k) * posterior.basis).transpose();
-      solved.row(k) = posterior.basis * whitened;
+      Vector whitened = Vector::Zero(basis.cols());
+      for (Index j = 0; j < features; ++j)
+        add_multiple(centred(k, j), basis.row(j).data(), basis.cols(), whitened.data());
+      for (Index j = 0; j < features; ++j)
+        solved(k, j) = dot(basis.row(j).data(), whitened.data(), basis.cols());
     }
     return posterior.isotropic > 0 ? Matrix(posterior.isotropic * centred - solved) : solved;
   });

@@ -33,7 +33,7 @@ class Squares : public Objective {
     cost = std::log(working()[0].residuals.square().mean()) / 2;
     return {};
   }
-  Verdicts conclude(double) override { return {}; }
+  Conclusion conclude(double) override { return {}; }
 
  private:
   struct Ridge : RobustRidge {

@@ -18,7 +18,7 @@ class RobustELMWarning(UserWarning):
 
 
 class AssumptionWarning(RobustELMWarning):
-    """So many rows look wrong that the automatic settings may have believed the wrong ones."""
+    """The data can't settle which rows are sound, so the fit may have believed the wrong ones."""
 
 
 class ConvergenceWarning(RobustELMWarning):

@@ -56,5 +56,5 @@ def test_verified_labels_teach_the_model_that_their_like_are_right():
     X, truth, _ = two_clouds(3_000, 0.5, 4, seed=3)
     odd = np.arange(3_000) % 7 == 0
     doubted = relm.classify(X, truth ^ odd).solution
-    vouched = relm.classify(X, truth ^ odd, verified=odd & (np.arange(3_000) % 2 == 0)).solution
-    assert vouched.confusion[0, 1] < 0.7 * doubted.confusion[0, 1]
+    cleared = relm.classify(X, truth ^ odd, verified=odd & (np.arange(3_000) % 2 == 0)).solution
+    assert cleared.confusion[0, 1] < 0.7 * doubted.confusion[0, 1]

@@ -15,9 +15,9 @@ from robustelm._fitting.passes import FEWEST_SAMPLE_ROWS, Passed, fit_by_passes
 from robustelm._fitting.rows import Sample
 from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
+from robustelm._model.conclusion import Conclusion, OutOfFold, Tally
 from robustelm._model.forecast import forecast_of
 from robustelm._model.model import Model
-from robustelm._model.verdict import OutOfFold, Tally, Verdict
 from robustelm._settings.options import Options
 from robustelm._support.memory import SURELY_AVAILABLE, available_memory, in_units
 from robustelm._support.randomness import generator
@@ -38,10 +38,10 @@ def _budget(needed: float, options: Options, on_disk: bool) -> float:
 
 def _judged(chunk: Data, last: Passed, threads: int) -> tuple[Array, ...]:
     """Return raw rows' residuals, the method's weights, which are flagged, and the causes."""
-    rows, noise = last.encode(chunk, threads), last.model.solution._verdict.noise
+    rows, errors = last.encode(chunk, threads), last.model.solution._conclusion.errors
     residuals, factors, forecast = last.estimate.weigh(rows, threads)
     means = rows.y - residuals if forecast is None else forecast.means
-    expected = forecast_of(noise, rows.for_core()[0], means, np.zeros(rows.rows), threads)
+    expected = forecast_of(errors, rows.for_core()[0], means, np.zeros(rows.rows), threads)
     *_, probability, causes = expected.judge(rows.y, 0.5)
     flagged = factors == 0 if last.estimate.method._traits.drops_rows else probability > 0.5
     return residuals, factors, flagged, causes.astype(np.uint8)
@@ -72,13 +72,13 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
     source = Source(lambda: slices_of(data), options, progress, labelled=False)
     last = fit_by_passes(sample_of_slices(source, data), source.sums, options)
     model, pilot, numbers = last.model, last.pilot, last.sampled
-    noise, parts = model.solution._verdict.noise, []
+    errors, parts = model.solution._conclusion.errors, []
     source.read("judging", lambda chunk: parts.append(_judged(chunk, last, options.threads)))
     residuals, weights, outliers, causes = map(np.concatenate, zip(*parts, strict=True))
     present = data.present
     # The cells have seen the sampled rows, but the pilot judged them unseen.
-    if isinstance(evidence := pilot.solution._evidence, OutOfFold):
-        sampled, judged = np.flatnonzero(present)[numbers], evidence.judgement(0.5, options.threads)
+    if isinstance(pending := pilot.solution._pending, OutOfFold):
+        sampled, judged = np.flatnonzero(present)[numbers], pending.verdicts(0.5, options.threads)
         weights[sampled], outliers[sampled] = 1 - judged.probability, judged.flagged
         causes[sampled] = judged.cause
     if (verified := verified_of(data)) is not None:
@@ -88,7 +88,7 @@ def _fit_by_passes(data: Data, options: Options, progress: bool) -> Model:
         model.solution,
         residuals=residuals[:, 0] if data.flat else residuals,
         weights=weights * present,
-        _evidence=Verdict(noise, outliers, Tally.of(int(present.sum()), causes[outliers])),
+        _pending=Conclusion(errors, outliers, Tally.of(int(present.sum()), causes[outliers])),
     )
     return replace(model, solution=solution)
 

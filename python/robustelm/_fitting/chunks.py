@@ -47,7 +47,7 @@ def _as_data(chunk: Any) -> Data:
 class Source:
     """Reads the chunks, and checks that they agree with each other and from pass to pass.
 
-    Errors name the chunk if it is `labelled`.
+    AutoErrors name the chunk if it is `labelled`.
     """
 
     def __init__(self, chunks: Chunks, options: Options, progress: bool, labelled: bool) -> None:

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robustelm._input.encoded import Encoded
+from robustelm._model.verdicts import UNEXPLAINED
 from robustelm._settings.methods import Method
+from robustelm._settings.options import Options
 from robustelm._types import Array
 from robustelm._warnings import AssumptionWarning, ConvergenceWarning, InterpolationWarning, warn
 
@@ -18,6 +21,9 @@ _DOUBTFUL_SHARE = 0.45
 _LEAST_ROWS_TO_DOUBT = 50
 # A fifth of the residuals of ordinary noise are within this share of their median size.
 _NEAR, _HOLLOW_SHARE = 0.4, 0.04
+# In a cluster, this share of the misses are within this part of their median.
+_CLUSTER_SHARE, _CLUSTER_WIDTH = 0.7, 0.25
+_FEWEST_CLUSTER_ROWS, _MOST_CLUSTER_ROWS, _MOST_SILENT_CHANGE = 10, 20_000, 0.05
 
 
 def warn_unconverged(method: Method) -> None:
@@ -59,6 +65,46 @@ def _doubt(result: FitResult, method: Method, y: Array) -> str | None:
     if y.shape[1] == 1 and _lies_between_two_halves(y[:, 0], result.residuals[:, 0]):
         return "about half of the rows look wrong, as the fit runs between two groups of them"
     return None
+
+
+def _is_tight(values: Array) -> bool:
+    middle = np.partition(values, len(values) // 2)[len(values) // 2]
+    return bool(np.mean(np.abs(values - middle) <= _CLUSTER_WIDTH * abs(middle)) >= _CLUSTER_SHARE)
+
+
+def _doubtful_cluster(rows: dict[str, Array], y: Array, weights: Array | None) -> str | None:
+    """Describe flagged rows with no known cause, if they are alike and matter to the total."""
+    some = slice(None, None, 1 + len(y) // _MOST_CLUSTER_ROWS)
+    causes, y, means = rows["causes"][some], y[some, 0], rows["means"][some, 0]
+    weights = np.ones(len(y)) if weights is None else weights[some] / weights.max()
+    unexplained = causes[:, UNEXPLAINED] > 0.5
+    with np.errstate(all="ignore"):
+        for side, word in ((y > means, "above"), (y < means, "below")):
+            cluster = unexplained & side
+            misses = y[cluster] - means[cluster]
+            change = abs(weights[cluster] @ misses) / (weights @ np.abs(means))
+            if len(misses) < _FEWEST_CLUSTER_ROWS or not change > _MOST_SILENT_CHANGE:
+                continue
+            if _is_tight(misses) or _is_tight(misses / means[cluster]):
+                return (
+                    f"{cluster.mean():.0%} of the rows form a cluster {word} the others, and were "
+                    f"taken for errors. If they are real, they move the total by {change:.0%}"
+                )
+    return None
+
+
+def warn_of_cluster(result: FitResult, options: Options, seen: Encoded) -> None:
+    """Report a choice that the data can't settle, unless the caller has had a say in it."""
+    if result.rows is None or seen.y.shape[1] > 1 or options.verified is not None:
+        return
+    if options.method._given().get("errors") is not None:
+        return
+    if cluster := _doubtful_cluster(result.rows, seen.y, seen.weights):
+        warn(
+            f"{cluster}. To keep them, mark a few as verified=, or use Auto(errors=0); to agree, "
+            "give the share of errors that you expect as Auto(errors=...)",
+            AssumptionWarning,
+        )
 
 
 def warn_about(result: FitResult, method: Method, y: Array) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 from robustelm import _native
 from robustelm._fitting.residuals import Residuals, Weighed
 from robustelm._input.encoded import Encoded
-from robustelm._model.errors import Errors, Forecast
+from robustelm._model.auto_errors import AutoErrors, Forecast
+from robustelm._model.conclusion import Conclusion, errors_from_state, errors_state
 from robustelm._model.features import Features
 from robustelm._model.model import Model
-from robustelm._model.noise import Noise
 from robustelm._model.posterior import Posterior
+from robustelm._model.simple_errors import SimpleErrors
 from robustelm._model.solution import Solution
-from robustelm._model.verdict import Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import METHODS, Method, method_from_state, method_state
 from robustelm._settings.options import Options
 from robustelm._support.lazy import lazy
@@ -52,7 +52,9 @@ class Estimate:
     coef: Array  # (outputs, features + 1), with the intercept last
     deviation: float
     cut: float
-    noise: Noise | Errors | None  # None once it is out of date; only Auto needs it to weigh rows
+    errors: (
+        SimpleErrors | AutoErrors | None
+    )  # None once out of date; only Auto weighs by it
 
     @classmethod
     def of(cls, model: Model, options: Options, mean_weight: float) -> Estimate:
@@ -74,22 +76,22 @@ class Estimate:
             coef=coef,
             deviation=solution.scale,
             cut=np.inf,
-            noise=solution._verdict.noise,
+            errors=solution._conclusion.errors,
         )
 
     @property
-    def errors(self) -> Errors | None:
+    def auto_errors(self) -> AutoErrors | None:
         """Auto's model of the errors, which weighs rows through the head."""
-        return self.noise if isinstance(self.noise, Errors) else None
+        return self.errors if isinstance(self.errors, AutoErrors) else None
 
     def _for_core(self) -> dict[str, Any]:
-        head, errors = self.features.head, self.errors
+        head, errors = self.features.head, self.auto_errors
         return {
             **vars(self),
             "network": self.features.network,
             "method": self.method._given(),
             "head": None if head is None else head.state(),
-            "judge": None if errors is None else errors.judge,
+            "evaluator": None if errors is None else errors.evaluator,
         }
 
     @lazy
@@ -116,16 +118,16 @@ class Estimate:
 
     def calibrated(self, residuals: Residuals) -> Estimate:
         """Return the estimate with everything that weighs a row taken from these residuals."""
-        noise: Noise | Errors | None = None
-        if self.errors is not None:
+        errors: SimpleErrors | AutoErrors | None = None
+        if self.auto_errors is not None:
             assert residuals.forecast is not None
-            noise = self.errors.relearned(residuals.forecast, residuals.y, residuals.weights)
+            errors = self.auto_errors.relearned(residuals.forecast, residuals.y, residuals.weights)
         elif self.method._traits.self_tuning:
-            noise = residuals.judge().noise
+            errors = residuals.conclude().errors
         summarised = self.summarised(residuals)
         # A spell with more outliers than SuBER drops would otherwise let them in for good.
         cut = min(summarised.cut, _FURTHEST_CUT * summarised.deviation)
-        return replace(summarised, noise=noise, cut=cut if summarised.cut < np.inf else np.inf)
+        return replace(summarised, errors=errors, cut=cut if summarised.cut < np.inf else np.inf)
 
     def weigh(self, rows: Encoded, threads: int) -> Weighed:
         """Weigh encoded rows."""
@@ -165,7 +167,7 @@ class Estimate:
         """
         coef, before, gain, arrays = _native.core.solve_sums(self._for_core(), sums, True, threads)
         slopes, intercept = self.features.coefficients(coef, self.flat, self.dtype)
-        evidence = residuals or Verdict(cast(Noise | Errors, self.noise), None)
+        pending = residuals or Conclusion(cast(SimpleErrors | AutoErrors, self.errors), None)
         solution = Solution(
             coef=slopes,
             objective=np.array([*([] if history is None else [*history, before]), before - gain]),
@@ -173,7 +175,7 @@ class Estimate:
             method=self.method._copy(),
             residuals=None,
             weights=None,
-            _evidence=evidence,
+            _pending=pending,
         )
         return Model(self.features, intercept, solution, Posterior(**arrays), self.penalties)
 
@@ -192,7 +194,7 @@ class Estimate:
             "coef": self.coef,
             "deviation": self.deviation,
             "cut": self.cut,
-            "noise": None if self.noise is None else noise_state(self.noise),
+            "noise": None if self.errors is None else errors_state(self.errors),
         }
 
     @classmethod
@@ -212,7 +214,7 @@ class Estimate:
             coef=coef,
             deviation=reader.number("deviation", 0),
             cut=reader.number("cut", 0, finite=False),
-            noise=noise_from_state(reader.part("noise"), len(coef))
+            errors=errors_from_state(reader.part("noise"), len(coef))
             if reader.has("noise")
             else None,
         )

@@ -12,10 +12,10 @@ from robustelm import _native
 from robustelm._fitting.rough import Ordered, RoughInputs, rough_expectations, rough_options
 from robustelm._input.data import Data
 from robustelm._input.structure import Structure
+from robustelm._model.conclusion import Conclusion, OutOfFold, Pending, Tally
 from robustelm._model.faults import FAULT_CAUSES, Fault
-from robustelm._model.judgement import ALL_CAUSES, UNEXPLAINED, Judgement
 from robustelm._model.model import Model
-from robustelm._model.verdict import Evidence, OutOfFold, Tally, Verdict
+from robustelm._model.verdicts import ALL_CAUSES, UNEXPLAINED, Verdicts
 from robustelm._settings.methods import Auto
 from robustelm._settings.options import Options
 from robustelm._types import Array
@@ -92,8 +92,8 @@ class Findings(NamedTuple):
             lone[structure.verified] = 0
         return cls(tuple(faults), data.y.copy(), seconded, lone)
 
-    def overrule(self, judged: Judgement) -> Judgement:
-        """Return the judgement of all rows, once their neighbours and groups have been heard."""
+    def overrule(self, judged: Verdicts) -> Verdicts:
+        """Return the verdicts of all rows, once their neighbours and groups have been heard."""
         at = np.arange(len(self.y)), judged.misses(self.y).argmax(axis=1)
         y = self.y[at]
         with np.errstate(all="ignore"):
@@ -111,29 +111,29 @@ class Findings(NamedTuple):
 
 
 class _Overruled(NamedTuple):
-    """A fit's own evidence, with the findings on top."""
+    """A fit's own pending, with the findings on top."""
 
-    evidence: Evidence
+    pending: Pending
     findings: Findings
     fitted: Array  # (rows, outputs)
     present: Array
     threads: int
 
-    def judge(self) -> Verdict:
-        noise, outliers, tally = self.evidence.judge()
+    def conclude(self) -> Conclusion:
+        errors, outliers, tally = self.pending.conclude()
         assert outliers is not None
         causes = np.full(len(outliers), UNEXPLAINED)
-        judged = Judgement(
+        judged = Verdicts(
             self.fitted.copy(), self.fitted - 1, self.fitted + 1, 1.0 * outliers, causes
         )
-        if isinstance(self.evidence, OutOfFold):
-            seen = slice(None) if self.evidence.present is None else self.evidence.present
-            for whole, part in zip(judged, self.evidence.judgement(0.5, self.threads), strict=True):
+        if isinstance(self.pending, OutOfFold):
+            seen = slice(None) if self.pending.present is None else self.pending.present
+            for whole, part in zip(judged, self.pending.verdicts(0.5, self.threads), strict=True):
                 whole[seen] = part
         judged = self.findings.overrule(judged)
         flagged = judged.flagged & self.present
         totals = Tally.of(int(self.present.sum()), judged.cause[flagged], tally and tally.error)
-        return Verdict(noise, flagged, totals)
+        return Conclusion(errors, flagged, totals)
 
 
 def fit_around_faults(data: Data, options: Options, fit: Callable[[Data], Model]) -> Model:
@@ -145,14 +145,14 @@ def fit_around_faults(data: Data, options: Options, fit: Callable[[Data], Model]
     solution = model.solution
     assert solution.residuals is not None
     fitted = data.y - solution.residuals.reshape(data.y.shape)
-    evidence = _Overruled(solution._evidence, findings, fitted, data.present, options.threads)
-    return replace(model, solution=replace(solution, _evidence=evidence, faults=findings.faults))
+    pending = _Overruled(solution._pending, findings, fitted, data.present, options.threads)
+    return replace(model, solution=replace(solution, _pending=pending, faults=findings.faults))
 
 
 def judge_around_faults(
-    data: Data, options: Options, judge: Callable[[Data], Judgement]
-) -> Judgement:
-    """Return the judgement of all rows by a fit around the faults."""
+    data: Data, options: Options, judge: Callable[[Data], Verdicts]
+) -> Verdicts:
+    """Return the verdicts of all rows by a fit around the faults."""
     if (structure := _searched(data, options)) is None:
         return judge(data)
     findings = Findings.of(data, structure, options)

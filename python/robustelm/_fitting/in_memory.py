@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm import _native
-from robustelm._fitting.diagnosis import warn_about, warn_unconverged
+from robustelm._fitting.diagnosis import warn_about, warn_of_cluster, warn_unconverged
 from robustelm._fitting.memory import Needs
 from robustelm._fitting.progress import share_bar
 from robustelm._fitting.verified import verified_of, without_verified_flags
@@ -77,6 +77,7 @@ class Task(NamedTuple):
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)
+            warn_of_cluster(result, options, seen)
         if not sampled and not result.converged:
             warn_unconverged(options.method)
         return model_of(result, learned.encoding, learned.rows, seen, options)

@@ -57,8 +57,9 @@ class LabelsPassed(NamedTuple):
     def with_totals(self, totals: Array) -> Classified:
         """Return the fit with the totals of all the rows, and nothing about any one of them."""
         classifier = self.fit.classifier
-        solution = classifier.solution
-        solution = LabelSolution._of_totals(solution.confusion, solution.objective, totals)
+        sampled = classifier.solution
+        solution = LabelSolution._of_totals(sampled.confusion, sampled.objective, totals)
+        solution = replace(solution, sensitivity=sampled.sensitivity)
         return self.fit._replace(classifier=replace(classifier, solution=solution))
 
 

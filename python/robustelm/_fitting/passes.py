@@ -94,8 +94,8 @@ def _tuning_task(sample: Sample, options: Options) -> Task:
 
 
 def _without_rows(model: Model) -> Model:
-    verdict = model.solution._verdict._replace(outliers=None)
-    solution = replace(model.solution, residuals=None, weights=None, _evidence=verdict)
+    conclusion = model.solution._conclusion._replace(outliers=None)
+    solution = replace(model.solution, residuals=None, weights=None, _pending=conclusion)
     return replace(model, solution=solution)
 
 
@@ -153,7 +153,7 @@ def fit_by_passes(sample: Sample, sums_of: Callable[[Pass], Array], options: Opt
     # The fit has seen these rows' groups and neighbours, so only the pilot speaks for new ones.
     if unseen is not None and not task.options.blocked:
         following = _recalibrated(following, encode(unseen, threads), threads)
-        estimate = replace(estimate, noise=following.noise)
+        estimate = replace(estimate, errors=following.errors)
     steps = history if method._traits.robust else None
     model = estimate.model(sums, evidence, threads, steps, settled)
     return Passed(model, encode, following, pilot, sample.numbers)

@@ -9,9 +9,9 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.data import Data
-from robustelm._model.errors import Forecast
-from robustelm._model.noise import Noise
-from robustelm._model.verdict import Verdict
+from robustelm._model.auto_errors import Forecast
+from robustelm._model.conclusion import Conclusion
+from robustelm._model.simple_errors import SimpleErrors
 from robustelm._support.state import Reader, State
 from robustelm._types import Array
 
@@ -46,10 +46,10 @@ class Residuals(NamedTuple):
         joined = Forecast(*map(np.concatenate, zip(*forecasts, strict=True))) if forecasts else None
         return cls(y, np.concatenate([p.values for p in parts]), weights, parts[0].dtype, joined)
 
-    def judge(self) -> Verdict:
+    def conclude(self) -> Conclusion:
         """Fit the papers' methods' noise to them. Solution calls this when it is first asked."""
         fields = _native.core.judge_residuals(self.y, self.values, self.weights, self.dtype)
-        return Verdict(Noise(**fields["noise"]), None)
+        return Conclusion(SimpleErrors(**fields["noise"]), None)
 
     def state(self) -> State:
         """Return the plain values that they are pickled as."""

@@ -14,31 +14,31 @@ from robustelm._fitting.verified import verified_of
 from robustelm._input.data import Data
 from robustelm._input.labels import Labels
 from robustelm._input.training import Training
-from robustelm._model.judgement import Judgement
+from robustelm._model.conclusion import OutOfFold
 from robustelm._model.labels import Doubts
 from robustelm._model.model import Model
-from robustelm._model.verdict import OutOfFold
+from robustelm._model.verdicts import Verdicts
 from robustelm._settings.options import Options
 from robustelm._types import Array
 
 _REFITS = 4
 
 
-def _as_new(model: Model, data: Data, options: Options, coverage: float) -> Judgement:
+def _as_new(model: Model, data: Data, options: Options, coverage: float) -> Verdicts:
     inputs = model._features.encoding.apply(data.X, options.threads)
-    return model._forecast(inputs, options.threads).judge(data.y, coverage)
+    return model._forecast(data.X, inputs, options.threads).judge(data.y, coverage)
 
 
-def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) -> Judgement:
+def _out_of_fold(data: Data, options: Options, coverage: float, progress: bool) -> Verdicts:
     """Return what one fit with cells made of each row without seeing it."""
     model = fit_in_memory(data, options, progress)
-    evidence = model.solution._evidence
-    assert isinstance(evidence, OutOfFold)
-    judged = evidence.judgement(coverage, options.threads)
-    if evidence.present is None:
+    pending = model.solution._pending
+    assert isinstance(pending, OutOfFold)
+    judged = pending.verdicts(coverage, options.threads)
+    if pending.present is None:
         return judged
-    places = np.flatnonzero(evidence.present), np.flatnonzero(~evidence.present)
-    return Judgement.joined(
+    places = np.flatnonzero(pending.present), np.flatnonzero(~pending.present)
+    return Verdicts.joined(
         [judged, _as_new(model, data.take(places[1]), options, coverage)], places
     )
 
@@ -62,27 +62,27 @@ def refits(
 
 def _by_refitting(
     data: Data, options: Options, coverage: float, on_disk: bool, progress: bool
-) -> Judgement:
-    places, judgements = [], []
+) -> Verdicts:
+    places, verdicts = [], []
     for held_out, model in refits(data, options, on_disk, progress):
         start = 0
         for chunk in slices_of(data):
             rows = np.flatnonzero(held_out[start : start + chunk.rows])
             if rows.size:
                 places.append(start + rows)
-                judgements.append(_as_new(model, chunk.take(rows), options, coverage))
+                verdicts.append(_as_new(model, chunk.take(rows), options, coverage))
             start += chunk.rows
-    return Judgement.joined(judgements, places)
+    return Verdicts.joined(verdicts, places)
 
 
 def judge_rows(
     data: Data, options: Options, coverage: float, on_disk: bool = False, progress: bool = False
-) -> Judgement:
+) -> Verdicts:
     """Carry out `review` for amounts."""
     if data.require_legal(options.missing).has_gaps():
         options = options._replace(missing="allow")  # the only gap may be in a row that is left out
 
-    def judge(rest: Data) -> Judgement:
+    def judge(rest: Data) -> Verdicts:
         if options.has_cells(rest.y.shape[1]) and not needs_passes(rest, options, on_disk):
             return _out_of_fold(rest, options, coverage, progress)
         return _by_refitting(rest, options, coverage, on_disk, progress)

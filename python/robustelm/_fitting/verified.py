@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from robustelm._input.data import Data
+from robustelm._model.conclusion import Conclusion, OutOfFold, Pending, Tally
 from robustelm._model.model import Model
-from robustelm._model.verdict import Evidence, OutOfFold, Verdict
 from robustelm._types import Array
 
 
@@ -17,18 +17,22 @@ def verified_of(data: Data) -> Array | None:
 
 
 class _Cleared(NamedTuple):
-    evidence: Evidence
+    pending: Pending
     verified: Array
 
-    def judge(self) -> Verdict:
-        noise, outliers, _ = self.evidence.judge()
+    def conclude(self) -> Conclusion:
+        errors, outliers, tally = self.pending.conclude()
         assert outliers is not None
-        return Verdict(noise, outliers & ~self.verified)
+        outliers = outliers & ~self.verified
+        sensitivity = None if tally is None else tally.sensitivity
+        return Conclusion(
+            errors, outliers, Tally.of_flags(outliers)._replace(sensitivity=sensitivity)
+        )
 
 
 def without_verified_flags(model: Model, data: Data) -> Model:
     """Return a model that was fitted in memory to these rows, with no verified row flagged."""
-    evidence, verified = model.solution._evidence, verified_of(data)
-    if verified is None or isinstance(evidence, OutOfFold):  # the core has seen to that
+    pending, verified = model.solution._pending, verified_of(data)
+    if verified is None or isinstance(pending, OutOfFold):  # the core has seen to that
         return model
-    return replace(model, solution=replace(model.solution, _evidence=_Cleared(evidence, verified)))
+    return replace(model, solution=replace(model.solution, _pending=_Cleared(pending, verified)))

@@ -61,6 +61,7 @@ class Encoding:
     terms: Terms | None = None  # None if Z is always X
     levels: tuple[int, ...] = ()  # the number in each code column; those come last in Z
     lexicons: dict[int, Lexicon] = field(default_factory=dict)  # of the columns whose words count
+    tells_unknown: bool = True  # False if it was first saved in format 2, whose intervals stay
 
     @classmethod
     def identity(cls, n_columns: int, names: Names = None) -> Encoding:
@@ -238,9 +239,15 @@ class Encoding:
     def _is_unseen(self, frame: Frame, at: int, positions: Array) -> Array:
         return np.asarray(np.append(positions == self._indexes[at].unseen, False)[frame.codes(at)])
 
+    @property
+    def may_meet_unknown(self) -> bool:
+        """Whether a row that `apply` takes can hold anything new."""
+        is_plain = self.terms is None or (self.is_identity and not self.takes_missing)
+        return self.tells_unknown and not is_plain
+
     def unknown(self, X: Table) -> Unknown:
         """Return what is new to the model in rows that `apply` has taken."""
-        if self.terms is None or (self.is_identity and not self.takes_missing):
+        if not self.may_meet_unknown:
             return Unknown({}, {})
         if is_row(X):
             numbers = self._row_reader.read(self._row_reader.fitted(X))
@@ -251,15 +258,15 @@ class Encoding:
             unseen = {at: self._is_unseen(matrix, at, each) for at, each in positions.items()}
         lacking = {at: (1 - self.treatments[at].unmet) * rows for at, rows in unseen.items()}
         for at, rows in gaps_by_column(numbers).items():
-            if at not in self._had_gaps:
+            if at not in self.takes_gaps_in:
                 lacking[at] = lacking.get(at, 0.0) + rows
-        beyond = {at: each.beyond(numbers[:, at]) for at, each in self._horizons.items()}
+        beyond = {at: each.beyond(numbers[:, at]) for at, each in self.horizons.items()}
         return Unknown(
             *({at: a for at, a in each.items() if a.any()} for each in (lacking, beyond))
         )
 
     @lazy
-    def _had_gaps(self) -> frozenset[int]:
+    def takes_gaps_in(self) -> frozenset[int]:
         """The columns in which a gap is nothing new."""
         assert self.terms is not None
         marked = self.terms.sources[self.terms.steps == Step.CONSTANT].tolist()
@@ -267,7 +274,8 @@ class Encoding:
         return frozenset([*marked, *learned, *np.flatnonzero(self._optional).tolist()])
 
     @lazy
-    def _horizons(self) -> dict[int, Horizon]:
+    def horizons(self) -> dict[int, Horizon]:
+        """Those of the date columns that have a trend."""
         assert self.terms is not None
         return {
             int(self.terms.sources[term]): Horizon(*self.terms.horizon_of(term).tolist())
@@ -319,6 +327,7 @@ class Encoding:
             "treatments": [{"column": at, **each.state()} for at, each in self.treatments.items()],
             "terms": None if self.terms is None else self.terms._asdict(),
             "levels": list(self.levels),
+            "tells_unknown": self.tells_unknown,
             "lexicons": [{"column": at, **each.state()} for at, each in self.lexicons.items()],
         }
 
@@ -342,8 +351,17 @@ class Encoding:
             reader.require(terms.end_in_codes(levels, sizes), "levels")
             lexicons = _lexicons_from(reader, terms, treatments)
         has_text_names = reader.field("has_text_names", bool)
+        tells_unknown = reader.has("tells_unknown") and reader.field("tells_unknown", bool)
         return cls(
-            count, names, has_text_names, takes_missing, treatments, terms, tuple(levels), lexicons
+            count,
+            names,
+            has_text_names,
+            takes_missing,
+            treatments,
+            terms,
+            tuple(levels),
+            lexicons,
+            tells_unknown,
         )
 
 

@@ -49,11 +49,21 @@ class Horizon(NamedTuple):
         """The time that the training rows cover."""
         return self.latest - self.earliest
 
+    @property
+    def unit(self) -> float:
+        """The span, or a day if all dates are equal."""
+        return self.span or DAY
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it is that of a steady trend."""
+        return self.last > self.latest
+
     def beyond(self, times: Array) -> Array:
         """Return each time's distance from the training rows, as a share of their span."""
         distances = np.fmax(np.fmax(times - self.latest, self.earliest - times), 0)
         known = (times <= self.before) | (times >= self.after)
-        return np.asarray(np.where(known, 0, distances) / (self.span or DAY))
+        return np.asarray(np.where(known, 0, distances) / self.unit)
 
     def going_on(self) -> Horizon:
         """Return the horizon of a steady trend, which goes on for half of the span again."""
@@ -68,7 +78,7 @@ class Series:
         inside = (times >= horizon.earliest) & (times <= horizon.latest)
         times, (residuals, weights) = times[inside], (each[inside] for each in leftover)
         count = int(np.clip(len(times) // _ROWS_IN_A_BIN, 1, _MOST_BINS))
-        self.span, self.step = horizon.span, (horizon.span or DAY) / count
+        self.span, self.step = horizon.span, horizon.unit / count
         offsets = times - horizon.earliest
         bins = np.minimum(offsets // self.step, count - 1).astype(np.intp)
         totals = np.bincount(bins, weights, count)

@@ -11,7 +11,10 @@ from typing import Any
 # A module that is gone, and for each class that was pickled from it, what now stands in for it.
 _MOVED = {
     "_data": {"Data": "_input.data.Data"},
-    "_noise": {"Noise": "_model.noise.Noise", "Verdict": "_model.verdict.Verdict"},
+    "_noise": {
+        "Noise": "_model.simple_errors.SimpleErrors",
+        "Verdict": "_model.conclusion.Conclusion",
+    },
     "_options": {"Options": "_settings.options.Options"},
     "_passes": {},
     "_passes.estimate": {"Estimate": "_fitting.streams.format1.Attributes"},

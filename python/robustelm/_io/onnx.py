@@ -117,7 +117,9 @@ class Graph:
         return name
 
     def output(self, name: str, value: str, dtype: Any, shape: Shape) -> None:
-        """Declare a value as an output."""
+        """Declare a value as an output, with "_" after a name that an input has."""
+        while any(each.name == name for each in self._inputs):
+            name += "_"
         self._nodes.append(helper.make_node("Identity", [value], [name]))
         self._outputs.append(_declared(name, dtype, shape))
 

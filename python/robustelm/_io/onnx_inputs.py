@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
     from robustelm._io.onnx import Graph
 
 _SECOND_AXIS = np.array([1], np.int64)
+
+
+class GraphInputs(NamedTuple):
+    """The names of the encoded rows, and of what they were made from."""
+
+    Z: str
+    dtype: np.dtype[Any]
+    positions: dict[int, str]  # of each column's levels; then come an unseen one, and a gap
+    numbers: dict[int, tuple[str, int]]  # of any other column: a matrix, and its place in that
 
 
 def _input_names(encoding: Encoding) -> list[str]:
@@ -82,17 +91,21 @@ def _number_positions(graph: Graph, name: str, levels: tuple[str, ...]) -> str:
     return graph.add("Where", graph.add("IsNaN", name), np.array(unseen + 1, np.int64), positions)
 
 
-def _lookups(
-    graph: Graph, encoding: Encoding, terms: Terms, at: int, name: str, scores: str | None
-) -> tuple[Array, str]:
-    """Return the terms of a column with levels, from a table: levels, unseen, missing."""
+def _positions(graph: Graph, encoding: Encoding, at: int, name: str) -> str:
     kind, levels = encoding.treatments[at].kind, encoding.treatments[at].levels
     if kind == NUMBERED and len(set(map(float, levels))) < len(levels):
         raise ValueError(
             f"cannot export {column_label(at, encoding.names)}: its levels are numbers too "
             "long for a float64 input to tell apart, so fit it as text"
         )
-    positions = (_number_positions if kind == NUMBERED else _text_positions)(graph, name, levels)
+    return (_number_positions if kind == NUMBERED else _text_positions)(graph, name, levels)
+
+
+def _lookups(
+    graph: Graph, encoding: Encoding, terms: Terms, at: int, positions: str, scores: str | None
+) -> tuple[Array, str]:
+    """Return the terms of a column with levels, from a table: levels, unseen, missing."""
+    levels = encoding.treatments[at].levels
     chosen = terms.of_column(at, Step.LOOKUP)
     entries = np.add.outer(np.arange(len(levels) + 1), terms.parameters[chosen].astype(np.intp))
     table = np.vstack([terms.table[entries], terms.fills[chosen]])
@@ -108,8 +121,10 @@ def _lookups(
     return chosen, graph.add("Where", is_unseen, graph.add("Add", values, lent), values)
 
 
-def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[Array, str]]:
-    """Declare an input for each column, and yield the terms made from them."""
+def _columns(
+    graph: Graph, encoding: Encoding, terms: Terms, found: GraphInputs
+) -> Iterator[tuple[Array, str]]:
+    """Declare an input for each column, note it in `found`, and yield the terms."""
     names, numbers = _input_names(encoding), {}
     graph.metadata["column_kinds"] = json.dumps([column.kind for column in encoding.columns])
     for at, (name, column) in enumerate(zip(names, encoding.columns, strict=True)):
@@ -120,7 +135,8 @@ def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[A
             scores = word_scores(graph, name, encoding.lexicons[at])
             yield terms.of_column(at, Step.WORDS), scores
         if at in encoding.treatments and encoding.treatments[at].has_lookups:
-            yield _lookups(graph, encoding, terms, at, name, scores)
+            found.positions[at] = _positions(graph, encoding, at, name)
+            yield _lookups(graph, encoding, terms, at, found.positions[at], scores)
         elif at in terms.sources and scores is None:
             # Of text that is left out, only the number of rows can be needed.
             values = _zeros_like(graph, name) if is_text else name
@@ -128,6 +144,7 @@ def _columns(graph: Graph, encoding: Encoding, terms: Terms) -> Iterator[tuple[A
     if numbers:
         places = np.searchsorted(list(numbers), np.arange(encoding.n_columns)).astype(np.int64)
         raw = graph.add("Concat", *numbers.values(), axis=1)
+        found.numbers.update({at: (raw, place) for place, at in enumerate(numbers)})
         yield from _quantities(graph, terms, raw, places, FLOAT64)
 
 
@@ -135,8 +152,8 @@ def _zeros_like(graph: Graph, name: str) -> str:
     return graph.add("ConstantOfShape", graph.add("Shape", name), value=np.zeros(1))
 
 
-def encoded(graph: Graph, encoding: Encoding) -> str:
-    """Declare the graph's inputs, and return Z.
+def encoded(graph: Graph, encoding: Encoding) -> GraphInputs:
+    """Declare the graph's inputs, and encode them.
 
     A table of numbers has the one input "X", and Z is of the graph's type. Any other has an input
     for each column, and Z is float64, since dates need the digits.
@@ -144,13 +161,15 @@ def encoded(graph: Graph, encoding: Encoding) -> str:
     terms = encoding.terms
     if encoding.is_numeric:
         X = graph.input("X", graph.dtype, ["rows", encoding.n_columns])
+        found = GraphInputs(X, graph.dtype, {}, {at: (X, at) for at in range(encoding.n_columns)})
         if terms is None or (encoding.is_identity and not encoding.takes_missing):
-            return X
+            return found
         places = np.arange(encoding.n_columns, dtype=np.int64)
         parts = list(_quantities(graph, terms, X, places, graph.dtype))
     else:
         assert terms is not None
-        parts = list(_columns(graph, encoding, terms))
+        found = GraphInputs("", FLOAT64, {}, {})
+        parts = list(_columns(graph, encoding, terms, found))
     order = np.argsort(np.concatenate([chosen for chosen, _ in parts])).astype(np.int64)
     joined = graph.add("Concat", *(name for _, name in parts), axis=1)
-    return graph.add("Gather", joined, order, axis=1)
+    return found._replace(Z=graph.add("Gather", joined, order, axis=1))

@@ -8,14 +8,14 @@ import numpy as np
 
 from robustelm._input.encoded import Encoded
 from robustelm._input.encoding import Encoding
+from robustelm._model.auto_errors import AutoErrors
 from robustelm._model.background import sample_of
-from robustelm._model.errors import Errors
+from robustelm._model.conclusion import InSample, OutOfFold, Pending
 from robustelm._model.features import Features
 from robustelm._model.head import Head
 from robustelm._model.model import Model
 from robustelm._model.network import Network
 from robustelm._model.solution import Solution
-from robustelm._model.verdict import Evidence, OutOfFold, TrainingRows
 from robustelm._settings.options import Options
 from robustelm._types import FLOAT64, Array
 
@@ -23,12 +23,10 @@ if TYPE_CHECKING:
     from robustelm._core import FitResult
 
 
-def _evidence(
-    result: FitResult, seen: Encoded, present: Array | None, options: Options
-) -> Evidence:
+def _pending(result: FitResult, seen: Encoded, present: Array | None, options: Options) -> Pending:
     if result.errors is not None and result.rows is not None:
-        return OutOfFold(Errors(**result.errors), seen.y.copy(), present, result.rows)
-    return TrainingRows(
+        return OutOfFold(AutoErrors(**result.errors), seen.y.copy(), present, result.rows)
+    return InSample(
         result.factorisation,
         seen.y.copy(),
         result.residuals,
@@ -69,7 +67,7 @@ def model_of(
         method=options.method._with_choices(result.chosen),
         residuals=residuals[:, 0] if rows.flat else residuals,
         weights=weights,
-        _evidence=_evidence(result, seen, present, options),
+        _pending=_pending(result, seen, present, options),
         trace=result.trace,
     )
     penalties = result.penalties if len(result.penalties) else None

@@ -11,6 +11,7 @@ from robustelm._input.labels import Labels
 from robustelm._input.reading import is_row
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
+from robustelm._model.ignorance import Ignorance
 from robustelm._model.labels import (
     Doubts,
     LabelSolution,
@@ -67,6 +68,13 @@ class Classifier(Fitted):
     def _predictor(self) -> Predictor | HeadPredictor:
         return self._features.predictor(self._coef_rows, self.dtype)
 
+    @lazy
+    def _ignorance(self) -> Ignorance:
+        predictor = self._predictor
+        return Ignorance(
+            self._features, lambda rows: predictor.predict(rows, 1), lambda _: np.ones(1)
+        )
+
     def _logits(self, X: Table, n_threads: int | None) -> Array:
         threads = as_threads(n_threads)
         inputs = self._features.encoding.apply(X, threads)
@@ -112,9 +120,12 @@ class Classifier(Fitted):
         labels = Labels.of([y] if is_row(X) and np.ndim(y) == 0 else y).among(self.classes)
         X = self._features.encoding.fitted_columns(X)
         threads, data = as_threads(n_threads), labels.with_inputs(X, y)
-        probabilities = self._explained(
-            self._features.encoding.apply_data(X, data, threads), threads
-        )
+        encoding = self._features.encoding
+        scores = self._predictor.predict(encoding.apply_data(X, data, threads), threads)
+        if encoding.may_meet_unknown:  # a doubtful logit is worth less (MacKay, 1992)
+            variances = self._ignorance.of_rows(X if is_row(X) else data.X)
+            scores /= np.sqrt(1 + np.pi / 8 * np.reshape(variances, (-1, 1)))
+        probabilities = softmax(class_logits(scores))
         return labels, Doubts.of(probabilities, labels.codes, self.solution.confusion)
 
     def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
@@ -171,7 +182,7 @@ class Classifier(Fitted):
         from robustelm._io.onnx import Graph
 
         graph, classes = Graph(self.dtype), self.classes
-        logits = self._features.export(graph, self._coef_rows)
+        _, logits = self._features.export(graph, self._coef_rows)
         if len(classes) == 2:
             logits = graph.add("Mul", logits, graph.constant([[0, 1]]))
         if classes.dtype.kind not in "biuf":
@@ -179,10 +190,7 @@ class Classifier(Fitted):
         labels = graph.add("Gather", classes, graph.add("ArgMax", logits, axis=1, keepdims=0))
         probabilities = graph.add("Softmax", logits, axis=1)
         graph.output("y", labels, classes.dtype, ["rows"])
-        name = "probabilities"
-        while name in (self._features.encoding.names or ()):  # the columns name the inputs
-            name += "_"
-        graph.output(name, probabilities, self.dtype, ["rows", len(classes)])
+        graph.output("probabilities", probabilities, self.dtype, ["rows", len(classes)])
         return graph.finished()
 
     def _state(self, with_rows: bool = True) -> State:

@@ -21,6 +21,7 @@ from robustelm._types import FLOAT64, Array
 if TYPE_CHECKING:
     from robustelm._core import HeadPredictor, Predictor
     from robustelm._io.onnx import Graph
+    from robustelm._io.onnx_inputs import GraphInputs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,18 +94,17 @@ class Features(Versioned):
             return slopes[:, 0].astype(dtype), float(coef_rows[0, -1])
         return slopes.astype(dtype, order="C"), coef_rows[:, -1].copy()
 
-    def export(self, graph: Graph, coef_rows: Array) -> str:
-        """Add the inputs and the nodes of predictions of shape (rows, outputs), and name those."""
+    def export(self, graph: Graph, coef_rows: Array) -> tuple[GraphInputs, str]:
+        """Add the inputs and the nodes of predictions of shape (rows, outputs), and name both."""
         import json
 
         from robustelm._io.onnx_inputs import encoded
 
         if self.encoding.feature_names is not None:
             graph.metadata["feature_names"] = json.dumps(self.encoding.feature_names)
-        inputs = encoded(graph, self.encoding)
-        smooth = self.network._export(
-            graph, inputs, graph.dtype if self.encoding.is_numeric else FLOAT64
-        )
+        declared = encoded(graph, self.encoding)
+        inputs = declared.Z
+        smooth = self.network._export(graph, inputs, declared.dtype)
         value = graph.add("MatMul", smooth, graph.constant(coef_rows[:, :-1].T))
         value = graph.add("Add", value, graph.constant(coef_rows[:, -1]))
         if self.head is not None:
@@ -112,7 +112,7 @@ class Features(Versioned):
         # A graph can't refuse a row, and ONNX doesn't say what Max or Relu make of NaN. This is 0,
         # or NaN for a row that isn't finite.
         fault = graph.add("ReduceSum", graph.add("Sub", inputs, inputs), np.array([1], np.int64))
-        return graph.add("Add", value, graph.cast(fault, graph.dtype))
+        return declared, graph.add("Add", value, graph.cast(fault, graph.dtype))
 
     def require_outputs(self, reader: Reader, outputs: tuple[int, ...]) -> None:
         """Raise unless a saved ``coef``, of these trailing axes, belongs to these features."""

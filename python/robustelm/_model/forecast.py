@@ -1,4 +1,4 @@
-"""What a model expects of some rows' targets, under either model of the errors."""
+"""What a model expects of some rows' targets, under either error model."""
 
 from __future__ import annotations
 
@@ -7,44 +7,48 @@ from typing import NamedTuple
 import numpy as np
 
 from robustelm import _native
-from robustelm._model.errors import Errors, Forecast
-from robustelm._model.judgement import UNEXPLAINED, Judgement
-from robustelm._model.noise import Noise
+from robustelm._model.auto_errors import AutoErrors, Forecast
+from robustelm._model.simple_errors import SimpleErrors
+from robustelm._model.verdicts import UNEXPLAINED, Verdicts
 from robustelm._types import Array, CoreInputs
 
 
-class NoiseForecast(NamedTuple):
-    """Under `Noise`, which has symmetric intervals and knows no causes."""
+class SimpleForecast(NamedTuple):
+    """Under `SimpleErrors`, which has symmetric intervals and knows no causes."""
 
-    noise: Noise
+    errors: SimpleErrors
     expected: Array  # (rows, outputs)
     leverages: Array
 
+    def _misses(self, reaches: Array) -> Array:
+        spreads = _native.core.spreads(self.errors, self.expected[:, 0], self.leverages)
+        return np.multiply.outer(spreads, reaches).astype(self.expected.dtype)
+
     def interval(self, coverage: float) -> tuple[Array, Array]:
         """Return the ends of ranges that hold that share of the sound targets."""
-        noise, expected, leverages = self
-        shares = np.linspace(0, 1, noise.quantiles.shape[1])
-        reaches = [np.interp(coverage, shares, output) for output in noise.quantiles]
-        spreads = _native.core.spreads(noise, expected[:, 0], leverages)
-        half = np.outer(spreads, reaches).astype(expected.dtype)
-        return expected - half, expected + half
+        half = self._misses(self.errors.reaches(coverage))
+        return self.expected - half, self.expected + half
+
+    def quantiles(self, shares: Array) -> Array:
+        """Return those of the sound targets, of shape (rows, outputs, shares)."""
+        return self.expected[:, :, None] + self._misses(self.errors.signed_reaches(shares))
 
     def probability(self, observed: Array) -> Array:
         """Return the probability that each row's targets are wrong."""
-        noise, expected, leverages = self
+        errors, expected, leverages = self
         residuals = observed - expected
-        return _native.core.outlier_probabilities(noise, residuals, expected[:, 0], leverages)
+        return _native.core.outlier_probabilities(errors, residuals, expected[:, 0], leverages)
 
-    def judge(self, observed: Array, coverage: float) -> Judgement:
-        """Return all of the above."""
+    def judge(self, observed: Array, coverage: float) -> Verdicts:
+        """Return the interval and the probability."""
         cause = np.full(len(observed), UNEXPLAINED)
-        return Judgement(self.expected, *self.interval(coverage), self.probability(observed), cause)
+        return Verdicts(self.expected, *self.interval(coverage), self.probability(observed), cause)
 
 
-class ErrorsForecast(NamedTuple):
-    """Under Auto's `Errors`."""
+class AutoForecast(NamedTuple):
+    """Under `AutoErrors`."""
 
-    errors: Errors
+    errors: AutoErrors
     rows: Forecast
     threads: int
 
@@ -53,27 +57,33 @@ class ErrorsForecast(NamedTuple):
         low, high = self.errors.interval(self.rows, coverage, self.threads)
         return low.astype(self.rows.means.dtype), high.astype(self.rows.means.dtype)
 
+    def quantiles(self, shares: Array) -> Array:
+        """Return those of the sound targets, of shape (rows, outputs, shares)."""
+        return self.errors.quantiles(self.rows, shares, self.threads).astype(self.rows.means.dtype)
+
     def _causes(self, observed: Array) -> Array:
         return self.errors.causes(self.rows, observed, self.threads)
 
     def probability(self, observed: Array) -> Array:
         """Return the probability that each row's targets are wrong."""
-        return Judgement.total(self._causes(observed))
+        return Verdicts.total(self._causes(observed))
 
-    def judge(self, observed: Array, coverage: float) -> Judgement:
-        """Return all of the above, and the causes."""
-        return Judgement.of_causes(
-            self.rows.means, *self.interval(coverage), self._causes(observed)
-        )
+    def judge(self, observed: Array, coverage: float) -> Verdicts:
+        """Return the interval, the probability and the cause."""
+        return Verdicts.of_causes(self.rows.means, *self.interval(coverage), self._causes(observed))
 
 
-AnyForecast = NoiseForecast | ErrorsForecast
+AnyForecast = SimpleForecast | AutoForecast
 
 
 def forecast_of(
-    noise: Noise | Errors, inputs: CoreInputs, expected: Array, leverages: Array, threads: int
+    errors: SimpleErrors | AutoErrors,
+    inputs: CoreInputs,
+    expected: Array,
+    leverages: Array,
+    threads: int,
 ) -> AnyForecast:
     """Return the forecast of encoded rows, from their predictions of shape (rows, outputs)."""
-    if isinstance(noise, Noise):
-        return NoiseForecast(noise, expected, leverages)
-    return ErrorsForecast(noise, noise.forecast(inputs, expected, leverages, threads), threads)
+    if isinstance(errors, SimpleErrors):
+        return SimpleForecast(errors, expected, leverages)
+    return AutoForecast(errors, errors.forecast(inputs, expected, leverages, threads), threads)

@@ -12,12 +12,15 @@ from robustelm._input.labels import Labels
 from robustelm._io.state import Versioned
 from robustelm._model.faults import Fault, fault_facts, faults_state, read_faults
 from robustelm._model.review import table_like
+from robustelm._model.summary import sensitivity_facts
+from robustelm._model.verdicts import TRIAL_SHARE
 from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import excerpt, label
 from robustelm._types import FLOAT64, Array, Table, read_only
 
 CAUSE = "likely another class"
+_TRIAL_ROWS = 4_096
 _SHOWN_ERRORS, _LEAST_SHOWN_RATE = 5, 0.005
 
 
@@ -89,6 +92,17 @@ def totals_of(doubts: Doubts, codes: Array, classes: int) -> Array:
     return np.append(np.bincount(cells, minlength=classes**2), missed)
 
 
+def _sensitivity(probabilities: Array, codes: Array, confusion: Array) -> float:
+    """Return the share of flags among rows that get the label of a random row of another class."""
+    shares = np.bincount(codes, minlength=len(confusion)) / len(codes)
+    step = 1 + len(codes) // _TRIAL_ROWS
+    probabilities, codes = probabilities[::step], codes[::step]
+    rates = np.maximum(confusion, TRIAL_SHARE * shares)
+    flagged = 2 * probabilities * rates.diagonal() < probabilities @ rates
+    chances = shares * (np.arange(len(shares)) != codes[:, None])
+    return min(float(np.sum(chances * flagged) / max(chances.sum(), 1e-300)), 1.0)
+
+
 def classes_state(classes: Array, for_file: bool) -> State:
     """Return the labels as plain values, and their type. Only a pickle holds other objects."""
     values = [v.item() if isinstance(v, np.generic) else v for v in classes.tolist()]
@@ -139,6 +153,9 @@ class LabelSolution(Versioned):
         The seconds spent in each step of the fit. It is not saved or pickled.
     faults : tuple of Fault
         With ``groups``, those whose labels are careless. All their rows are outliers.
+    sensitivity : float or None
+        The share of labels that would be flagged if they were changed to another class. Near 0,
+        "no flags" means "can't tell". It is None for a classifier that robustelm 0.2 fitted.
     """
 
     confusion: Array
@@ -152,6 +169,7 @@ class LabelSolution(Versioned):
     outliers: Array | None = None
     trace: dict[str, float] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
+    sensitivity: float | None = None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -183,6 +201,7 @@ class LabelSolution(Versioned):
             probabilities=probabilities,
             outlier_probability=doubts.probability,
             outliers=doubts.flagged & present,
+            sensitivity=_sensitivity(probabilities[present], codes[present], confusion),
         )
 
     def _with_faults(self, faults: tuple[Fault, ...]) -> LabelSolution:
@@ -211,7 +230,9 @@ class LabelSolution(Versioned):
                     f"{errors[true, given]:,} (it happens to {rate:.1%} of that class)"
                 )
         facts["out-of-fold error"] = f"{self._error_rate:.1%} of the other rows"
-        return {**facts, **fault_facts(self.faults)}
+        return (
+            facts | sensitivity_facts(self.sensitivity, "changed labels") | fault_facts(self.faults)
+        )
 
     def _state(self, with_rows: bool = True) -> State:
         rows = ("probabilities", "outlier_probability", "outliers") if with_rows else ()
@@ -220,6 +241,7 @@ class LabelSolution(Versioned):
             "objective": self.objective,
             "counts": self._counts,
             "error_rate": self._error_rate,
+            "sensitivity": self.sensitivity,
             "faults": faults_state(self.faults, with_rows),
             **{name: getattr(self, name) for name in rows},
         }
@@ -243,6 +265,7 @@ class LabelSolution(Versioned):
             reader.array("outlier_probability", None) if reader.has("outliers") else None,
             reader.array("outliers", None, dtype=bool) if reader.has("outliers") else None,
             faults=read_faults(reader),
+            sensitivity=reader.number("sensitivity", 0, 1) if reader.has("sensitivity") else None,
         )
 
     def __repr__(self) -> str:

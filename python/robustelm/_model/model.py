@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -10,29 +10,34 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.data import Data
-from robustelm._model.errors import Errors
+from robustelm._input.reading import is_row
+from robustelm._model.auto_errors import AutoErrors
 from robustelm._model.faults import fault_facts
 from robustelm._model.features import Features
 from robustelm._model.fitted import Fitted
 from robustelm._model.forecast import AnyForecast, forecast_of
+from robustelm._model.ignorance import Ignorance
 from robustelm._model.network import Network
 from robustelm._model.posterior import Posterior
 from robustelm._model.review import review_table
 from robustelm._model.solution import Solution
+from robustelm._model.summary import sensitivity_facts
 from robustelm._settings.options import as_threads
-from robustelm._settings.rules import OPEN_SHARE
+from robustelm._settings.rules import OPEN_SHARE, as_shares
 from robustelm._support.deferred import deferred
 from robustelm._support.lazy import lazy
 from robustelm._support.memory import require_features_fit
 from robustelm._support.public import public
 from robustelm._support.state import Reader, State
 from robustelm._support.text import figure
-from robustelm._types import Array, CoreInputs, Table, read_only
+from robustelm._types import FLOAT64, Array, CoreInputs, Table, read_only
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
     from robustelm._core import Factorisation, HeadPredictor, Predictor
+
+_SHARE_IN_ONE_DEVIATION = 0.683
 
 
 class Source(Protocol):
@@ -135,7 +140,7 @@ class Model(Fitted):
         return Posterior(**self._uncertainty.posterior())
 
     @lazy
-    def _loosened(self) -> Network:
+    def _unclipped(self) -> Network:
         """The network for leverages, which should go on growing where predictions level off."""
         return replace(self.network, low=4 * self.network.low, high=4 * self.network.high)
 
@@ -164,12 +169,34 @@ class Model(Fitted):
     def _expected(self, inputs: CoreInputs, threads: int) -> tuple[Array, Array]:
         """Return predictions of shape (n_rows, n_outputs), and each row's leverage."""
         predicted = self._predictor.predict(inputs, threads)
-        leverages = _native.core.leverages(self._loosened, self._posterior, inputs, threads)
+        leverages = _native.core.leverages(self._unclipped, self._posterior, inputs, threads)
         return predicted.reshape(len(predicted), np.size(self.intercept)), leverages
 
-    def _forecast(self, inputs: CoreInputs, threads: int) -> AnyForecast:
-        noise = self.solution._verdict.noise
-        return forecast_of(noise, inputs, *self._expected(inputs, threads), threads)
+    @lazy
+    def _ignorance(self) -> Ignorance:
+        # These refer to no model, which would then wait for the garbage collector.
+        predictor, outputs, errors = (
+            self._predictor,
+            np.size(self.intercept),
+            self.solution._conclusion.errors,
+        )
+
+        def predict(rows: Array) -> Array:
+            return predictor.predict(rows, 1).reshape(len(rows), outputs).astype(FLOAT64)
+
+        def deviations(rows: Array) -> Array:
+            forecast = forecast_of(errors, rows, predict(rows), np.zeros(len(rows)), 1)
+            low, high = forecast.interval(_SHARE_IN_ONE_DEVIATION)
+            return np.asarray(np.maximum(high - low, errors.deviation / outputs**0.5 + 1e-300) / 2)
+
+        return Ignorance(self._features, predict, deviations)
+
+    def _forecast(self, X: Table, inputs: CoreInputs, threads: int) -> AnyForecast:
+        """Return the forecast of raw rows, which have been encoded as `inputs`."""
+        expected, leverages = self._expected(inputs, threads)
+        if self._features.encoding.may_meet_unknown:
+            leverages = leverages + self._ignorance.of_rows(X)
+        return forecast_of(self.solution._conclusion.errors, inputs, expected, leverages, threads)
 
     def _observed(self, X: Table, y: Table, threads: int) -> tuple[Array, AnyForecast]:
         """Return checked targets of shape (rows, outputs), and what is expected of them."""
@@ -178,14 +205,15 @@ class Model(Fitted):
         inputs = self._features.encoding.apply_data(X, data, threads)
         if data.y.shape[1] != outputs:
             raise ValueError(f"y has {data.y.shape[1]} outputs, but the model has {outputs}")
-        return data.y, self._forecast(inputs, threads)
+        return data.y, self._forecast(X if is_row(X) else data.X, inputs, threads)
 
     def predict_interval(
         self, X: Table, coverage: float = 0.9, *, n_threads: int | None = None
     ) -> tuple[Array, Array]:
         """Predict a range for each target, if it isn't an outlier.
 
-        The range is wider where the targets were noisier, and far from the training rows.
+        The range is wider where the targets were noisier, far from the training rows, and for a
+        new level, a new gap or a later date.
 
         Parameters
         ----------
@@ -202,9 +230,33 @@ class Model(Fitted):
         OPEN_SHARE.check("coverage", coverage)
         threads = as_threads(n_threads)
         inputs = self._features.encoding.apply(X, threads)
-        low, high = self._forecast(inputs, threads).interval(coverage)
+        low, high = self._forecast(X, inputs, threads).interval(coverage)
         shape = (len(low), *self.coef.shape[1:])
         return low.reshape(shape), high.reshape(shape)
+
+    def predict_quantiles(
+        self, X: Table, shares: Sequence[float] | Array, *, n_threads: int | None = None
+    ) -> Array:
+        """Predict the values that these shares of the sound targets stay at or below.
+
+        A greater share never gets a lower value.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or a dict for one row
+        shares : array-like of shape (n_shares,)
+            Each is above 0 and below 1. A half gives the median.
+        n_threads : int, optional
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_shares) or (n_rows, n_outputs, n_shares)
+        """
+        checked, threads = as_shares("shares", shares), as_threads(n_threads)
+        inputs = self._features.encoding.apply(X, threads)
+        found = self._forecast(X, inputs, threads).quantiles(checked)
+        return found[:, 0] if self.coef.ndim == 1 else found
 
     def outlier_probability(self, X: Table, y: Table, *, n_threads: int | None = None) -> Array:
         """Return the probability that each new row's target is wrong.
@@ -282,8 +334,13 @@ class Model(Fitted):
         rest = self._predictor.predict(inputs, threads).reshape(linear.shape) - linear
         return np.hstack([smooth, rest])
 
-    def to_onnx(self) -> ModelProto:
+    def to_onnx(self, *, quantiles: Sequence[float] | Array | None = None) -> ModelProto:
         """Export `predict` as an ONNX graph, in the model's precision. Needs the ``onnx`` extra.
+
+        Parameters
+        ----------
+        quantiles : array-like of shape (n_shares,), optional
+            Adds the output "quantiles", which is `predict_quantiles` of these shares.
 
         Returns
         -------
@@ -292,12 +349,19 @@ class Model(Fitted):
             "X", of shape (n_rows, n_features); any other has an input for each column.
         """
         from robustelm._io.onnx import Graph
+        from robustelm._model.onnx_quantiles import export_quantiles
 
-        graph = Graph(self.dtype)
-        value = self._features.export(graph, self._coef_rows)
-        if self.coef.ndim == 1:
-            value = graph.add("Squeeze", value, np.array([1], np.int64))
-        graph.output("y", value, self.dtype, ["rows", *self.coef.shape[1:]])
+        graph, outputs = Graph(self.dtype), self.coef.shape[1:]
+        inputs, predicted = self._features.export(graph, self._coef_rows)
+        values = {"y": (predicted, outputs)}
+        if quantiles is not None:
+            shares = as_shares("quantiles", quantiles)
+            found = export_quantiles(graph, self, inputs, predicted, shares)
+            values["quantiles"] = found, (*outputs, len(shares))
+        for name, (value, shape) in values.items():
+            if not outputs:
+                value = graph.add("Squeeze", value, np.array([1], np.int64))
+            graph.output(name, value, self.dtype, ["rows", *shape])
         return graph.finished()
 
     def _state(self, with_rows: bool = True) -> State:
@@ -315,8 +379,10 @@ class Model(Fitted):
         solution = Solution._from_state(reader.part("solution"))
         width, outputs = features.network._width, solution.coef.shape[1:]
         features.require_outputs(reader.part("solution"), outputs)
-        if isinstance(noise := solution._verdict.noise, Errors):
-            reader.require(noise.columns == features.encoding.width, "solution", "has other inputs")
+        if isinstance(errors := solution._conclusion.errors, AutoErrors):
+            reader.require(
+                errors.columns == features.encoding.width, "solution", "has other inputs"
+            )
         intercept = reader.array("intercept", *outputs)
         return cls(
             features,
@@ -328,9 +394,14 @@ class Model(Fitted):
 
     def _facts(self) -> dict[str, str]:
         solution = self.solution
-        tally = solution._verdict.tally
+        tally = solution._conclusion.tally
         facts = {"method": str(solution.method), "deviation of noise": figure(solution.scale)}
-        return {**facts, **(tally.facts() if tally else {}), **fault_facts(solution.faults)}
+        facts |= tally.facts() if tally else {}
+        return (
+            facts
+            | sensitivity_facts(solution.sensitivity, "copied values")
+            | fault_facts(solution.faults)
+        )
 
     def __repr__(self) -> str:
         network = self.network

@@ -10,7 +10,7 @@ import numpy as np
 
 from robustelm._input.libraries import as_narwhals
 from robustelm._input.reading import is_frame
-from robustelm._model.judgement import Judgement
+from robustelm._model.verdicts import Verdicts
 from robustelm._types import Array, Table
 
 
@@ -48,7 +48,7 @@ def table_like(X: Table, columns: dict[str, Array], order: Array) -> Any:
     return table_of(X, {"row": order, **ordered}, order)
 
 
-def review_table(X: Table, observed: Array, judged: Judgement) -> Any:
+def review_table(X: Table, observed: Array, judged: Verdicts) -> Any:
     """Return the review of targets of shape (rows, outputs), most doubtful row first."""
     rows, output = np.arange(len(observed)), judged.misses(observed).argmax(axis=1)
     columns = {

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robustelm._io.state import Versioned
+from robustelm._model.auto_errors import AutoErrors
+from robustelm._model.conclusion import Conclusion, Pending, Tally, errors_from_state, errors_state
 from robustelm._model.faults import Fault, faults_state, read_faults
-from robustelm._model.judgement import UNEXPLAINED
-from robustelm._model.verdict import Evidence, Tally, Verdict, noise_from_state, noise_state
 from robustelm._settings.methods import Method, method_from_state, method_state
 from robustelm._support.lazy import lazy
 from robustelm._support.public import public
@@ -52,7 +52,7 @@ class Solution(Versioned):
     method: Method
     residuals: Array | None
     weights: Array | None
-    _evidence: Evidence
+    _pending: Pending
     trace: dict[str, float] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
 
@@ -62,20 +62,20 @@ class Solution(Versioned):
                 read_only(array)
 
     @lazy
-    def _verdict(self) -> Verdict:
-        _, outliers, tally = verdict = self._evidence.judge()
+    def _conclusion(self) -> Conclusion:
+        _, outliers, tally = conclusion = self._pending.conclude()
         if tally is None and outliers is not None:
-            tally = Tally.of(len(outliers), np.full(np.count_nonzero(outliers), UNEXPLAINED))
-        return verdict._replace(tally=tally)
+            tally = Tally.of_flags(outliers)
+        return conclusion._replace(tally=tally)
 
     def _state(self, with_rows: bool = True) -> State:
-        noise, _, tally = self._verdict
+        errors, _, tally = self._conclusion
         state = {
             "coef": self.coef,
             "objective": self.objective,
             "converged": self.converged,
             "method": method_state(self.method),
-            "noise": noise_state(noise),
+            "noise": errors_state(errors),
             "tally": None if tally is None else tally._asdict(),
             "faults": faults_state(self.faults, with_rows),
         }
@@ -86,7 +86,7 @@ class Solution(Versioned):
     @classmethod
     def _from_state(cls, reader: Reader) -> Solution:
         outputs = reader.field("coef", np.ndarray).shape[1:2]
-        noise = noise_from_state(reader.part("noise"), math.prod(outputs))
+        errors = errors_from_state(reader.part("noise"), math.prod(outputs))
         tally = Tally.from_state(reader.part("tally")) if reader.has("tally") else None
         objective = reader.array("objective", None, finite=False)
         reader.require(len(objective), "objective", "is empty")
@@ -101,9 +101,14 @@ class Solution(Versioned):
             method=method_from_state(reader.part("method")),
             residuals=residuals,
             weights=weights,
-            _evidence=Verdict(noise, outliers, tally),
+            _pending=Conclusion(errors, outliers, tally),
             faults=read_faults(reader),
         )
+
+    @classmethod
+    def _from_attributes(cls, attributes: State) -> Solution:
+        attributes = dict(attributes)
+        return cls(_pending=attributes.pop("_evidence"), **attributes)
 
     @property
     def n_iter(self) -> int:
@@ -113,7 +118,20 @@ class Solution(Versioned):
     @property
     def scale(self) -> float:
         """The deviation of the sound rows' errors, from their median size, in the units of y."""
-        return self._verdict.noise.deviation
+        return self._conclusion.errors.deviation
+
+    @property
+    def sensitivity(self) -> float | None:
+        """The share of targets that would be flagged if they were copied from other rows.
+
+        Near 0, the inputs say too little to tell such errors, and "no flags" means "can't tell".
+        With several outputs, `Auto` gives the least. It is None for a model that robustelm 0.2
+        fitted, and for another method than `Auto` that didn't have its rows in memory.
+        """
+        errors, _, tally = self._conclusion
+        if isinstance(errors, AutoErrors):
+            return errors.sensitivity
+        return None if tally is None else tally.sensitivity
 
     @property
     def outliers(self) -> Array | None:
@@ -121,7 +139,7 @@ class Solution(Versioned):
 
         For SuBER, the rows that it dropped.
         """
-        outliers = self._verdict.outliers
+        outliers = self._conclusion.outliers
         return None if outliers is None else read_only(outliers)
 
     def __repr__(self) -> str:

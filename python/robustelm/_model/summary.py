@@ -10,10 +10,21 @@ from robustelm._support.text import label
 from robustelm._types import Array
 
 MOST_COLUMNS = 30
+_LEAST_TELLING_SENSITIVITY = 0.1
 
 # Inline and without colours of its own, so that it suits any notebook, light or dark.
 _CELL = "padding:2px 16px 2px 0;text-align:left;vertical-align:top"
 _BAR = "display:inline-block;height:0.7em;margin-right:6px;background:#4c8fd6;width:{:.0f}px"
+
+
+def sensitivity_facts(sensitivity: float | None, errors: str) -> dict[str, str]:
+    """Return the line that says how many such errors would be found."""
+    if sensitivity is None:
+        return {}
+    line = f"{sensitivity:.0%} of {errors} would be flagged"
+    if sensitivity < _LEAST_TELLING_SENSITIVITY:
+        line += ", so it can't tell whether there are any"
+    return {"sensitivity": line}
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robustelm._support.text import excerpt
+from robustelm._types import Array
 
 
 class Rule(NamedTuple):
@@ -59,3 +60,14 @@ TOLERANCE = Rule("a finite number of at least 0", _REAL, lambda value: 0 <= valu
 SHARE = Rule("a share in (0, 1]", _REAL, lambda value: 0 < value <= 1)
 OPEN_SHARE = Rule("a share in (0, 1)", _REAL, lambda value: 0 < value < 1)
 ERROR_SHARE = Rule("a share from 0 to below a half", _REAL, lambda value: 0 <= value < 0.5)
+
+
+def as_shares(name: str, values: Any) -> Array:
+    """Return one or more numbers that are each above 0 and below 1."""
+    if np.ndim(values) != 1 or not len(values):
+        raise ValueError(
+            f"{name} must be a list of shares, such as [0.1, 0.9]; got {excerpt(values)}"
+        )
+    for value in values:
+        OPEN_SHARE.check(f"each of {name}", value)
+    return np.array(values, np.float64)

@@ -10,8 +10,8 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullFormatter
 
-from robustelm._model.judgement import Judgement
 from robustelm._model.model import Model
+from robustelm._model.verdicts import Verdicts
 from robustelm._settings.rules import OPEN_SHARE
 from robustelm._support.text import figure, label
 from robustelm._support.view import View
@@ -67,7 +67,7 @@ def _target_name(y: Table, output: int) -> str:
     return label(name) if isinstance(name, str) and name else "y"
 
 
-def _as_in_the_fit(model: Model, observed: Array, judged: Judgement) -> Judgement:
+def _as_in_the_fit(model: Model, observed: Array, judged: Verdicts) -> Verdicts:
     """Give the training rows the fit's own flags, which its summary counts.
 
     The finished model has learnt from those rows, so it would doubt fewer of them.
@@ -90,7 +90,7 @@ class Rows(NamedTuple):
     expected: Array
     low: Array
     high: Array
-    judged: Judgement
+    judged: Verdicts
     targets: Array  # of every output
     name: str  # of the target
 

@@ -10,11 +10,11 @@ from robustelm import _native
 from robustelm._fitting.classify_in_memory import Classified
 from robustelm._fitting.label_estimate import LabelEstimate
 from robustelm._input.data import Data
+from robustelm._model.conclusion import Conclusion
 from robustelm._model.head import Head
 from robustelm._model.model import Model
-from robustelm._model.noise import Noise
+from robustelm._model.simple_errors import SimpleErrors
 from robustelm._model.solution import Solution
-from robustelm._model.verdict import Verdict
 from robustelm._settings.methods import Method
 from robustelm._support.randomness import generator
 from robustelm._types import FLOAT64, Array
@@ -69,7 +69,7 @@ def logit_model(fit: Classified, codes: Array, method: Method) -> Model:
         method=method,
         residuals=residuals,
         weights=1 - judged.outlier_probability,
-        _evidence=Verdict(Noise(**noise), judged.outliers),
+        _pending=Conclusion(SimpleErrors(**noise), judged.outliers),
         trace=judged.trace,
     )
     return Model(features, intercept, solution, posterior, penalties)
@@ -98,8 +98,8 @@ def continued(model: Model, rows: Data, confusion: Array, forget: float, threads
         estimate, _, posterior = estimate.solved(sums, threads)
 
     coef, intercept = features.coefficients(estimate.coef, False, model.dtype)
-    verdict = Verdict(model.solution._verdict.noise, None)
-    solution = replace(model.solution, coef=coef, residuals=None, weights=None, _evidence=verdict)
+    conclusion = Conclusion(model.solution._conclusion.errors, None)
+    solution = replace(model.solution, coef=coef, residuals=None, weights=None, _pending=conclusion)
     moved = replace(model, intercept=intercept, solution=solution, _uncertainty=posterior)
     vars(moved)["_sums"] = estimate, sums
     return moved

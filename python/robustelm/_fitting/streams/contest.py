@@ -40,7 +40,7 @@ class Contest(NamedTuple):
         rows_left = self.rows_left - block.rows
         return contest._replace(rows_left=rows_left, sizes=np.concatenate([self.sizes, sizes]))
 
-    def verdict(self) -> bool | None:
+    def conclusion(self) -> bool | None:
         """Return whether the challenger has won, or None while that is open."""
         if len(self.sizes) < _FEWEST_ROWS:
             return None

@@ -116,7 +116,7 @@ class Learner:
         return after._looked() if after._wants_a_look() else after
 
     def _judged(self, contest: Contest) -> Learner:
-        won = contest.verdict()
+        won = contest.conclusion()
         if not won:
             return replace(self, contest=contest if won is None else None)
         sample = self._sample()

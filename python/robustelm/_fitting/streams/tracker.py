@@ -54,7 +54,7 @@ class Tracker:
         chosen.update(options.method._given())
         estimate = replace(estimate, method=options.method._with_choices(chosen))
         recent: tuple[Residuals, ...] = ()
-        if estimate.errors is None:  # Auto's were learned out of fold, which is better
+        if estimate.auto_errors is None:  # Auto's were learned out of fold, which is better
             recent = (estimate.residuals(task.seen, options.threads),)
             estimate = estimate.summarised(*recent)
         sums, weighed = estimate.accumulate(task.seen, options.threads, decays)
@@ -114,7 +114,7 @@ class Tracker:
 
     def model(self, plan: Plan) -> Model:
         """Return the model that solves the sums."""
-        residuals = Residuals.join(self.recent) if self.estimate.noise is None else None
+        residuals = Residuals.join(self.recent) if self.estimate.errors is None else None
         return self.estimate.model(self.sums, residuals, plan.options.threads)
 
 

@@ -7,9 +7,9 @@ namespace robustelm {
 
 // Targets with their bulk at about unit size.
 struct FramedTargets {
-  Matrix values;     // wild ones are pulled in, to where they are still wild but can be squared
-  Vector plausible;  // 0 for a wild row, else 1
-  Vector admitted;   // 0 also for a row in a cluster of outliers
+  Matrix values;         // wild ones are pulled in, to where they are still wild but can be squared
+  Vector tame;           // 0 for a wild row, else 1
+  Vector first_beliefs;  // 0 also for a row in a cluster of outliers
 };
 
 struct TargetFrame {

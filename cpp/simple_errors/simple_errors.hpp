@@ -9,7 +9,7 @@
 
 namespace robustelm {
 
-struct NoiseModel {
+struct SimpleErrors {
   double tail = 2;      // Student's degrees of freedom
   double share = 0;     // of outliers
   double span = 1;      // their density is 1 / span
@@ -37,18 +37,18 @@ struct NoiseModel {
   Vector outlier_probabilities(const Residuals& residuals) const;
 
   // Auto's factors on the sample weights.
-  Vector trust(const Residuals& residuals) const;
+  Vector factors(const Residuals& residuals) const;
 
   // The same, but with the sound rows' noise `factor` times as large.
-  NoiseModel widened(double factor) const;
+  SimpleErrors widened(double factor) const;
 
   // From a model of scaled targets, the model of y.
-  NoiseModel restored(const TargetScale& scale) const;
+  SimpleErrors restored(const TargetScale& scale) const;
 };
 
 // A row's weight, from 0 to 1: its probability of being sound, times the fourth root of Student's
 // weight. The whole of that weight would aim the fit at the mode of skewed noise, not at its mean.
-Vector trust_of(const Vector& beliefs, const Vector& student_weights);
+Vector row_factors(const Vector& beliefs, const Vector& student_weights);
 
 // `values` at fractional `positions`.
 Vector interpolate(const Vector& values, const Vector& positions);

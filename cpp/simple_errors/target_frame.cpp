@@ -1,4 +1,4 @@
-#include "likelihood/target_frame.hpp"
+#include "simple_errors/target_frame.hpp"
 
 #include "data/bulk.hpp"
 #include "data/selection.hpp"
@@ -37,8 +37,8 @@ TargetScale TargetFrame::scale() const {
 }
 
 FramedTargets TargetFrame::apply(const Eigen::Ref<const Matrix>& y) const {
-  const Vector plausible = (distances(y).array() <= kWildGap * reach).cast<double>();
-  return {scale().apply(y, kFurthestTarget), plausible, plausible};
+  const Vector tame = (distances(y).array() <= kWildGap * reach).cast<double>();
+  return {scale().apply(y, kFurthestTarget), tame, tame};
 }
 
 }  // namespace robustelm

@@ -14,7 +14,9 @@ from robustelm._support.state import Reader, State
 from robustelm._types import FLOAT64, Array, CoreInputs
 
 if TYPE_CHECKING:
-    from robustelm._core import Judge
+    from robustelm._core import ErrorEvaluator
+
+MOST_LOG_SPREAD = 2.5  # kMostLogSpread
 
 # In the order of the core's `Cause`.
 CAUSES = (
@@ -50,7 +52,7 @@ class QuantileTable(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Errors:
+class AutoErrors:
     """Each output's family, noise and kinds of error. It takes the core's fields as keywords."""
 
     outputs: list[dict[str, Array]]
@@ -58,9 +60,9 @@ class Errors:
     columns: int  # of the encoded inputs
 
     @lazy
-    def judge(self) -> Judge:
+    def evaluator(self) -> ErrorEvaluator:
         """The core's form."""
-        return _native.core.Judge(self.state(), self.columns)
+        return _native.core.ErrorEvaluator(self.state(), self.columns)
 
     @property
     def deviation(self) -> float:
@@ -79,20 +81,20 @@ class Errors:
 
     def forecast(self, X: CoreInputs, means: Array, leverages: Array, threads: int) -> Forecast:
         """Return the forecast of new rows, from their predictions of shape (rows, outputs)."""
-        return Forecast(means, self.judge.widenings(X, leverages, threads))
+        return Forecast(means, self.evaluator.widenings(X, leverages, threads))
 
     def interval(self, forecast: Forecast, coverage: float, threads: int) -> tuple[Array, Array]:
         """Return the low and the high ends, each of shape (rows, outputs)."""
-        return self.judge.intervals(*forecast, coverage, threads)
+        return self.evaluator.intervals(*forecast, coverage, threads)
 
     def quantiles(self, forecast: Forecast, shares: Array, threads: int) -> Array:
         """Return the quantiles of the sound targets, of shape (rows, outputs, shares)."""
-        found = [self.judge.quantiles(*forecast, share, threads) for share in shares]
+        found = [self.evaluator.quantiles(*forecast, share, threads) for share in shares]
         return np.stack(found, axis=-1)
 
     def quantile_table(self, output: int, shares: Array) -> QuantileTable | None:
         """Return what `quantiles` looks up; None for a model that was saved in format 1 or 2."""
-        fields = self.judge.quantile_table(output, shares)
+        fields = self.evaluator.quantile_table(output, shares)
         if fields is None:
             return None
         means, widenings = fields["means"], fields["widenings"]
@@ -102,21 +104,21 @@ class Errors:
 
     def causes(self, forecast: Forecast, y: Array, threads: int) -> Array:
         """Return the probabilities of `CAUSES`, (rows, causes), for the most doubtful output."""
-        return self.judge.causes(*forecast, y, threads)
+        return self.evaluator.causes(*forecast, y, threads)
 
-    def relearned(self, forecast: Forecast, y: Array, weights: Array | None) -> Errors:
+    def relearned(self, forecast: Forecast, y: Array, weights: Array | None) -> AutoErrors:
         """Return the errors after learning from other rows, with the same families."""
-        return replace(self, outputs=self.judge.relearned(*forecast, y, weights))
+        return replace(self, outputs=self.evaluator.relearned(*forecast, y, weights))
 
     def state(self) -> State:
         """Return the fields, as they are saved and as the core reads them."""
         return {"outputs": self.outputs, "spread": self.spread, "columns": self.columns}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Errors, (self.outputs, self.spread, self.columns)
+        return AutoErrors, (self.outputs, self.spread, self.columns)
 
     @classmethod
-    def from_state(cls, reader: Reader, outputs: int) -> Errors:
+    def from_state(cls, reader: Reader, outputs: int) -> AutoErrors:
         """Return the errors of that many outputs, or raise ValueError."""
         parts = zip(reader.parts("outputs"), reader.items("outputs", dict), strict=True)
         errors = cls(
@@ -124,5 +126,5 @@ class Errors:
             read_cells(reader.part("spread"), outputs),
             int(reader.number("columns", 1, 2**62)),
         )
-        _ = errors.judge  # the core checks the rest
+        _ = errors.evaluator  # the core checks the rest
         return errors

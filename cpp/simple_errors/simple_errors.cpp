@@ -1,4 +1,4 @@
-#include "likelihood/noise_model.hpp"
+#include "simple_errors/simple_errors.hpp"
 
 #include <cmath>
 
@@ -12,7 +12,7 @@ constexpr double kLeastBelief = 1e-8;
 
 }  // namespace
 
-Vector trust_of(const Vector& beliefs, const Vector& student_weights) {
+Vector row_factors(const Vector& beliefs, const Vector& student_weights) {
   return (beliefs.array() >= kLeastBelief * beliefs.maxCoeff())
       .select(beliefs.array() * student_weights.array().sqrt().sqrt(), 0.0);
 }
@@ -27,7 +27,7 @@ Vector interpolate(const Vector& values, const Vector& positions) {
   return result;
 }
 
-Vector NoiseModel::positions(const Vector& levels) const {
+Vector SimpleErrors::positions(const Vector& levels) const {
   if (!(high > low)) return Vector::Zero(levels.size());
   const auto place = [&](double level) {
     return level > low ? std::min((level - low) / (high - low), 1.0) * (scales.size() - 1) : 0;
@@ -35,15 +35,15 @@ Vector NoiseModel::positions(const Vector& levels) const {
   return levels.unaryExpr(place);
 }
 
-Vector NoiseModel::spreads(const Vector& levels, const Vector& leverages) const {
+Vector SimpleErrors::spreads(const Vector& levels, const Vector& leverages) const {
   return interpolate(scales, positions(levels)).array() * (1 + leverages.array()).sqrt();
 }
 
-Vector NoiseModel::student_weights(const Vector& sizes, const Vector& spreads) const {
+Vector SimpleErrors::student_weights(const Vector& sizes, const Vector& spreads) const {
   return (1 + (sizes.array() / spreads.array()).square() / tail).inverse();
 }
 
-Vector NoiseModel::sound_densities(const Vector& student_weights, const Vector& spreads) const {
+Vector SimpleErrors::sound_densities(const Vector& student_weights, const Vector& spreads) const {
   const double peak =
       std::tgamma((tail + 1) / 2) / std::tgamma(tail / 2) / std::sqrt(EIGEN_PI * tail);
   const Vector falls = student_weights.unaryExpr([&](double weight) {
@@ -53,33 +53,33 @@ Vector NoiseModel::sound_densities(const Vector& student_weights, const Vector& 
   return (1 - share) * peak * falls.cwiseQuotient(spreads);
 }
 
-Vector NoiseModel::outlier_densities(const Vector& sizes) const {
+Vector SimpleErrors::outlier_densities(const Vector& sizes) const {
   const double above = 2 * upward * share / span, below = 2 * (1 - upward) * share / span;
   return sizes.unaryExpr([&](double size) { return size > 0 ? above : below; });
 }
 
-Vector NoiseModel::outlier_probabilities(const Residuals& residuals) const {
+Vector SimpleErrors::outlier_probabilities(const Residuals& residuals) const {
   const Vector sizes = residuals.sizes(), wrong = outlier_densities(sizes);
   const Vector widths = spreads(residuals.levels, residuals.leverages);
   const Vector sound = sound_densities(student_weights(sizes, widths), widths);
   return (sound.array() > 0).select(wrong.cwiseQuotient(sound + wrong), 1.0);
 }
 
-Vector NoiseModel::trust(const Residuals& residuals) const {
-  return trust_of(
+Vector SimpleErrors::factors(const Residuals& residuals) const {
+  return row_factors(
       1 - outlier_probabilities(residuals).array(),
       student_weights(residuals.sizes(), spreads(residuals.levels, residuals.leverages)));
 }
 
-NoiseModel NoiseModel::widened(double factor) const {
-  NoiseModel model = *this;
+SimpleErrors SimpleErrors::widened(double factor) const {
+  SimpleErrors model = *this;
   model.scales *= factor;
   model.deviation *= factor;
   return model;
 }
 
-NoiseModel NoiseModel::restored(const TargetScale& scale) const {
-  NoiseModel model = widened(scale.unit);
+SimpleErrors SimpleErrors::restored(const TargetScale& scale) const {
+  SimpleErrors model = widened(scale.unit);
   model.span *= scale.unit;
   model.low = scale.centre[0] + low * scale.unit;
   model.high = scale.centre[0] + high * scale.unit;

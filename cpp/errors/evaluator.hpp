@@ -1,7 +1,7 @@
 // Auto's intervals and doubts for any rows, from every output's error model.
 #pragma once
 
-#include "errors/output_errors.hpp"
+#include "errors/error_model.hpp"
 #include "features/head.hpp"
 
 namespace robustelm {
@@ -9,7 +9,7 @@ namespace robustelm {
 // The spread layer widens or narrows the noise by at most the exponential of this.
 inline constexpr double kMostLogSpread = 2.5;
 
-struct Errors {
+struct AutoErrors {
   std::vector<ErrorsPointer> outputs;
   CellLayer spread;  // the logarithm of a factor on each output's noise; it has no guides
 
@@ -29,14 +29,14 @@ struct Pulls {
 void keep_worse(const Causes& found, Index row, Matrix& causes);
 
 // Matrices here are rows x outputs, unless they are causes.
-class Judge {
+class ErrorEvaluator {
  public:
   // Throws std::invalid_argument unless the errors suit that many columns.
-  Judge(Errors errors, Index columns);
+  ErrorEvaluator(AutoErrors errors, Index columns);
 
   Index columns() const { return columns_; }
   Index outputs() const { return static_cast<Index>(models_.size()); }
-  const OutputErrors& model(Index output) const { return *models_[output]; }
+  const ErrorModel& model(Index output) const { return *models_[output]; }
 
   // The factor on each row's noise, from its inputs and its leverage.
   Matrix widenings(const Runtime& runtime, const Inputs& inputs, const Vector& leverages) const;

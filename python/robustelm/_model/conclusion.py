@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from robustelm._model.errors import Errors, Forecast
-from robustelm._model.forecast import ErrorsForecast
-from robustelm._model.judgement import ALL_CAUSES, Judgement
-from robustelm._model.noise import Noise
+from robustelm._model.auto_errors import AutoErrors, Forecast
+from robustelm._model.forecast import AutoForecast, SimpleForecast
+from robustelm._model.simple_errors import SimpleErrors
+from robustelm._model.verdicts import ALL_CAUSES, TRIAL_SHARE, UNEXPLAINED, Verdicts
+from robustelm._support.randomness import generator
 from robustelm._support.state import Reader, State
 from robustelm._support.text import figure
 from robustelm._types import Array
@@ -17,21 +19,23 @@ from robustelm._types import Array
 if TYPE_CHECKING:
     from robustelm._core import Factorisation
 
+_TRIAL_ROWS = 1_024
 
-def noise_state(noise: Noise | Errors) -> State:
+
+def errors_state(errors: SimpleErrors | AutoErrors) -> State:
     """Return the plain values that either model of the errors is saved as."""
-    if isinstance(noise, Noise):
-        return {"kind": "mixture", **noise._state()}
-    return {"kind": "kinds of error", **noise.state()}
+    if isinstance(errors, SimpleErrors):
+        return {"kind": "mixture", **errors._state()}
+    return {"kind": "kinds of error", **errors.state()}
 
 
-def noise_from_state(reader: Reader, outputs: int) -> Noise | Errors:
+def errors_from_state(reader: Reader, outputs: int) -> SimpleErrors | AutoErrors:
     """Rebuild either model of the errors of that many outputs."""
     if reader.choice("kind", "mixture", "kinds of error") == "mixture":
         reader.array("quantiles", outputs, None)
-        return Noise._from_state(reader)
+        return SimpleErrors._from_state(reader)
     reader.require(len(reader.parts("outputs")) == outputs, "outputs", f"are not {outputs}")
-    return Errors.from_state(reader, outputs)
+    return AutoErrors.from_state(reader, outputs)
 
 
 class Tally(NamedTuple):
@@ -40,6 +44,7 @@ class Tally(NamedTuple):
     rows: int
     flagged: dict[str, int]  # by cause
     error: Array | None  # (outputs,): the out-of-fold RMSE of the rows that aren't flagged
+    sensitivity: float | None = None  # only under SimpleErrors, since AutoErrors has its own
 
     @classmethod
     def of(cls, rows: int, causes: Array, error: Array | None = None) -> Tally:
@@ -48,6 +53,11 @@ class Tally(NamedTuple):
         return cls(
             rows, {cause: n for cause, n in zip(ALL_CAUSES, counts, strict=True) if n}, error
         )
+
+    @classmethod
+    def of_flags(cls, outliers: Array) -> Tally:
+        """Count flags that have no causes."""
+        return cls.of(len(outliers), np.full(np.count_nonzero(outliers), UNEXPLAINED))
 
     @classmethod
     def from_state(cls, reader: Reader) -> Tally:
@@ -60,6 +70,7 @@ class Tally(NamedTuple):
             rows,
             flagged,
             reader.array("error", None, finite=False) if reader.has("error") else None,
+            reader.number("sensitivity", 0, 1) if reader.has("sensitivity") else None,
         )
 
     def facts(self) -> dict[str, str]:
@@ -75,23 +86,23 @@ class Tally(NamedTuple):
         return facts
 
 
-class Verdict(NamedTuple):
-    """The noise, and which training rows are outliers under it. Old pickles give two fields."""
+class Conclusion(NamedTuple):
+    """The error model, and the training rows that it flags. Old pickles give two fields."""
 
-    noise: Noise | Errors
+    errors: SimpleErrors | AutoErrors
     outliers: Array | None
     tally: Tally | None = None
 
-    def judge(self) -> Verdict:
-        """Return itself: a verdict is its own evidence."""
+    def conclude(self) -> Conclusion:
+        """Return itself: a conclusion is its own pending."""
         return self
 
 
-class Evidence(Protocol):
-    """What a verdict can be reached from later, so that a fit doesn't pay for one unasked."""
+class Pending(Protocol):
+    """What a conclusion can be reached from later, so that a fit doesn't pay for one unasked."""
 
-    def judge(self) -> Verdict:
-        """Reach the verdict."""
+    def conclude(self) -> Conclusion:
+        """Reach the conclusion."""
 
 
 def _among_all(flagged: Array, present: Array | None) -> Array:
@@ -102,7 +113,7 @@ def _among_all(flagged: Array, present: Array | None) -> Array:
     return outliers
 
 
-class TrainingRows(NamedTuple):
+class InSample(NamedTuple):
     """The evidence of a fit in memory that left no model of its errors."""
 
     factorisation: Factorisation
@@ -112,31 +123,41 @@ class TrainingRows(NamedTuple):
     present: Array | None  # marks those rows, if they aren't all
     kept: Array | None  # SuBER's weights: it has its own idea of an outlier
 
-    def judge(self) -> Verdict:
-        """Fit the noise to the residuals."""
+    def conclude(self) -> Conclusion:
+        """Fit the error model to the residuals."""
         fields = self.factorisation.judge(self.y, self.residuals, self.sample_weights)
         flagged = fields["beliefs"] < 0.5 if self.kept is None else self.kept <= 0
-        return Verdict(Noise(**fields["noise"]), _among_all(flagged, self.present))
+        errors, outliers = SimpleErrors(**fields["noise"]), _among_all(flagged, self.present)
+        tally = Tally.of_flags(outliers)._replace(sensitivity=self._sensitivity(errors, flagged))
+        return Conclusion(errors, outliers, tally)
+
+    def _sensitivity(self, errors: SimpleErrors, flagged: Array) -> float:
+        """Give some rows the targets of others, and count the flags."""
+        sound = np.flatnonzero(~flagged) if not flagged.all() else np.arange(len(flagged))
+        rows, sources = generator().choice(sound, (2, _TRIAL_ROWS))
+        trial = replace(errors, share=max(errors.share, TRIAL_SHARE))
+        forecast = SimpleForecast(trial, self.y[rows] - self.residuals[rows], np.zeros(len(rows)))
+        return float(np.mean(forecast.probability(self.y[sources]) > 0.5))
 
 
 class OutOfFold(NamedTuple):
     """The evidence of Auto: what it expected of each row without having seen it."""
 
-    errors: Errors
+    errors: AutoErrors
     y: Array  # (rows, outputs), of the rows that the core saw
     present: Array | None
     rows: dict[str, Any]  # the core's "means", "widenings" and "causes"
 
-    def judgement(self, coverage: float, threads: int) -> Judgement:
+    def verdicts(self, coverage: float, threads: int) -> Verdicts:
         """Return the result for each row that the core saw."""
         forecast = Forecast(self.rows["means"], self.rows["widenings"])
-        interval = ErrorsForecast(self.errors, forecast, threads).interval(coverage)
-        return Judgement.of_causes(forecast.means, *interval, self.rows["causes"])
+        interval = AutoForecast(self.errors, forecast, threads).interval(coverage)
+        return Verdicts.of_causes(forecast.means, *interval, self.rows["causes"])
 
-    def judge(self) -> Verdict:
+    def conclude(self) -> Conclusion:
         """Flag the rows, and total them."""
         flagged = self.rows["causes"].sum(axis=1) > 0.5
         misses = (self.y - self.rows["means"])[~flagged]
         error = np.hypot.reduce(misses, axis=0, initial=0) / np.sqrt(max(len(misses), 1))
         tally = Tally.of(len(flagged), self.rows["causes"][flagged].argmax(axis=1), error)
-        return Verdict(self.errors, _among_all(flagged, self.present), tally)
+        return Conclusion(self.errors, _among_all(flagged, self.present), tally)

@@ -1,10 +1,10 @@
-"""What cpp/bindings/bind_judge.cpp defines."""
+"""What cpp/bindings/bind_auto_errors.cpp defines."""
 
 from typing import Any
 
 from robustelm._types import Array, CoreInputs
 
-class Judge:
+class ErrorEvaluator:
     def __init__(self, errors: dict[str, Any], columns: int, /) -> None: ...
     def widenings(self, X: CoreInputs, leverages: Array, threads: int, /) -> Array: ...
     def intervals(

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from robustelm._io.state import Versioned
 from robustelm._support.state import Reader, State
 from robustelm._types import Array, read_only
 
 
 @dataclass(frozen=True, eq=False)
-class Noise(Versioned):
-    """A mixture of sound rows and outliers; cpp/likelihood/noise_model.hpp gives the formulas."""
+class SimpleErrors(Versioned):
+    """A mixture of sound rows and outliers; cpp/simple_errors/ has the formulas."""
 
     tail: float
     share: float
@@ -28,6 +30,15 @@ class Noise(Versioned):
         read_only(self.scales)
         read_only(self.quantiles)
 
+    def reaches(self, coverage: float | Array) -> Array:
+        """Return how many spreads hold that share of each output's sound residuals."""
+        shares = np.linspace(0, 1, self.quantiles.shape[1])
+        return np.array([np.interp(coverage, shares, output) for output in self.quantiles])
+
+    def signed_reaches(self, shares: Array) -> Array:
+        """Return the residuals' quantiles in spreads, of shape (outputs, shares)."""
+        return np.asarray(np.sign(shares - 0.5) * self.reaches(np.abs(2 * shares - 1)))
+
     def _state(self) -> State:
         return {
             "tail": self.tail,
@@ -42,7 +53,7 @@ class Noise(Versioned):
         }
 
     @classmethod
-    def _from_state(cls, reader: Reader) -> Noise:
+    def _from_state(cls, reader: Reader) -> SimpleErrors:
         scales, quantiles = reader.array("scales", None), reader.array("quantiles", None, None)
         reader.require(scales.size and (scales > 0).all(), "scales")
         reader.require(quantiles.size and (quantiles >= 0).all(), "quantiles")

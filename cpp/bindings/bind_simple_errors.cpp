@@ -20,7 +20,7 @@ py::array outlier_probabilities(py::handle noise, py::handle values, py::handle 
 
 }  // namespace
 
-void bind_noise(py::module_& module) {
+void bind_simple_errors(py::module_& module) {
   module.def("spreads", spreads_of_rows);
   module.def("outlier_probabilities", outlier_probabilities);
 }

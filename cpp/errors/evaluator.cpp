@@ -1,4 +1,4 @@
-#include "errors/judge.hpp"
+#include "errors/evaluator.hpp"
 
 #include <numeric>
 
@@ -6,7 +6,7 @@
 
 namespace robustelm {
 
-const char* Errors::family_name() const {
+const char* AutoErrors::family_name() const {
   Family family = kCount;
   for (const ErrorsPointer& output : outputs) family = std::min(family, output->family());
   return kFamilyNames[family];
@@ -18,13 +18,13 @@ void keep_worse(const Causes& found, Index row, Matrix& causes) {
     std::copy(found.begin(), found.end(), kept);
 }
 
-Judge::Judge(Errors errors, Index columns)
+ErrorEvaluator::ErrorEvaluator(AutoErrors errors, Index columns)
     : models_(std::move(errors.outputs)), columns_(columns), spread_(errors.spread, columns, 0) {
   State::require(errors.spread.outputs == outputs(), "spread");
 }
 
-Matrix Judge::widenings(const Runtime& runtime, const Inputs& inputs,
-                        const Vector& leverages) const {
+Matrix ErrorEvaluator::widenings(const Runtime& runtime, const Inputs& inputs,
+                                 const Vector& leverages) const {
   Matrix factors = spread_.evaluate(runtime, inputs, {});
   for (Index i = 0; i < factors.rows(); ++i) {
     for (Index k = 0; k < outputs(); ++k) {
@@ -35,45 +35,46 @@ Matrix Judge::widenings(const Runtime& runtime, const Inputs& inputs,
   return factors;
 }
 
-std::pair<Matrix, Matrix> Judge::intervals(const Runtime& runtime, const Matrix& means,
-                                           const Matrix& widenings, double coverage) const {
+std::pair<Matrix, Matrix> ErrorEvaluator::intervals(const Runtime& runtime, const Matrix& means,
+                                                    const Matrix& widenings,
+                                                    double coverage) const {
   Matrix low(means.rows(), outputs()), high(means.rows(), outputs());
   for (Index k = 0; k < outputs(); ++k) {
-    const OutputErrors::Range range = models_[k]->interval(coverage, means.rows());
-    for_each_judged(runtime, means.rows(), [&](Index i) {
+    const ErrorModel::Range range = models_[k]->interval(coverage, means.rows());
+    for_each_row(runtime, means.rows(), kFlopsToJudge, [&](Index i) {
       std::tie(low(i, k), high(i, k)) = range({means(i, k), widenings(i, k)});
     });
   }
   return {std::move(low), std::move(high)};
 }
 
-Matrix Judge::quantiles(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
-                        double share) const {
+Matrix ErrorEvaluator::quantiles(const Runtime& runtime, const Matrix& means,
+                                 const Matrix& widenings, double share) const {
   Matrix found(means.rows(), outputs());
   for (Index k = 0; k < outputs(); ++k) {
-    const OutputErrors::Quantile quantile = models_[k]->quantile(share, means.rows());
-    for_each_judged(runtime, means.rows(),
-                    [&](Index i) { found(i, k) = quantile({means(i, k), widenings(i, k)}); });
+    const ErrorModel::Quantile quantile = models_[k]->quantile(share, means.rows());
+    for_each_row(runtime, means.rows(), kFlopsToJudge,
+                 [&](Index i) { found(i, k) = quantile({means(i, k), widenings(i, k)}); });
   }
   return found;
 }
 
-Matrix Judge::causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
-                     const Matrix& y) const {
+Matrix ErrorEvaluator::causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+                              const Matrix& y) const {
   Matrix worst = Matrix::Zero(y.rows(), kCauses);
-  for_each_judged(runtime, y.rows(), [&](Index i) {
+  for_each_row(runtime, y.rows(), kFlopsToJudge, [&](Index i) {
     for (Index k = 0; k < outputs(); ++k)
       keep_worse(models_[k]->causes({means(i, k), widenings(i, k)}, y(i, k)), i, worst);
   });
   return worst;
 }
 
-Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,
-                   const Matrix& widenings, const Matrix& y) const {
+Pulls ErrorEvaluator::pulls(const Runtime& runtime, const std::vector<Link>& links,
+                            const Scores& scores, const Matrix& widenings, const Matrix& y) const {
   const Index rows = y.rows();
   Pulls result{scores.smooth, Vector(), Vector::Ones(rows), Vector::Zero(rows)};
   std::vector<WorkingRows> working(outputs(), {Array(rows), Array(rows)});
-  for_each_judged(runtime, rows, [&](Index i) {
+  for_each_row(runtime, rows, kFlopsToJudge, [&](Index i) {
     for (Index k = 0; k < outputs(); ++k) {
       const double score = scores.total(i, k);
       const auto [sound, cost] =
@@ -91,13 +92,13 @@ Pulls Judge::pulls(const Runtime& runtime, const std::vector<Link>& links, const
   return result;
 }
 
-std::vector<ErrorsPointer> Judge::relearned(const Matrix& means, const Matrix& widenings,
-                                            const Matrix& y, const Vector& weights) const {
+std::vector<ErrorsPointer> ErrorEvaluator::relearned(const Matrix& means, const Matrix& widenings,
+                                                     const Matrix& y, const Vector& weights) const {
   std::vector<ErrorsPointer> models;
   for (Index k = 0; k < outputs(); ++k) {
-    Outlooks outlooks;
-    for (Index i = 0; i < y.rows(); ++i) outlooks.push_back({means(i, k), widenings(i, k)});
-    models.push_back(models_[k]->relearned(outlooks, y.col(k), weights));
+    Forecasts forecasts;
+    for (Index i = 0; i < y.rows(); ++i) forecasts.push_back({means(i, k), widenings(i, k)});
+    models.push_back(models_[k]->relearned(forecasts, y.col(k), weights));
   }
   return models;
 }

@@ -1,4 +1,4 @@
-#include "likelihood/noise_fit.hpp"
+#include "simple_errors/simple_fit.hpp"
 
 #include <cmath>
 
@@ -48,21 +48,21 @@ Vector limit_ties(const Vector& targets, const std::vector<Index>& order, Vector
 
 }  // namespace
 
-NoiseFit::NoiseFit(const FramedTargets& targets, const Vector& weights, Precision precision,
-                   NoiseModel start)
+SimpleFit::SimpleFit(const FramedTargets& targets, const Vector& weights, Precision precision,
+                     SimpleErrors start)
     : weights_(weights),
-      plausible_(targets.plausible),
-      admitted_(targets.admitted),
-      scale_weights_(weights.cwiseProduct(admitted_)),
+      tame_(targets.tame),
+      first_beliefs_(targets.first_beliefs),
+      scale_weights_(weights.cwiseProduct(first_beliefs_)),
       first_output_(targets.values.col(0)),
       least_scale_(precision == Precision::float32 ? 1e-5 : 1e-8),
       one_output_(targets.values.cols() == 1),
       model_(std::move(start)) {
   Vector ranges(targets.values.cols());
   for (Index k = ranges.size() - 1; k >= 0; --k) {
-    const auto is_plausible = plausible_.array() > 0;
-    least_target_ = is_plausible.select(targets.values.col(k), kInfinity).minCoeff();
-    greatest_target_ = is_plausible.select(targets.values.col(k), -kInfinity).maxCoeff();
+    const auto is_tame = tame_.array() > 0;
+    least_target_ = is_tame.select(targets.values.col(k), kInfinity).minCoeff();
+    greatest_target_ = is_tame.select(targets.values.col(k), -kInfinity).maxCoeff();
     ranges[k] = greatest_target_ - least_target_;
   }
   full_span_ = ranges.maxCoeff() > 0 ? ranges.norm() : 1;
@@ -78,7 +78,7 @@ NoiseFit::NoiseFit(const FramedTargets& targets, const Vector& weights, Precisio
   }
 }
 
-void NoiseFit::update(const Residuals& residuals) {
+void SimpleFit::update(const Residuals& residuals) {
   const Vector sizes = residuals.sizes();
   const Vector widening = (1 + residuals.leverages.array()).sqrt();
   const Vector noises = sizes.cwiseAbs().cwiseQuotient(widening);
@@ -86,20 +86,20 @@ void NoiseFit::update(const Residuals& residuals) {
   const Vector positions = model_.positions(residuals.levels);
   for (int step = 0; step < kStepsPerUpdate; ++step) {
     const Vector spreads = interpolate(model_.scales, positions).cwiseProduct(widening);
-    trust_ = model_.student_weights(sizes, spreads);
-    const Vector sound = model_.sound_densities(trust_, spreads);
+    factors_ = model_.student_weights(sizes, spreads);
+    const Vector sound = model_.sound_densities(factors_, spreads);
     densities_ = sound + model_.outlier_densities(sizes);
-    beliefs_ = sound.cwiseQuotient(densities_).cwiseProduct(admitted_);
-    update_scales(positions, noises, scale_weights_.cwiseProduct(beliefs_).cwiseProduct(trust_));
+    beliefs_ = sound.cwiseQuotient(densities_).cwiseProduct(first_beliefs_);
+    update_scales(positions, noises, scale_weights_.cwiseProduct(beliefs_).cwiseProduct(factors_));
     update_outliers(residuals, sizes);
   }
-  trust_ = trust_of(beliefs_, trust_);
+  factors_ = row_factors(beliefs_, factors_);
   ++updates_;
 }
 
-NoiseFit NoiseFit::sharpened(const Residuals& residuals) const {
+SimpleFit SimpleFit::sharpened(const Residuals& residuals) const {
   if (model_.tail >= kLightTail || !one_output_) return *this;
-  NoiseFit light = *this;
+  SimpleFit light = *this;
   light.model_.tail = kLightTail;
   light.model_.scales *= kLightScale;
   light.update(residuals);
@@ -108,7 +108,7 @@ NoiseFit NoiseFit::sharpened(const Residuals& residuals) const {
 }
 
 // Spreads the scales over the range of the predictions, and gives them their first values.
-void NoiseFit::place_scales(const Residuals& residuals, const Vector& noises) {
+void SimpleFit::place_scales(const Residuals& residuals, const Vector& noises) {
   const Index count = one_output_ ? std::min(kMostScales, 1 + noises.size() / kRowsPerScale) : 1;
   const double low = quantile(residuals.levels, {}, 0.02);
   const double high = quantile(residuals.levels, {}, 0.98);
@@ -120,8 +120,8 @@ void NoiseFit::place_scales(const Residuals& residuals, const Vector& noises) {
   model_.high = high;
 }
 
-void NoiseFit::update_scales(const Vector& positions, const Vector& noises,
-                             const Vector& evidence) {
+void SimpleFit::update_scales(const Vector& positions, const Vector& noises,
+                              const Vector& evidence) {
   const Index count = model_.scales.size();
   Vector squares = Vector::Zero(count + 1), rows = Vector::Zero(count + 1);
   for (Index i = 0; i < noises.size(); ++i) {
@@ -140,7 +140,7 @@ void NoiseFit::update_scales(const Vector& positions, const Vector& noises,
                       .max(least_scale_);
 }
 
-void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) {
+void SimpleFit::update_outliers(const Residuals& residuals, const Vector& sizes) {
   const Vector doubts = weights_.array() * (1 - beliefs_.array());
   model_.share = std::min(kMostShare, (doubts.sum() + 0.5) / (weights_.sum() + 5));
   const double least_span = kLeastSpan * model_.scales.mean();
@@ -148,7 +148,7 @@ void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) 
   if (!one_output_ || updates_ < kUpdatesBeforeShaping) return;
 
   // The span of the uniform distribution that has the same middle 80 % as their targets.
-  const Vector near = doubts.cwiseProduct(plausible_);
+  const Vector near = doubts.cwiseProduct(tame_);
   const Vector ends =
       ordered_quantiles(first_output_, target_order_, near, Vector::LinSpaced(2, 0.1, 0.9));
   const double fitted =
@@ -167,15 +167,15 @@ void NoiseFit::update_outliers(const Residuals& residuals, const Vector& sizes) 
       0.5 + 0.5 * excess / (possible + kSidePriorRows + kSidePriorShare * weights_.sum());
 }
 
-double NoiseFit::rejected_share() const {
+double SimpleFit::rejected_share() const {
   return (beliefs_.array() < 0.1).select(weights_, 0.0).sum() / weights_.sum();
 }
 
-double NoiseFit::log_likelihood() const { return weights_.dot(densities_.array().log().matrix()); }
+double SimpleFit::log_likelihood() const { return weights_.dot(densities_.array().log().matrix()); }
 
-NoiseModel NoiseFit::calibrated(const Residuals& residuals, double optimism) const {
-  NoiseModel model = model_;
-  const Vector sound = weights_.cwiseProduct(trust_.cwiseSign()).cwiseProduct(beliefs_);
+SimpleErrors SimpleFit::calibrated(const Residuals& residuals, double optimism) const {
+  SimpleErrors model = model_;
+  const Vector sound = weights_.cwiseProduct(factors_.cwiseSign()).cwiseProduct(beliefs_);
   const Vector spreads = model.spreads(residuals.levels, residuals.leverages);
   // A new row is one more than those seen, as in conformal prediction.
   const Vector shares = (Vector::LinSpaced(kQuantileCount, 0, 1) * (1 + 1 / sound.sum()))
@@ -194,9 +194,9 @@ NoiseModel NoiseFit::calibrated(const Residuals& residuals, double optimism) con
   return model.widened(optimism);
 }
 
-Verdict judge_residuals(const Eigen::Ref<const Matrix>& y,
-                        const Eigen::Ref<const Matrix>& residuals, const Vector& weights,
-                        double freedom, Precision precision) {
+JudgedResiduals judge_residuals(const Eigen::Ref<const Matrix>& y,
+                                const Eigen::Ref<const Matrix>& residuals, const Vector& weights,
+                                double freedom, Precision precision) {
   // The rows that the fit passes near are sound however far out they lie, so it sets the frame too.
   const Matrix fitted = y - residuals;
   TargetFrame frame = TargetFrame::of(y, weights, true);
@@ -208,9 +208,9 @@ Verdict judge_residuals(const Eigen::Ref<const Matrix>& y,
   const TargetScale scale = frame.scale();
   const Residuals scaled{(residuals / scale.unit).cwiseMax(-1e6).cwiseMin(1e6),
                          scale.apply(fitted).col(0), Vector::Zero(y.rows())};
-  NoiseFit heavy(frame.apply(y), weights / weights.mean(), precision);
+  SimpleFit heavy(frame.apply(y), weights / weights.mean(), precision);
   for (int update = 0; update < kUpdatesToSettle; ++update) heavy.update(scaled);
-  const NoiseFit noise = heavy.sharpened(scaled);
+  const SimpleFit noise = heavy.sharpened(scaled);
   const double leverage = std::min(freedom / (weights.size() * (1 - noise.model().share)), 0.9);
   return {noise.calibrated(scaled, 1 / std::sqrt(1 - leverage)).restored(scale), noise.beliefs()};
 }

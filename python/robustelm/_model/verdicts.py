@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robustelm._model.errors import CAUSES
+from robustelm._model.auto_errors import CAUSES
 from robustelm._model.faults import FAULT_CAUSES
 from robustelm._types import Array
 
 # Those of single rows, and then those of faults.
 ALL_CAUSES = tuple(dict.fromkeys((*CAUSES, *FAULT_CAUSES)))
 UNEXPLAINED = CAUSES.index("unexplained")
+# Sensitivity is that to this share of errors, unless there are more.
+TRIAL_SHARE = 0.05
 
 
-class Judgement(NamedTuple):
+class Verdicts(NamedTuple):
     """The one per-row result, whichever model of the errors gave it."""
 
     expected: Array  # (rows, outputs)
@@ -33,13 +35,13 @@ class Judgement(NamedTuple):
         return total
 
     @classmethod
-    def of_causes(cls, expected: Array, low: Array, high: Array, causes: Array) -> Judgement:
-        """Return the judgement with these probabilities of shape (rows, causes)."""
+    def of_causes(cls, expected: Array, low: Array, high: Array, causes: Array) -> Verdicts:
+        """Return the verdicts with these probabilities of shape (rows, causes)."""
         return cls(expected, low, high, cls.total(causes), causes.argmax(axis=1))
 
     @classmethod
-    def joined(cls, parts: Sequence[Judgement], places: Sequence[Array]) -> Judgement:
-        """Put together the judgements of the rows at each of several sets of positions."""
+    def joined(cls, parts: Sequence[Verdicts], places: Sequence[Array]) -> Verdicts:
+        """Put together the verdicts of the rows at each of several sets of positions."""
         order = np.argsort(np.concatenate(places))
         return cls(*(np.concatenate(values)[order] for values in zip(*parts, strict=True)))
 
