@@ -81,7 +81,7 @@ class Driver {
       const HeadPredictor predictor(smooth_.network, smooth_.coef, head, request_.precision);
       result_.predictions = rows_.for_caller(predictor.predict(runtime_, rows_.inputs));
     }
-    result_.weights = rows_.for_caller(smooth_.weights);
+    result_.weights = rows_.each_for_caller(std::move(smooth_.weights));
     result_.network = std::move(smooth_.network);
     result_.coef = std::move(smooth_.coef);
     result_.penalties = std::move(smooth_.penalties);

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "errors/values.hpp"
-
 namespace robustelm {
 namespace {
 
@@ -30,10 +28,6 @@ double earned(double effort, Index rows, double usual) {
 CellOptions cell_options(double effort, Index rows) {
   CellOptions cells;
   cells.depth = std::clamp<Index>(std::lround(std::log2(rows / 16.0)), 2, kMostCellDepth);
-  cells.rate = tunable("rate", cells.rate), cells.most_blocks = tunable("blocks", 400),
-  cells.probe_rows = tunable("probe", 3072), cells.together = tunable("together", 2),
-  cells.round_blocks = tunable("round", 8), cells.least_gain = tunable("cgain", 3e-4),
-  cells.patience = tunable("patience", 6), cells.ridge = tunable("cridge", 10);
   cells.rate = std::min(cells.rate * std::pow(effort, -0.4), 0.5);
   cells.most_blocks = grown(cells.most_blocks, effort, 0.8);
   cells.probe_rows = grown(cells.probe_rows, earned(effort, rows, 3e4), 0.4);
@@ -56,14 +50,27 @@ CellOptions cautious_options(double effort, const CellOptions& cells) {
   return spread;
 }
 
+// For what is plain to see or not there at all.
+CellOptions coarse_options(const CellOptions& cells) {
+  CellOptions coarse;
+  coarse.depth = cells.depth;
+  coarse.rate = 0.5;
+  coarse.most_blocks = 36;
+  coarse.round_blocks = 6;
+  coarse.probe_rows = 2048;
+  coarse.patience = 1;
+  coarse.least_gain = 1e-2;
+  return coarse;
+}
+
 AutoOptions usual_options(double effort, Index rows, bool cells) {
   // Reading the rows and judging them take the same time at any effort, so the rest shrinks more.
   if (effort < 1 && cells) effort = std::pow(effort, 1.7);
   // Without cells to mend what it misses, the smooth layer is searched harder.
   const double harder = cells ? effort : 4 * effort;
   AutoOptions options;
-  options.sample_rows = std::clamp<Index>(
-      grown(tunable("sample", 4096), earned(harder, rows, 5e4), 0.5), 512, kMostSampleRows);
+  options.sample_rows =
+      std::clamp<Index>(grown(4096, earned(harder, rows, 5e4), 0.5), 512, kMostSampleRows);
   options.objective = {std::max<Index>(grown(1024, effort, 0.3), 512),
                        std::max<Index>(grown(48, effort, 0.3), 24),
                        std::max<Index>(grown(4096, earned(effort, rows, 5e4), 0.5), 512)};
@@ -71,34 +78,26 @@ AutoOptions usual_options(double effort, Index rows, bool cells) {
   const double sampled = static_cast<double>(std::min(rows, options.sample_rows));
   const bool choose = rows >= kLeastRowsToChoose, large = sampled > kLargeSample;
   SearchOptions& search = options.smooth.search;
-  search.first_width = grown(tunable("first", 100), std::min(harder, 4.0), 0.25);
-  search.widest =
-      std::max(search.first_width, grown(tunable("wide", 4) * std::sqrt(sampled), harder, 0.1));
+  search.first_width = grown(100, std::min(harder, 4.0), 0.25);
+  search.widest = std::max(search.first_width, grown(4 * std::sqrt(sampled), harder, 0.1));
   search.plain_width = 0;
   // The further rows that a very large table earns cost no rounds, or more data would fit worse.
   const double paid = std::min(sampled, std::max<double>(grown(4096, harder, 0.5), 512));
-  const Index rounds = grown(tunable("rounds", 5) * std::pow(4096 / paid, 0.3), harder, 0.35);
+  const Index rounds = grown(5 * std::pow(4096 / paid, 0.3), harder, 0.35);
   search.rounds = choose ? static_cast<int>(std::clamp<Index>(rounds, 2, 14)) : 3;
-  search.candidates_per_place = choose ? tunable("cand", 3) : 1;
+  search.candidates_per_place = choose ? 3 : 1;
   search.steps_per_round = large ? 1 : 2;
   search.last_steps = large ? 1 : cells ? 4 : 12;
   search.node_variance = 1;
   search.optimism = choose ? 1.2 : 1.5;  // measured
 
   options.smooth.rows =
-      cells ? std::max(grown(tunable("srows", 12000), earned(effort, rows, 1e5), 0.7),
-                       options.sample_rows)
-            : rows;
+      cells ? std::max(grown(12000, earned(effort, rows, 1.5e5), 0.6), options.sample_rows) : rows;
   options.smooth.steps = large && effort < 3 ? 1 : 2;
   options.smooth.cells_follow = cells;
   const CellOptions blocks = cell_options(effort, rows);
-  options.boosting = {blocks,
-                      cautious_options(effort, blocks),
-                      1,
-                      1,
-                      Index(tunable("growth", 2)),
-                      Index(tunable("unweighed", 16)),
-                      Index(tunable("relin", 2))};
+  options.boosting = {blocks, cautious_options(effort, blocks), coarse_options(blocks), 1, 1, 3, 24,
+                      4};
   return options;
 }
 
@@ -143,7 +142,7 @@ void coarsen(AutoOptions& options, double effort, Index rows, Index inputs,
   cells.probe_rows = grown(3072 * std::pow(std::max(rows / 3e4, 1.0), 0.4), effort, 0.4);
   cells.patience = grown(16 * std::sqrt(outputs), effort, 0.5);
   cells.least_gain = 1e-4 / (effort * outputs);
-  options.boosting = {cells, cells, 0.3, 8, 3, cells.most_blocks, 1};
+  options.boosting = {cells, {}, {}, 0.3, 8, 3, cells.most_blocks, 1};
 }
 
 }  // namespace

@@ -49,15 +49,15 @@ py::object find_quantile_table(const ErrorEvaluator& evaluator, Index output, py
   return table ? py::object(to_dict(*table)) : py::none();
 }
 
-py::array find_causes(const ErrorEvaluator& evaluator, py::handle predicted, py::handle factors,
+py::tuple find_doubts(const ErrorEvaluator& evaluator, py::handle predicted, py::handle factors,
                       py::handle targets, int threads) {
   const Matrix means = rows_of(evaluator, predicted),
                widenings = rows_of(evaluator, factors, means.rows());
   const Matrix y = rows_of(evaluator, targets, means.rows());
   const auto work = [&](const Runtime& runtime) {
-    return evaluator.causes(runtime, means, widenings, y);
+    return evaluator.doubts(runtime, means, widenings, y);
   };
-  return to_array(without_gil(threads, work, kFlopsToJudge * means.size()));
+  return to_tuple(without_gil(threads, work, kFlopsToJudge * means.size()));
 }
 
 py::list find_relearned(const ErrorEvaluator& evaluator, py::handle predicted, py::handle factors,
@@ -94,7 +94,7 @@ void bind_auto_errors(py::module_& module) {
       .def("intervals", find_intervals)
       .def("quantiles", find_quantiles)
       .def("quantile_table", find_quantile_table)
-      .def("causes", find_causes)
+      .def("doubts", find_doubts)
       .def("relearned", find_relearned);
   module.def("family_objection", family_objection);
 }

@@ -92,11 +92,17 @@ py::dict to_dict(AutoErrors errors) {
                   py::arg("spread") = to_dict(std::move(errors.spread)));
 }
 
+py::tuple to_tuple(Doubts found) {
+  const py::array_t<std::uint8_t> causes(found.causes.size(), found.causes.data());
+  return py::make_tuple(to_array(std::move(found.doubts)), causes);
+}
+
 py::dict to_dict(Verdicts rows) {
   py::dict fields;
   fields["means"] = to_array(std::move(rows.means));
   fields["widenings"] = to_array(std::move(rows.widenings));
-  fields["causes"] = to_array(std::move(rows.causes));
+  const py::tuple doubts = to_tuple(std::move(rows.doubts));
+  fields["doubts"] = doubts[0], fields["causes"] = doubts[1];
   return fields;
 }
 

@@ -16,5 +16,6 @@ py::list to_list(const std::vector<ErrorsPointer>& models);
 py::dict to_dict(const State& state);
 py::dict to_dict(AutoErrors errors);
 py::dict to_dict(Verdicts rows);
+py::tuple to_tuple(Doubts found);
 
 }  // namespace robustelm::bindings

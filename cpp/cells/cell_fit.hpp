@@ -21,8 +21,8 @@ struct CellOptions {
   Index together = 2;   // blocks are chosen at once, on as many threads, from the same residuals
   Index sharpened = 4;  // see QuestionSearch
   // Stop once this many rounds haven't taken `least_gain` each, as a share, off the error; or 0.
-  Index patience = 6;
-  double least_gain = 3e-4;
+  Index patience = 4;
+  double least_gain = 5e-4;
   // The folds hold whole groups or spells. Then only the even folds choose questions, and the odd
   // ones judge them. No fold can show what a level's own rows say of it, so that is added last.
   bool blocked = false;

@@ -71,7 +71,7 @@ CellLayers::CellLayers(const TrainingRows& rows, const FitOptions& request,
 void CellLayers::learn_noise(bool cells_follow) {
   table_.keep_first(plain_columns_);
   const auto fit_side = [&](const Matrix& targets, const Matrix& weights, SideLayer::Kind kind) {
-    CellOptions options = kind == SideLayer::cautious ? options_.cautious : options_.cells;
+    CellOptions options = kind == SideLayer::cautious ? options_.cautious : options_.coarse;
     options.blocked = rows_.blocked;
     CellFit::Result found =
         fit_cells(rows_.runtime, table_, coded_, rows_.folds, targets, weights, options, random_);

@@ -10,7 +10,7 @@ namespace robustelm {
 inline constexpr Index kMostBinnedColumns = 256;
 
 struct BoostingOptions {
-  CellOptions cells, cautious;  // the second is for SideLayer::cautious
+  CellOptions cells, cautious, coarse;  // the last two are for those kinds of SideLayer
   // The cells start from this share of the smooth scores. From all of them they mend what is left,
   // and may ask about those scores too. From little, they make a second opinion.
   double smooth_share;

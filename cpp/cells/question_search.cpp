@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "errors/values.hpp"
 #include "runtime/row_loops.hpp"
 
 namespace robustelm {
@@ -10,8 +9,7 @@ namespace {
 
 // The weight of imaginary rows with residual 0 in each cell.
 constexpr float kQuestionRidge = 5;
-TUNE(kSharpenedShare, 0.3);
-constexpr double kFading = 0.8;
+constexpr double kSharpenedShare = 0.3, kFading = 0.8;
 // Below 1, so that the strongest inputs don't take every trial.
 constexpr double kMeritPower = 0.7;
 

@@ -3,13 +3,12 @@
 namespace robustelm::errors {
 namespace {
 
-TUNE(kLeastAtomShare, 0.01);
-TUNE(kPeak, 1);
-TUNE(kGapNear, 0.7);
-TUNE(kGapFar, 2);
-constexpr double kLeastAtomRows = 3;
+constexpr double kLeastAtomShare = 0.01, kLeastAtomRows = 3;
+// An atom is isolated as its gap grows from the first to the second times the others' spread.
+constexpr double kGapNear = 0.7, kGapFar = 2;
 // No one value counts for more than this share, where the body of the targets is measured.
 constexpr double kMostTiedShare = 0.05;
+// A commoner value is no error.
 constexpr double kMostPlaceholders = 0.45;
 constexpr Index kBodyKnots = 32;
 
@@ -54,7 +53,7 @@ Values atoms_of(const Distinct& seen, double step) {
     for (Index j = k + 1; j < seen.size() && seen.values[j] - seen.values[k] < 1.5 * step; ++j)
       above += seen.rows[j];
     const bool is_end = k == 0 || k + 1 == seen.size();
-    const double others = kPeak * (below + above);
+    const double others = below + above;
     if (is_end || seen.rows[k] > others + 2 * std::sqrt(others)) found.push_back(k);
   }
   std::stable_sort(found.begin(), found.end(),

@@ -12,10 +12,13 @@ const char* AutoErrors::family_name() const {
   return kFamilyNames[family];
 }
 
-void keep_worse(const Causes& found, Index row, Matrix& causes) {
-  double* kept = &causes(row, 0);
-  if (std::accumulate(found.begin(), found.end(), 0.0) > std::accumulate(kept, kept + kCauses, 0.0))
-    std::copy(found.begin(), found.end(), kept);
+void Doubts::keep_worse(Index row, const Causes& found) {
+  const double doubt = std::accumulate(found.begin(), found.end(), 0.0);
+  if (!(doubt > doubts[row])) return;
+  doubts[row] =
+      doubt > 1 - 1e-12 ? 1 : doubt;  // or the sum's rounding would rank the certain errors
+  causes[row] =
+      static_cast<std::uint8_t>(std::max_element(found.begin(), found.end()) - found.begin());
 }
 
 ErrorEvaluator::ErrorEvaluator(AutoErrors errors, Index columns)
@@ -59,12 +62,12 @@ Matrix ErrorEvaluator::quantiles(const Runtime& runtime, const Matrix& means,
   return found;
 }
 
-Matrix ErrorEvaluator::causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+Doubts ErrorEvaluator::doubts(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
                               const Matrix& y) const {
-  Matrix worst = Matrix::Zero(y.rows(), kCauses);
+  Doubts worst = Doubts::none(y.rows());
   for_each_row(runtime, y.rows(), kFlopsToJudge, [&](Index i) {
     for (Index k = 0; k < outputs(); ++k)
-      keep_worse(models_[k]->causes({means(i, k), widenings(i, k)}, y(i, k)), i, worst);
+      worst.keep_worse(i, models_[k]->causes({means(i, k), widenings(i, k)}, y(i, k)));
   });
   return worst;
 }

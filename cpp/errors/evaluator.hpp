@@ -25,10 +25,18 @@ struct Pulls {
   Vector costs;    // minus the log-likelihood
 };
 
-// Puts `found` in that row of `causes` if it is the more doubtful.
-void keep_worse(const Causes& found, Index row, Matrix& causes);
+// Of each row's most doubtful output.
+struct Doubts {
+  Vector doubts;                     // the probability that the target is wrong
+  std::vector<std::uint8_t> causes;  // if it is, the likeliest
 
-// Matrices here are rows x outputs, unless they are causes.
+  static Doubts none(Index rows) {
+    return {Vector::Zero(rows), std::vector<std::uint8_t>(rows, kUnexplained)};
+  }
+  void keep_worse(Index row, const Causes& found);
+};
+
+// Matrices here are rows x outputs.
 class ErrorEvaluator {
  public:
   // Throws std::invalid_argument unless the errors suit that many columns.
@@ -47,8 +55,7 @@ class ErrorEvaluator {
   Matrix quantiles(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
                    double share) const;
 
-  // Rows x causes, for each row's most doubtful output.
-  Matrix causes(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
+  Doubts doubts(const Runtime& runtime, const Matrix& means, const Matrix& widenings,
                 const Matrix& y) const;
 
   Pulls pulls(const Runtime& runtime, const std::vector<Link>& links, const Scores& scores,

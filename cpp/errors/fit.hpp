@@ -27,8 +27,6 @@ class Fit {
   // and the other by believing only rows near their predictions, and returns the better.
   static Fit best_of_starts(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                             const Forecasts& forecasts);
-  // The same choice, between this fit and a new one from the other kind of start.
-  void challenge(const Forecasts& forecasts);
 
   // Takes new predictions of the same rows, and measures their misses anew. The objective before
   // this can't be compared with that after it.
@@ -58,6 +56,7 @@ class Fit {
   void shape_bends(const Values& beliefs);
   void place_levels(const Forecasts& forecasts);
   void measure_misses(const Forecasts& forecasts, const Values& beliefs);
+  double explained(const Values& beliefs) const;
   void place_rows(const Forecasts& forecasts);
   void guess_rates(const Values& beliefs);
   double guess_law(const Values& bend_weights);
@@ -84,7 +83,6 @@ class Fit {
   Values bends_, bend_weights_;  // T is a weighted sum of these kBends tables over the knots
   double floor_ = 0;             // in v: where the bends begin
   Values level_rows_;            // how many rows each level has
-  double explained_ = 0;  // 1 less the rows' mean miss over their mean distance from the mean
   std::vector<Row> rows_;
   std::vector<Interval> intervals_;
   Values chances_;                    // p(y | x)

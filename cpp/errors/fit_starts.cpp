@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "errors/fit.hpp"
 
 namespace robustelm::errors {
@@ -5,22 +7,20 @@ namespace {
 
 // Where the densest miss is sought, a majority of equal targets counts for this part of the others.
 constexpr double kMajoritySay = 0.4;
-// It earns no credit unless it believes this part of the rows that are no atom.
-TUNE(kLeastKept, 0.3);
 // The wary start believes the rows within this many median misses of the densest miss.
-TUNE(kWaryReach, 2);
-TUNE(kWaryShare, 0.3);
-TUNE(kTrustingShare, 0.005);
-TUNE(kStartSteps, 4);
-// A flexible sound law can fit errors nearly as well as a law of errors can. So a fit is credited
-// with this much of the logarithm of the factor by which it shrinks the misses, beyond the first.
-TUNE(kShrinkCredit, 0.2);
-TUNE(kFreeShrink, 0.3);
-TUNE(kLeastWaryGain, 0.002);
-TUNE(kWaryShareGain, 0.02);
-TUNE(kLeastWaryRows, 4);
-// With more errors than this, a fit is already a wary one.
-constexpr double kManyErrors = 0.1;
+constexpr double kWaryReach = 2;
+// The share of errors that each starts from.
+constexpr double kWaryShare = 0.3, kTrustingShare = 0.005;
+constexpr int kStartSteps = 4;
+// A flexible sound law can fit errors nearly as well as a law of errors can. But dropping errors
+// lets the inputs explain more of what is left, and dropping a real tail doesn't. So the wary fit
+// is credited with the logarithms of the factors by which it explains more and misses less.
+constexpr double kExplainingCredit = 0.1, kLittleExplained = 0.1;
+constexpr double kShrinkCredit = 0.1, kFreeShrink = 0.5;
+// It earns no credit unless it believes this part of the rows that are no atom.
+constexpr double kLeastKept = 0.3;
+// It must gain this much for each row, and this much in all.
+constexpr double kLeastWaryGain = 0.02, kLeastWaryRows = 4;
 
 Values wary_beliefs(const Axis& axis, const Targets& targets, const Forecasts& forecasts) {
   Values misses;
@@ -88,46 +88,33 @@ double Fit::latent_miss(Values beliefs) const {
 }
 
 bool Fit::is_better_than(const Fit& trusting) const {
+  // People choose round values whatever the inputs say, so no fit gains by dropping an atom.
+  const auto explained_by = [](const Fit& fit) {
+    Values believed = fit.beliefs();
+    for (Index i = 0; i < fit.rows(); ++i) believed[i] = fit.rows_[i].atom >= 0 ? 1 : believed[i];
+    return fit.explained(believed) + kLittleExplained;
+  };
+  const double explains = std::log(explained_by(*this) / explained_by(trusting));
+  const double shrinks =
+      std::log(trusting.latent_miss(trusting.beliefs()) / trusting.latent_miss(beliefs()));
+  const double credit =
+      kExplainingCredit * explains + kShrinkCredit * std::max(shrinks - kFreeShrink, 0.0);
   const bool keeps = sum_of(amounts_) >= kLeastKept * sum_of(trusting.amounts_);
-  const double shrink = keeps * std::max(std::log(trusting.latent_miss(trusting.beliefs()) /
-                                                  trusting.latent_miss(beliefs())) -
-                                             kFreeShrink,
-                                         0.0);
-#ifdef DEV
-  if (getenv("V"))
-    for (const Fit* f : {&trusting, this}) {
-      const auto& m = f->mixture_;
-      double s[6] = {};
-      for (Index j = 0; j < kComponents; ++j)
-        s[j >= kPlaceholders ? 5 : j == kWild ? 0 : law_of(j)] += m.weights[j];
-      printf(
-          "obj %.3f e %.3f val %.2f off %.2f rat %.2f box %.2f copy %.2f ph %.2f noise "
-          "%.2f %.2f %.2f T %.2f %.2f %.2f %.2f atoms %d\n",
-          f->objective(), m.share(), s[0], s[1], s[2], s[3], s[4], s[5], m.noise.skew,
-          m.noise.tails[0], m.noise.tails[1], f->bend_weights_[0], f->bend_weights_[1],
-          f->bend_weights_[2], f->bend_weights_[3], (int)m.atoms());
-      fflush(stdout);
-    }
-#endif
-  return objective() + kShrinkCredit * shrink >
-         trusting.objective() + kLeastWaryGain +
-             kWaryShareGain * std::max(mixture_.share() - trusting.mixture_.share(), 0.0) +
-             kLeastWaryRows / total_;
+  return objective() + keeps * credit >
+         trusting.objective() + kLeastWaryGain + kLeastWaryRows / total_;
 }
 
 Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts) {
-  Fit trusting = from_start(runtime, blank, targets, forecasts, false);
-  if (blank.expected_share == 0) return trusting;
-  Fit wary = from_start(runtime, blank, targets, forecasts, true);
-  return std::move(wary.is_better_than(trusting) ? wary : trusting);
-}
-
-void Fit::challenge(const Forecasts& forecasts) {
-  if (mixture_.expected_share == 0) return;
-  const bool is_wary = mixture_.share() - mixture_.weights[kCopied] > kManyErrors;
-  Fit other = from_start(*runtime_, mixture_.blank(), targets_, forecasts, !is_wary);
-  if (is_wary ? !is_better_than(other) : other.is_better_than(*this)) *this = std::move(other);
+  if (blank.expected_share == 0) return from_start(runtime, blank, targets, forecasts, false);
+  const Runtime one_thread;
+  std::optional<Fit> fits[2];
+  runtime.run(runtime.threads_for(2, 1e5 * targets.y.size()), 2, [&](Index wary, int) {
+    fits[wary] = from_start(one_thread, blank, targets, forecasts, wary);
+  });
+  Fit& best = *fits[fits[1]->is_better_than(*fits[0])];
+  best.runtime_ = &runtime;
+  return std::move(best);
 }
 
 }  // namespace robustelm::errors

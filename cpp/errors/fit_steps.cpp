@@ -8,29 +8,25 @@ namespace {
 
 // A share s of errors costs price * s / (s + kCheapShare) for each row: the first errors need the
 // most evidence. Copies cost least, since they don't move the total.
-TUNE(kPrice, 0.015);
-TUNE(kCopyPrice, 0.004);
-TUNE(kPlaceholderPrice, 0.015);
-TUNE(kCheapShare, 0.01);
-TUNE(kLinear, 0);
-TUNE(kPricedRows, 100);
+constexpr double kPrice = 0.015, kCopyPrice = 0.004;
+constexpr double kPlaceholderPrice = 0.015, kCheapShare = 0.01;
+// A small table pays for this many rows more.
+constexpr double kPricedRows = 100;
 // Each component in use costs this, once, and so does a rate of an atom that is far from the rest.
-TUNE(kComponentPrice, 0.5);
-TUNE(kRatePrice, 1);
+constexpr double kComponentPrice = 0.5, kRatePrice = 1;
 // Imaginary rows: of wild values, and of each rate.
 constexpr double kPseudoRows = 0.3;
 // The caller's share of errors is worth this part of the rows.
 constexpr double kExpectedShareWeight = 0.1;
-TUNE(kMostShare, 0.5);
+// Most rows are sound.
+constexpr double kMostShare = 0.5;
 // With more skew or heavier tails, the sound law would take in the errors.
-TUNE(kMostSkew, 0.2);
-TUNE(kHeaviestLow, -0.15);
-TUNE(kHeaviestHigh, -0.05);
-TUNE(kLightest, 0.5);
+constexpr double kMostSkew = 0.2, kHeaviestLow = -0.15;
+constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
+// Of Newton's steps, as a share of the curvature.
+constexpr double kDamping = 0.002;
 // In log-likelihood: a step that promises less isn't tried.
-TUNE(kDamping, 0.002);
-TUNE(kLeastPromise, 0.5);
-TUNE(kLeastStepGain, 2e-4);
+constexpr double kLeastPromise = 0.5, kLeastStepGain = 2e-4;
 constexpr double kFlopsForLaw = 1500, kFlopsForSums = 300;
 
 }  // namespace
@@ -118,7 +114,6 @@ double Fit::price(Values* pseudo_counts, Values* slopes) const {
   const double given_rows = is_given * kExpectedShareWeight * total_,
                rows = !is_given * (total_ + kPricedRows);
   for (int k = 0; k < 3; ++k) sum += rows * prices[k] * shares[k] / (shares[k] + kCheapShare);
-  sum += rows * kLinear * shares[0];
   if (is_given)
     sum -= given_rows * (expected * std::log(share) + (1 - expected) * std::log1p(-share));
   for (Index j = 0; j < kComponents; ++j) {
@@ -127,7 +122,7 @@ double Fit::price(Values* pseudo_counts, Values* slopes) const {
     sum += each * used / (2 + used);
     if (!slopes) continue;
     (*slopes)[j] = rows * prices[kind(j)] * kCheapShare / square(shares[kind(j)] + kCheapShare) +
-                   total_ * each * 2 / square(2 + used) + (kind(j) == 0) * rows * kLinear;
+                   total_ * each * 2 / square(2 + used);
     (*pseudo_counts)[j] = (j == kWild) * kPseudoRows + given_rows * expected * weights[j] / share;
   }
   if (slopes) pseudo_counts->back() = given_rows * (1 - expected);

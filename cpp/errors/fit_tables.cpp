@@ -5,21 +5,19 @@
 namespace robustelm::errors {
 namespace {
 
-TUNE(kRowsPerLevel, 150);
-TUNE(kMostLevels, 7);
+constexpr Index kRowsPerLevel = 150, kMostLevels = 7;
 constexpr Index kMostPlacingRows = 512, kCopiedRows = 64;
+constexpr double kFlopsToPlace = 2000;
 // The imaginary rows that pull a level's usual miss toward that of all, and its least part of that.
-constexpr double kMissPriorRows = 3;
-TUNE(kLeastMiss, 0.25);
-TUNE(kLeastSteps, 0.6);
+constexpr double kMissPriorRows = 3, kLeastMiss = 0.65;
+// Nor is it less than this many steps of the targets' grid.
+constexpr double kLeastSteps = 0.6;
 // The share of errors that is tried again whenever the predictions change.
-TUNE(kRevived, 0.01);
+constexpr double kRevived = 0.01;
 // In usual misses. Amounts that never exceed this are noise.
-TUNE(kLeastLimit, 3);
-TUNE(kMissed, 1);
+constexpr double kLeastLimit = 3;
 // No row counts for more than this many, and this share of all.
 constexpr double kMostCount = 5, kMostCountShare = 0.02;
-constexpr double kFlopsToPlace = 2000;
 constexpr int kClearingSteps = 30;
 // Verified rows vouch in full for a component if they have this part of their due share in it.
 constexpr double kClearingPart = 0.3;
@@ -148,7 +146,6 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
   Mixture& m = mixture_;
   std::vector<Place> places(rows());
   Values v(rows()), gaps(rows()), believed(levels());
-  double mean = 0;
   level_rows_.assign(levels(), 0);
   for (Index i = 0; i < rows(); ++i) {
     const double level = m.axis.scaled(forecasts[i].mean);
@@ -156,7 +153,6 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
     v[i] = m.axis.scaled(targets_.y[i]), gaps[i] = v[i] - level;
     places[i].add(targets_.counts[i], level_rows_.data());
     places[i].add(targets_.counts[i] * beliefs[i], believed.data());
-    mean += targets_.counts[i] * beliefs[i] * v[i];
   }
   const auto mean_gaps = [&](const Values& among) {
     Values sums(levels()), pairs(levels() * levels());
@@ -180,20 +176,33 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
   m.biases = mean_gaps(beliefs);
 
   const double count = sum_of(believed) + 1e-9;
-  double missed = 0, spread = 1e-300;
   m.misses.assign(levels(), 0);
   for (Index i = 0; i < rows(); ++i) {
     const double weight = targets_.counts[i] * beliefs[i];
     const double miss = weight * std::abs(gaps[i] - places[i].of(m.biases));
     places[i].add(miss / forecasts[i].widening, m.misses.data());
-    missed += miss, spread += weight * std::abs(v[i] - mean / count);
   }
-  explained_ = std::max(1 - missed / spread, 0.0);
   const double usual = sum_of(m.misses) / count;
   const double least = std::max(kLeastMiss * usual, kLeastSteps * 2 * m.half_cell(0, 0));
   for (Index k = 0; k < levels(); ++k)
     m.misses[k] =
         std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least);
+}
+
+// 1 less the rows' mean miss over their mean distance from their mean.
+double Fit::explained(const Values& beliefs) const {
+  const Mixture& m = mixture_;
+  double count = 1e-9, mean = 0, missed = 0, spread = 1e-300;
+  for (Index i = 0; i < rows(); ++i) {
+    count += targets_.counts[i] * beliefs[i];
+    mean += targets_.counts[i] * beliefs[i] * m.axis.scaled(targets_.y[i]);
+  }
+  for (Index i = 0; i < rows(); ++i) {
+    const double weight = targets_.counts[i] * beliefs[i], v = m.axis.scaled(targets_.y[i]);
+    missed += weight * std::abs(v - rows_[i].expected),
+        spread += weight * std::abs(v - mean / count);
+  }
+  return std::max(1 - missed / spread, 0.0);
 }
 
 void Fit::place_rows(const Forecasts& forecasts) {
@@ -343,7 +352,7 @@ void Fit::clear_components() {
   }
   // A model that explains little misses some sound rows altogether, and they look like copies.
   if (m.expected_share > 0 || m.weights[kCopied] == 0) return;
-  const double missed = kMissed * std::pow(1 - explained_, 4);
+  const double missed = std::pow(1 - explained(beliefs()), 4);
   m.cleared[kCopied] = std::clamp(missed / m.weights[kCopied], m.cleared[kCopied], 1.0);
 }
 

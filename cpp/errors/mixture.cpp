@@ -3,19 +3,17 @@
 namespace robustelm::errors {
 namespace {
 
-TUNE(kUseValues, 1);
-TUNE(kUseRatios, 1);
+// The same for the law of ratios, in their logarithm.
+constexpr double kLeastSlip = 0.3, kPlainSlip = 0.6;
 // In usual misses: the free laws explain no target nearer than the first, and all beyond the
 // second.
-TUNE(kNear, 1);
-TUNE(kFar, 2.5);
+constexpr double kNear = 1, kFar = 2.5;
 // In usual misses: where an atom is tolerated by half.
-TUNE(kAtomReach, 4.5);
-TUNE(kIsolationDoubt, 0.2);
-TUNE(kMajorityTolerance, 0.6);
+constexpr double kAtomReach = 4.5, kIsolationDoubt = 0.2, kMajorityTolerance = 0.6;
 constexpr double kValueBin = 0.4, kShiftBin = 0.3, kRatioBin = 0.25, kLimitBin = 0.2;
 // In usual misses: how far the noise blurs the place where added amounts begin.
 constexpr double kBlur = 2.5;
+// With fewer errors, `rough_doubt` takes its short cut.
 constexpr double kCleanShare = 0.01;
 
 const Values& unit_limits() {
@@ -114,14 +112,15 @@ Row Mixture::row(const Forecast& forecast, double y) const {
     add(first + left + 1, part * chance);
   };
   const double u = row.far > 0 ? arcsinh(v) : 0, u_width = 2 * half / std::sqrt(1 + v * v);
-  add_triangles(kValues, kShifts, u / kValueBin, kUseValues * u_width / kValueBin);
+  add_triangles(kValues, kShifts, u / kValueBin, u_width / kValueBin);
   const double size = arcsinh(std::abs(miss) / shift_unit);
   add_triangles(kShifts, kRatios, std::copysign(size, miss) / kShiftBin,
                 2 * half / std::sqrt(miss * miss + shift_unit * shift_unit) / kShiftBin);
   const double ratio = y / axis.plain(row.expected);
-  add_triangles(ratio < 0 ? kFlips : kRatios, ratio < 0 ? kRaised : kFlips,
-                row.far > 0 && kUseRatios ? std::log(std::abs(ratio)) / kRatioBin : kInfinity,
-                2 * half * axis.unit / std::abs(y) / kRatioBin);
+  const double log_ratio = row.far > 0 ? std::log(std::abs(ratio)) : kInfinity;
+  const double is_slip = ratio < 0 ? 1 : ramp(std::abs(log_ratio), kLeastSlip, kPlainSlip);
+  add_triangles(ratio < 0 ? kFlips : kRatios, ratio < 0 ? kRaised : kFlips, log_ratio / kRatioBin,
+                is_slip * 2 * half * axis.unit / std::abs(y) / kRatioBin);
 
   const bool reached = size / kLimitBin < kLimits;
   const Index bin = reached ? static_cast<Index>(size / kLimitBin) : 0;
@@ -149,8 +148,7 @@ double Scales::rough_doubt(const Forecast& forecast, double y) const {
   if (is_clean_ && y >= m.least) {
     const double level = m.axis.scaled(forecast.mean);
     const Place place = Place::within(m.levels, level);
-    if (std::abs(m.axis.scaled(y) - level - place.of(m.biases)) <
-        kFar * place.of(m.misses) * forecast.widening)
+    if (std::abs(m.axis.scaled(y) - level - place.of(m.biases)) < kFar * m.usual_miss(forecast))
       return 0;
   }
   return weigh(m.row(forecast, y)).doubt;

@@ -112,9 +112,13 @@ struct Mixture {
   Row row(const Forecast& forecast) const;
   Row row(const Forecast& forecast, double y) const;
 
-  double usual_miss(const Row& row) const { return row.level.of(misses) * row.widening; }
+  // Where the noise seems small, the fit's own errors may not be, so nothing narrows this.
+  double usual_miss(const Row& row) const {
+    return row.level.of(misses) * std::max(row.widening, 1.0);
+  }
   double usual_miss(const Forecast& forecast) const {
-    return Place::within(levels, axis.scaled(forecast.mean)).of(misses) * forecast.widening;
+    return Place::within(levels, axis.scaled(forecast.mean)).of(misses) *
+           std::max(forecast.widening, 1.0);
   }
   double latent_centre(const Row& row) const {
     return row.centre.of(latents) + row.level.of(shifts);

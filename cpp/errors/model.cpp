@@ -52,12 +52,14 @@ Model Model::of(const Runtime& runtime, Mixture fitted, const Targets& targets,
     model.last_level = std::max(model.last_level, level);
   }
   model.whole = m.axis.step > 0 && fractions < 0.02 * sum_of(sound);
-  const double median = std::max(quantile_of(misses, sound, order_of(misses), 0.5), 1e-10);
-  model.deviation =
-      std::min(optimism * m.axis.unit * median / kMedianOfNormalSizes, State::kLargest);
-  model.sensitivity = sensitivity_of(m, targets, forecasts, sound);
-  model.learn_stories(targets, forecasts, rows, doubts);
-  model.calibrate(targets, rows, sound);
+  runtime.run(runtime.threads_for(2, 1e3 * count), 2, [&](Index task, int) {
+    if (task == 0) return model.calibrate(targets, rows, sound);
+    const double median = std::max(quantile_of(misses, sound, order_of(misses), 0.5), 1e-10);
+    model.deviation =
+        std::min(optimism * m.axis.unit * median / kMedianOfNormalSizes, State::kLargest);
+    model.sensitivity = sensitivity_of(m, targets, forecasts, sound);
+    model.learn_stories(targets, forecasts, rows, doubts);
+  });
   for (Values* table : {&model.mixture.scales, &model.mixture.misses}) {
     for (double& value : *table) value *= optimism;
   }

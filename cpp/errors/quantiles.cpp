@@ -7,7 +7,7 @@ namespace {
 constexpr double kFurthestLogit = 600;
 constexpr Index kMeansPerLevel = 8;
 // A law that was fitted to few rows suits them better than new ones, as if by this many rows.
-TUNE(kFittedRows, 2);
+constexpr double kFittedRows = 2;
 
 double logit_of(double below, double above) {
   return std::clamp(std::log((below + 1e-300) / (above + 1e-300)), -kFurthestLogit, kFurthestLogit);

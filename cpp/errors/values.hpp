@@ -7,18 +7,6 @@
 #include <vector>
 
 #include "runtime/scalars.hpp"
-#define DEV
-#ifdef DEV
-#include <cstdio>
-#include <cstdlib>
-inline double tunable(const char* n, double v) {
-  const char* e = getenv(n);
-  return e ? atof(e) : v;
-}
-#define TUNE(name, value) inline const double name = tunable(#name, value)
-#else
-#define TUNE(name, value) inline constexpr double name = value
-#endif
 
 namespace robustelm::errors {
 

@@ -74,11 +74,11 @@ struct Floor {
            rise(most.allowance) < most.slope * (0.5 - surest.rate());
   }
   // A rare class has too few rows to show that a high floor stays clear of a toss-up. But the
-  // floor may hold most of that class, and rise by next to nothing of the way to all other rows.
+  // floor may hold much of that class, and rise by next to nothing of the way to all other rows.
   bool stands_apart() const {
     const double rate = both().rate(), right = both().all - both().wrong;
     const double way = rest.log_odds() - both().log_odds();
-    return right > rest.all - rest.wrong && rise(-1) < kRiseOfTheWay * way * rate * (1 - rate);
+    return 2 * right > rest.all - rest.wrong && rise(-1) < kRiseOfTheWay * way * rate * (1 - rate);
   }
 };
 

@@ -14,14 +14,13 @@ namespace {
 // Features may be float32 if the noise is this share of the scores' reach.
 constexpr double kLeastFloat32Noise = 1e-3;
 // The error model's steps after the scores have moved far, and after a few rounds of cells.
-TUNE(kStepsAfterMove, 3);
-TUNE(kStepsAfterCells, 2);
-TUNE(kLastSteps, 4);
-TUNE(kChallenge, 2);
-TUNE(kJudgedPart, 0.5);
-TUNE(kExtremes, 1);
-// Rejected extremes are real if the cells predict this share of the variance of being one.
-constexpr double kLeastPredictableExtremes = 0.08;
+constexpr int kStepsAfterMove = 2, kStepsAfterCells = 1, kLastSteps = 2;
+// The error model learns from this part of the rows that it is calibrated on.
+constexpr double kJudgedPart = 0.5;
+// With fewer rejected rows, no region of them is sought.
+constexpr double kLeastRegionShare = 0.005;
+// With more, the first nodes reject the rows that only later ones could fit.
+constexpr int kFirstStepsOnManyRows = 4;
 
 class Amounts : public Objective {
  public:
@@ -67,7 +66,9 @@ class Amounts : public Objective {
 
   std::unique_ptr<RobustRidge> on_sample(const Network& network, bool) override {
     if (!std::exchange(has_first_beliefs_, true)) pilot_->admit_predictable_targets(network);
-    return pilot_->mixture().clone();
+    MixtureFit mixture = pilot_->mixture();
+    if (rows_.sample.rows() > kLargeSample) mixture.first_steps = kFirstStepsOnManyRows;
+    return mixture.clone();
   }
 
   void accept(const Network& network, RobustRidge& found) override {
@@ -87,10 +88,12 @@ class Amounts : public Objective {
     const TargetFrame& frame = pilot_->frame;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
-      errors::Values tame;
-      for (const double y : output.y)
-        tame.push_back(std::abs(pilot_target(k, y) - frame.median[k]) <= kWildGap * frame.reach);
-      output.start(tame);
+      errors::Values tame(rows_.count());
+      for_each_row(rows_.runtime, rows_.count(), 100, [&](Index i) {
+        tame[i] =
+            std::abs(pilot_target(k, output.target(i)) - frame.median[k]) <= kWildGap * frame.reach;
+      });
+      output.start(std::move(tame));
       output.believe();
       output.bound_link();
     }
@@ -108,11 +111,10 @@ class Amounts : public Objective {
   }
 
   Rescaling refit(bool moved) override {
-    const bool challenge = !moved && ++cell_refits_ == kChallenge;
     cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
-      output.refit(moved ? kStepsAfterMove : kStepsAfterCells, challenge);
+      output.refit(moved ? kStepsAfterMove : kStepsAfterCells);
       output.believe();
       output.bound_link();
       cost += output.cost();
@@ -123,19 +125,17 @@ class Amounts : public Objective {
   void learn_noise(FitSideLayer fit, bool cells_follow) override {
     Matrix targets(outputs(), rows_.count()), weights(outputs(), rows_.count());
     for (Index k = 0; k < outputs(); ++k) {
-      Output& output = ready(k);
-      if (kExtremes && cells_follow && rows_.count() > kMostRowsToBend)
-        admit_predictable_extremes(output, fit);
-      output.spread_rows(&targets(k, 0), &weights(k, 0));
+      ready(k).spread_rows(&targets(k, 0), &weights(k, 0));
     }
     SideLayer found = fit(targets, weights, SideLayer::cautious);
     spread_ = std::move(found.layer);
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = outputs_[k];
       if (!output.set_spreads(&found.left_out(k, 0)) || !cells_follow) continue;
-      output.refit(kStepsAfterCells, false);
+      output.refit(kStepsAfterCells);
       output.believe();
     }
+    for (Index k = 0; k < outputs() && cells_follow; ++k) hear_regions(outputs_[k], fit);
   }
 
   Conclusion conclude(double optimism) override {
@@ -144,18 +144,18 @@ class Amounts : public Objective {
     Conclusion conclusion;
     conclusion.rescaling.bias.resize(outputs());
     conclusion.errors = {{}, std::move(spread_)};
-    Matrix means(count, outputs()), widenings(count, outputs()),
-        causes = Matrix::Zero(count, kCauses);
+    Matrix means(count, outputs()), widenings(count, outputs());
+    Doubts doubts = Doubts::none(count);
     cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
       conclusion.rescaling.bias[k] = output.balance();
-      output.refit(kLastSteps, false);
+      output.refit(kLastSteps);
       const ErrorsPointer model = errors::errors_of(output.conclude(calibrating, optimism));
       for_each_row(rows_.runtime, count, kFlopsToJudge, [&](Index i) {
         Forecast forecast = output.forecast(i);
         forecast.widening /= optimism;  // these rows' errors are smaller than new rows'
-        if (!output.is_verified(i)) keep_worse(model->causes(forecast, output.y[i]), i, causes);
+        if (!output.is_verified(i)) doubts.keep_worse(i, model->causes(forecast, output.target(i)));
         means(i, k) = forecast.mean, widenings(i, k) = forecast.widening;
       });
       conclusion.errors->outputs.push_back(model);
@@ -164,7 +164,8 @@ class Amounts : public Objective {
       cost += output.cost();
     }
     conclusion.rows = {rows_.for_caller(std::move(means)), rows_.for_caller(std::move(widenings)),
-                       rows_.for_caller(std::move(causes))};
+                       Doubts{rows_.each_for_caller(std::move(doubts.doubts)),
+                              rows_.each_for_caller(std::move(doubts.causes))}};
     return conclusion;
   }
 
@@ -182,20 +183,16 @@ class Amounts : public Objective {
     return outputs_[k];
   }
 
-  // Errors fall on any row alike, so rejected rows that the inputs pick out are no errors.
-  void admit_predictable_extremes(Output& output, FitSideLayer fit) {
-    const errors::Values extremes = output.rejected_extremes();
-    if (extremes.empty()) return;
-    const double share = errors::sum_of(extremes) / rows_.count();
-    Matrix centred(1, rows_.count());
-    for (Index i = 0; i < rows_.count(); ++i)
-      centred(0, i) = (extremes[i] - share) / std::sqrt(share);
-    const SideLayer found = fit(centred, Matrix::Ones(1, rows_.count()), SideLayer::like_scores);
-    const double error = found.optimism * (centred - found.left_out).norm();
-    if (error * error > (1 - kLeastPredictableExtremes) * centred.squaredNorm()) return;
-    output.admit(extremes);
-    output.believe();
-    output.bound_link();
+  // Errors fall on any row alike, so rejected rows that the inputs pick out may be no errors.
+  void hear_regions(Output& output, FitSideLayer fit) {
+    if (output.rejected_share() < kLeastRegionShare) return;
+    Matrix doubts(1, rows_.count());
+    output.signed_doubts(doubts.data());
+    const double mean = doubts.mean();
+    doubts.array() -= mean;
+    SideLayer found = fit(doubts, rows_.weights.transpose(), SideLayer::coarse);
+    found.left_out.array() += mean;
+    if (!found.layer.empty()) output.hear_regions(found.left_out.data());
   }
 
   const ObjectiveOptions options_;
@@ -205,7 +202,6 @@ class Amounts : public Objective {
   std::vector<Output> outputs_;
   std::optional<Pilot> pilot_;
   bool has_first_beliefs_ = false;
-  int cell_refits_ = 0;
   CellLayer spread_;
 };
 

@@ -44,7 +44,7 @@ struct FoldRows {
 
 // A cell layer for something other than the scores.
 struct SideLayer {
-  enum Kind { like_scores, cautious };
+  enum Kind { cautious, coarse };
   CellLayer layer;
   Matrix left_out;  // outputs x rows
   double optimism;  // new rows' errors over those that `left_out` leaves
@@ -55,7 +55,7 @@ using FitSideLayer = Callback<SideLayer(const Matrix&, const Matrix&, SideLayer:
 // Each training row, as judged by a fit that hasn't seen it.
 struct Verdicts {
   Matrix means, widenings;  // rows x outputs
-  Matrix causes;            // rows x causes, for the row's most doubtful output
+  Doubts doubts;
 };
 
 struct Conclusion {

@@ -16,39 +16,44 @@ class Output {
   void take(const Objective& objective);
 
   // Fits the error model for the first time. `tame` is 0 for each row that is wild.
-  void start(const errors::Values& tame);
-  // Steps the error model on the present scores. With `challenge`, it tries the other start too.
-  void refit(int steps, bool challenge);
-  // Judges every row, and bounds the link by what it finds.
+  void start(errors::Values tame);
+  // Steps the error model on the present scores.
+  void refit(int steps);
+  // Judges every row.
   void believe();
-  void bound_link();
-
   WorkingRows working() const;
+  // New rows' errors are `optimism` times those of the `rows` that it is calibrated on.
+  errors::Model conclude(const std::vector<Index>& rows, double optimism) const;
+
+  // In output_link.cpp.
+  void bound_link();
+  // Makes the predictions add up to the sound targets, and returns what that adds to the scores.
+  double balance();
+
+  // In output_sides.cpp.
   // One step of Fisher's scoring for the logarithm of each row's noise: its targets and weights.
   void spread_rows(double* targets, double* weights) const;
   // Takes the logarithm of a factor on each row's noise. False if nothing has changed.
   bool set_spreads(const double* logarithms);
-  // 1 for each rejected row that might be a real extreme; empty if they don't matter.
-  errors::Values rejected_extremes() const;
-  // Takes these rows for verified.
-  void admit(const errors::Values& rows);
-
-  // Makes the predictions add up to the sound targets, and returns what that adds to the scores.
-  double balance();
-  // New rows' errors are `optimism` times those of the `rows` that it is calibrated on.
-  errors::Model conclude(const std::vector<Index>& rows, double optimism) const;
+  // Each row's doubt, with the sign of its miss.
+  void signed_doubts(double* doubts) const;
+  // Where the inputs predict that most rows are rejected on one side, it is the fit that is wrong.
+  // Those rows then pull on it for a while.
+  void hear_regions(const double* predicted_doubts);
 
   Forecast forecast(Index row) const;
-  bool is_verified(Index row) const { return !verified_.empty() && verified_[row] > 0; }
+  double target(Index row) const { return rows_.targets(row, column_); }
+  bool is_verified(Index row) const { return rows_.verified.size() > 0 && rows_.verified[row] > 0; }
   // The share of the rows that are clearly wrong.
   double rejected_share() const { return rejected_share_; }
   // Minus the penalised log-likelihood of a row.
   double cost() const { return -fit_->objective(); }
 
   Link link;
-  errors::Values y;
 
  private:
+  static constexpr double kFlopsToLinearise = 200;
+
   Index count() const { return rows_.count(); }
   double sound_weight(Index row) const { return rows_.weights[row] * beliefs_[row]; }
   errors::Targets targets(const std::vector<Index>& rows) const;
@@ -63,7 +68,10 @@ class Output {
   const double *scores_ = nullptr, *leverages_ = nullptr;
   double shift_ = 0;  // that `balance` has added to the scores
   double rejected_share_ = 0;
-  errors::Values verified_, beliefs_, spreads_;
+  errors::Values beliefs_;
+  std::vector<float> spreads_;  // a factor on each row's noise
+  errors::Values hearings_;     // the least weight of each row; may be empty
+  int refits_to_hear_ = 0;
   std::optional<errors::Fit> fit_;
 };
 

@@ -13,26 +13,72 @@ constexpr Index kMostSurveyedLinks = 128;
 constexpr double kMostNegatives = 0.05;
 // Over a range this narrow beside the targets' size, a root is as good as a straight line.
 constexpr double kNarrowRange = 0.15;
-// A higher power turns an error in the score into a greater one in y, so it must gain more.
-TUNE(kHandicap2, 0.0);
-TUNE(kHandicap4, 0.03);
-TUNE(kLeastLinkGain, 3);
-TUNE(kForce, 0);
+// The square root is seldom far from the best. The fourth turns an error in the score into a
+// greater one in y, but also draws wrong targets in, so it is favoured where there are many.
+struct Candidate {
+  int power;
+  double handicap, favour_per_error;
+};
+constexpr Candidate kLinks[] = {{1, 0, 0}, {2, -0.02, 0.5}, {4, 0.03, 1}};
+// In rows' worth of log-likelihood: what any root must gain.
+constexpr double kLeastLinkGain = 3;
+// In median misses: the scale of Cauchy's weights.
+constexpr double kCauchyScale = 2.5;
 
-Survey survey_output(Sample sample, const FitOptions& request, const Network& network) {
-  const Runtime one_thread;  // its fits are small, and the outputs run side by side
+double noise_of(const EvidenceFit& fit, const Vector& weights) {
+  return std::max(quantile(fit.left_out.values.col(0).cwiseAbs(), weights.cwiseMax(1e-12), 0.7),
+                  1e-4);
+}
+
+struct Trial {
+  double cost, noise;
+};
+
+// A robust fit to this root of the targets. Every link is measured on the square root.
+Trial try_link(const Pilot& pilot, const Design& design, const MixtureFit& first,
+               const Link& link) {
+  const Index rows = design.rows();
+  const Matrix& y = pilot.sample.targets;
+  Matrix roots(rows, 1);
+  for (Index i = 0; i < rows; ++i)
+    roots(i, 0) = root_of(std::clamp(y(i, 0) / link.unit, -1e6, 1e6), link.power);
+  Prior prior = first.prior;
+  Vector weights = first.weights;
+  const auto fit = [&] {
+    return fit_by_evidence({design, roots, weights, true, 1}, weights, prior);
+  };
+  const Vector misses = fit().left_out.values.col(0).cwiseAbs();
+  const double scale = kCauchyScale * quantile(misses, {}, 0.5) + 1e-6;
+  for (Index i = 0; i < rows; ++i) {
+    if (weights[i] > 0)
+      weights[i] = pilot.sample.weights[i] / (1 + errors::square(misses[i] / scale));
+  }
+  const EvidenceFit found = fit();
+  double cost = 0;
+  for (Index i = 0; i < rows; ++i) {
+    const double score = std::max(found.left_out.levels[i], 0.0);
+    const double root = link.power == 1   ? std::sqrt(score)
+                        : link.power == 2 ? score
+                                          : score * score;
+    const double miss = std::abs(root - root_of(y(i, 0) / link.unit, 2));
+    cost += pilot.sample.weights[i] * std::log(0.02 + std::min(miss, 1e3)) / rows;
+  }
+  return {cost, noise_of(found, first.weights)};
+}
+
+// The links are tried side by side on `runtime`.
+Survey survey_output(const Runtime& runtime, Sample sample, const FitOptions& request,
+                     const Network& network) {
+  const Runtime one_thread;  // its fits are small
   Pilot pilot(one_thread, std::move(sample), request.intercept, Precision::float64);
   const Design design = pilot.design(network);
   pilot.admit_predictable_targets(network);
   MixtureFit first = pilot.mixture();
   first.prior = Prior::uniform(design);
   first.begin(design);
-  const Vector y = pilot.sample.targets.col(0), weights = first.weights.cwiseMax(1e-12);
-  const auto noise_of = [&](const EvidenceFit& fit) {
-    return std::max(quantile(fit.left_out.values.col(0).cwiseAbs(), weights, 0.7), 1e-4);
-  };
+  const Vector y = pilot.sample.targets.col(0);
   const TargetScale scale = pilot.frame.scale();
-  Survey best{{}, scale.unit * noise_of(first.last)};
+  Survey best{{}, scale.unit * noise_of(first.last, first.weights)};
   // A root's link needs an intercept, and never gives a constant exactly.
   if (!request.hidden || !request.intercept || request.family == kReal || pilot.frame.reach == 0)
     return best;
@@ -54,37 +100,16 @@ Survey survey_output(Sample sample, const FitOptions& request, const Network& ne
   if (!(unit > 1e-300) || wide < 0.05 || (negatives > kMostNegatives && !request.family))
     return best;
 
-  // Each link is fitted to its own root of the targets, and all are measured on the square root.
-  double least = kInfinity;
-  for (const int power : {1, 2, 4}) {
-    const Link link{power, unit};
-    Sample roots{pilot.sample.inputs, Matrix(rows, 1), pilot.sample.weights, 1, {}};
-    for (Index i = 0; i < rows; ++i)
-      roots.targets(i, 0) = root_of(std::clamp(y[i] / unit, -1e6, 1e6), power);
-    Prior prior = first.prior;
-    const EvidenceFit fit =
-        fit_by_evidence({design, roots.targets, first.weights, true, 1}, first.weights, prior);
-    double error = 1e-300, squares = 0, spread = 0, level = 0;
-    for (Index i = 0; i < rows; ++i) {
-      const double score = std::max(fit.left_out.levels[i], 0.0);
-      const double root = power == 1 ? std::sqrt(score) : power == 2 ? score : score * score;
-      error += sound[i] * std::min(std::abs(root - root_of(y[i] / unit, 2)), 2.0);
-      squares += sound[i] * std::min(std::abs(root * root - y[i] / unit), 5.0);
-      spread += sound[i] * std::log(0.02 + std::min(std::abs(fit.left_out.values(i, 0)), 5.0) *
-                                               power * std::pow(std::max(score, 0.3), power - 1));
-    }
-    if (getenv("VL"))
-      printf("L %d %.4f %.4f %.4f %.3f\n", power, std::log(error), std::log(squares), spread,
-             level),
-          fflush(stdout);
-    double cost = std::log(error) + (power > 1) * kLeastLinkGain / rows +
-                  (power == 2   ? kHandicap2
-                   : power == 4 ? kHandicap4
-                                : 0);
-    if (kForce) cost = power != kForce;
-    if (cost >= least) continue;
-    least = cost;
-    if (power > 1) best = {link, noise_of(fit)};
+  constexpr Index kTried = std::size(kLinks);
+  Trial trials[kTried];
+  runtime.run(runtime.threads_for(kTried, 1e4 * rows), kTried, [&](Index k, int) {
+    trials[k] = try_link(pilot, pilot.design(network), first, {kLinks[k].power, unit});
+  });
+  double least = trials[0].cost;
+  for (Index k = 1; k < kTried; ++k) {
+    const double cost = trials[k].cost + kLeastLinkGain / rows + kLinks[k].handicap -
+                        kLinks[k].favour_per_error * first.noise().rejected_share();
+    if (cost < least) least = cost, best = {{kLinks[k].power, unit}, trials[k].noise};
   }
   return best;
 }
@@ -103,11 +128,16 @@ std::vector<Survey> survey_outputs(const TrainingRows& rows, const FitOptions& r
   const Sample few = subsample(rows.sample, spread_rows(rows.sample.rows(), count, random));
   const Index outputs = few.targets.cols();
   std::vector<Survey> surveys(outputs);
-  rows.runtime.run(
-      rows.runtime.threads_for(outputs, 1e5 * few.targets.size()), outputs, [&](Index k, int) {
-        surveys[k] = survey_output(
-            {few.inputs, few.targets.col(k), few.weights, few.weight_factor, {}}, request, network);
-      });
+  const auto survey = [&](const Runtime& runtime, Index k) {
+    Sample own{few.inputs, few.targets.col(k), few.weights, few.weight_factor, {}};
+    surveys[k] = survey_output(runtime, std::move(own), request, network);
+  };
+  if (outputs == 1) {
+    survey(rows.runtime, 0);
+  } else {
+    const int threads = rows.runtime.threads_for(outputs, 1e5 * few.targets.size());
+    rows.runtime.run(threads, outputs, [&](Index k, int) { survey(Runtime(), k); });
+  }
   return surveys;
 }
 

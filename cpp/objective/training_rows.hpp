@@ -28,6 +28,14 @@ class TrainingRows {
   Design design(const Network& network, const std::vector<Index>& rows, Precision precision) const;
   // From a row of `values` for each of these rows, one for each of the caller's.
   Matrix for_caller(Matrix values) const;
+  // The same for a value for each.
+  template <class Values>
+  Values each_for_caller(Values values) const {
+    if (row_for_.empty()) return values;
+    Values spread(row_for_.size());
+    for (std::size_t i = 0; i < row_for_.size(); ++i) spread[i] = values[row_for_[i]];
+    return spread;
+  }
 
   const Runtime& runtime;
   Sample sample;

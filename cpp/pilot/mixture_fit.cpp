@@ -1,12 +1,11 @@
 #include "pilot/mixture_fit.hpp"
 
 #include "data/bulk.hpp"
-#include "errors/values.hpp"
 
 namespace robustelm {
 namespace {
 
-TUNE(kFirstSteps, 6);
+constexpr int kFirstSteps = 6;
 
 }  // namespace
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "data/bulk.hpp"
-#include "errors/values.hpp"
 #include "smooth/forward_selection.hpp"
 #include "smooth/node_sampler.hpp"
 
@@ -11,13 +10,12 @@ namespace robustelm {
 namespace {
 
 // A round that gains less log-likelihood than this, for each row squared, is the last but one.
-TUNE(kLeastGain, 1e-6);
-TUNE(kChoosingPart, 1);
+constexpr double kLeastGain = 1e-6;
 
 // What is wanted beyond this width is drawn without choice.
 constexpr Index kMostChosenWidth = 800;
 // Nodes beyond this many for each degree of freedom in use would only cost time.
-TUNE(kNodesPerFreedom, 2.5);
+constexpr double kNodesPerFreedom = 2.5;
 // A node that gains less than this share of what chance would offer isn't worth choosing.
 constexpr double kLeastShareOfChance = 0.4;
 constexpr Index kLeastCandidates = 100;
@@ -97,11 +95,19 @@ class LayerSearch {
   Nodes best_candidates(const Nodes& kept, Index places) {
     const Nodes candidates =
         draw(std::max<Index>(options_.candidates_per_place * places, kLeastCandidates));
-    const Design design = install(candidates.joined(kept));
-    Vector w = ridge_->weights;
-    if (w.size() > 2000 && kChoosingPart < 1)
-      for (Index i = 0; i < w.size(); ++i) w[i] *= (job_.random.uniform() < kChoosingPart);
-    return candidates.take(select_forward(ridge_->problem(design), w, ridge_->prior.penalties(),
+    install(candidates.joined(kept));
+    // Half of a large sample chooses as well, and leaves the other half's scores more honest.
+    const Index rows = job_.rows.sample.rows();
+    const std::vector<Index> choosers =
+        spread_rows(rows, std::max(rows / 2, kLargeSample), job_.random);
+    const Design design(job_.rows.runtime, network_,
+                        RowSelection(job_.rows.sample.view(), choosers).view(),
+                        job_.objective.precision);
+    const Matrix targets = ridge_->targets(choosers, Eigen::indexing::all);
+    const Vector weights = ridge_->weights(choosers);
+    if (!(weights.maxCoeff() > 0)) return draw(places);
+    const Problem problem{design, targets, weights, ridge_->has_intercept(), 1};
+    return candidates.take(select_forward(problem, weights, ridge_->prior.penalties(),
                                           candidates.size(), places,
                                           kLeastShareOfChance * chance_gain(candidates.size())));
   }
@@ -119,11 +125,12 @@ class LayerSearch {
     nodes_ = std::move(nodes);
     kind_sizes_.setZero();
     for (const Index kind : nodes_.kinds) ++kind_sizes_[kind];
-    return install(nodes_);
+    install(nodes_);
+    return job_.design(network_);
   }
 
   // Makes `nodes` the network's layer. A kind's variance is shared among its adopted nodes.
-  Design install(const Nodes& nodes) {
+  void install(const Nodes& nodes) {
     network_.layers = {nodes.layer};
     Prior& prior = ridge_->prior;
     prior.groups = nodes.kinds;
@@ -133,7 +140,6 @@ class LayerSearch {
     if (network_.direct) {
       prior.shapes.tail(network_.inputs()) = sampler_.slope_variances().cwiseInverse();
     }
-    return job_.design(network_);
   }
 
   const Job& job_;

@@ -1,7 +1,6 @@
 #include "smooth/smooth_layer.hpp"
 
 #include "data/guarded_scaling.hpp"
-#include "errors/values.hpp"
 #include "features/predictor.hpp"
 
 namespace robustelm {
@@ -11,7 +10,7 @@ namespace {
 constexpr double kTrimmedShare = 0.005;
 // Further steps follow while the mean residual is this share of their size.
 constexpr double kToleratedBias = 0.03;
-inline const int kMostSmoothSteps = tunable("ssteps", 3);
+constexpr int kMostSmoothSteps = 2;
 // With this many times more rows than the fit has seen, no fold makes a difference to it.
 constexpr Index kMostRowsPerFitted = 4;
 

@@ -20,7 +20,7 @@ void RobustRidge::step(const Design& design) {
 }
 
 void RobustRidge::begin(const Design& design) {
-  for (int steps = 0; steps < first_steps_; ++steps) step(design);
+  for (int steps = 0; steps < first_steps; ++steps) step(design);
 }
 
 void RobustRidge::settle(const Design& design, int most_steps) {

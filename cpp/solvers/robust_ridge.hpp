@@ -27,19 +27,21 @@ class RobustRidge {
 
   // For the next step.
   Problem problem(const Design& design) const { return {design, targets, weights, intercept_, 1}; }
+  bool has_intercept() const { return intercept_; }
   // How many rows the fit rests on.
   virtual double sound_rows() const { return weights.sum(); }
 
   Matrix targets;  // the working rows: what the next step fits, as rows x outputs
   Vector weights;
-  Folds blocks;  // see `fit_by_evidence`
+  int first_steps;  // that `begin` takes
+  Folds blocks;     // see `fit_by_evidence`
   Prior prior;
   EvidenceFit last;
   Matrix scores;              // rows x outputs: by the last fit, without the row
   std::vector<double> costs;  // minus the log-likelihood of all rows, after each step
 
  protected:
-  RobustRidge(bool intercept, int first_steps) : intercept_(intercept), first_steps_(first_steps) {}
+  RobustRidge(bool intercept, int first_steps) : first_steps(first_steps), intercept_(intercept) {}
   RobustRidge(const RobustRidge&) = default;
   RobustRidge& operator=(const RobustRidge&) = default;
 
@@ -48,7 +50,6 @@ class RobustRidge {
 
  private:
   bool intercept_;
-  int first_steps_;
 };
 
 }  // namespace robustelm

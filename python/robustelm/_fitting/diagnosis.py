@@ -75,9 +75,9 @@ def _is_tight(values: Array) -> bool:
 def _doubtful_cluster(rows: dict[str, Array], y: Array, weights: Array | None) -> str | None:
     """Describe flagged rows with no known cause, if they are alike and matter to the total."""
     some = slice(None, None, 1 + len(y) // _MOST_CLUSTER_ROWS)
-    causes, y, means = rows["causes"][some], y[some, 0], rows["means"][some, 0]
+    y, means = y[some, 0], rows["means"][some, 0]
     weights = np.ones(len(y)) if weights is None else weights[some] / weights.max()
-    unexplained = causes[:, UNEXPLAINED] > 0.5
+    unexplained = (rows["doubts"][some] > 0.5) & (rows["causes"][some] == UNEXPLAINED)
     with np.errstate(all="ignore"):
         for side, word in ((y > means, "above"), (y < means, "below")):
             cluster = unexplained & side

@@ -102,9 +102,9 @@ class AutoErrors:
         step, low, high = (float(fields[name][0]) for name in ("step", "low", "high"))
         return QuantileTable(means, widenings, table, step > 0, low, high)
 
-    def causes(self, forecast: Forecast, y: Array, threads: int) -> Array:
-        """Return the probabilities of `CAUSES`, (rows, causes), for the most doubtful output."""
-        return self.evaluator.causes(*forecast, y, threads)
+    def doubts(self, forecast: Forecast, y: Array, threads: int) -> tuple[Array, Array]:
+        """Return each row's probability of being wrong, and the likeliest of `CAUSES`."""
+        return self.evaluator.doubts(*forecast, y, threads)
 
     def relearned(self, forecast: Forecast, y: Array, weights: Array | None) -> AutoErrors:
         """Return the errors after learning from other rows, with the same families."""

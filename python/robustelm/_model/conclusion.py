@@ -146,18 +146,18 @@ class OutOfFold(NamedTuple):
     errors: AutoErrors
     y: Array  # (rows, outputs), of the rows that the core saw
     present: Array | None
-    rows: dict[str, Any]  # the core's "means", "widenings" and "causes"
+    rows: dict[str, Any]  # the core's "means", "widenings", "doubts" and "causes"
 
     def verdicts(self, coverage: float, threads: int) -> Verdicts:
         """Return the result for each row that the core saw."""
         forecast = Forecast(self.rows["means"], self.rows["widenings"])
         interval = AutoForecast(self.errors, forecast, threads).interval(coverage)
-        return Verdicts.of_causes(forecast.means, *interval, self.rows["causes"])
+        return Verdicts(forecast.means, *interval, self.rows["doubts"], self.rows["causes"])
 
     def conclude(self) -> Conclusion:
         """Flag the rows, and total them."""
-        flagged = self.rows["causes"].sum(axis=1) > 0.5
+        flagged = self.rows["doubts"] > 0.5
         misses = (self.y - self.rows["means"])[~flagged]
         error = np.hypot.reduce(misses, axis=0, initial=0) / np.sqrt(max(len(misses), 1))
-        tally = Tally.of(len(flagged), self.rows["causes"][flagged].argmax(axis=1), error)
+        tally = Tally.of(len(flagged), self.rows["causes"][flagged], error)
         return Conclusion(self.errors, _among_all(flagged, self.present), tally)

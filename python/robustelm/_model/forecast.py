@@ -61,16 +61,14 @@ class AutoForecast(NamedTuple):
         """Return those of the sound targets, of shape (rows, outputs, shares)."""
         return self.errors.quantiles(self.rows, shares, self.threads).astype(self.rows.means.dtype)
 
-    def _causes(self, observed: Array) -> Array:
-        return self.errors.causes(self.rows, observed, self.threads)
-
     def probability(self, observed: Array) -> Array:
         """Return the probability that each row's targets are wrong."""
-        return Verdicts.total(self._causes(observed))
+        return self.errors.doubts(self.rows, observed, self.threads)[0]
 
     def judge(self, observed: Array, coverage: float) -> Verdicts:
         """Return the interval, the probability and the cause."""
-        return Verdicts.of_causes(self.rows.means, *self.interval(coverage), self._causes(observed))
+        doubts = self.errors.doubts(self.rows, observed, self.threads)
+        return Verdicts(self.rows.means, *self.interval(coverage), *doubts)
 
 
 AnyForecast = SimpleForecast | AutoForecast

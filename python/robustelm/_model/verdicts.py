@@ -27,18 +27,6 @@ class Verdicts(NamedTuple):
     probability: Array  # (rows,): that the target is wrong
     cause: Array  # (rows,): if it is, the likeliest of ALL_CAUSES
 
-    @staticmethod
-    def total(causes: Array) -> Array:
-        """Return the probability of any cause, from each one's, of shape (rows, causes)."""
-        total: Array = causes.sum(axis=1)
-        total[total > 1 - 1e-12] = 1  # or the sum's rounding would rank the certain errors
-        return total
-
-    @classmethod
-    def of_causes(cls, expected: Array, low: Array, high: Array, causes: Array) -> Verdicts:
-        """Return the verdicts with these probabilities of shape (rows, causes)."""
-        return cls(expected, low, high, cls.total(causes), causes.argmax(axis=1))
-
     @classmethod
     def joined(cls, parts: Sequence[Verdicts], places: Sequence[Array]) -> Verdicts:
         """Put together the verdicts of the rows at each of several sets of positions."""
