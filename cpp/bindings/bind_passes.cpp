@@ -33,7 +33,7 @@ Estimate to_estimate(const py::dict& fields) {
                 estimate.evaluator->columns() == estimate.network.inputs(),
             "the estimate's errors don't match it");
   } else if (method.algorithm == Algorithm::automatic) {
-    estimate.rule.noise = to_noise(fields["noise"]);
+    estimate.rule.noise = to_noise(fields["errors"]);
   }
   const Index features = estimate.network.features();
   require(estimate.shift.size() == features && estimate.penalties.size() == features &&

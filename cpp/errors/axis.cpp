@@ -10,6 +10,7 @@ constexpr double kGapNear = 0.7, kGapFar = 2;
 constexpr double kMostTiedShare = 0.05;
 // A commoner value is no error.
 constexpr double kMostPlaceholders = 0.45;
+constexpr double kMostOtherSign = 0.1;
 constexpr Index kBodyKnots = 32;
 
 struct Distinct {
@@ -98,6 +99,10 @@ Axis Axis::of(const Values& y, const Values& counts) {
   if (axis.unit == kInfinity) axis.unit = axis.centre == 0 ? 1 : std::abs(axis.centre);
   axis.step = std::min(step / axis.unit, 2.0);
   axis.atoms = atoms_of(seen, step);
+  double signs[2] = {};
+  for (Index k = 0; k < seen.size(); ++k)
+    signs[seen.values[k] > 0] += seen.values[k] != 0 ? seen.rows[k] : 0;
+  axis.has_one_sign = std::min(signs[0], signs[1]) < kMostOtherSign * seen.total;
 
   for (const double atom : axis.atoms) {
     Values distances, weights;

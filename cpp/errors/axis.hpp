@@ -16,7 +16,8 @@ struct Axis {
   Values atoms;         // in y, ascending: values that are commoner than their neighbours together
   Values isolations;    // from 0 to 1: whether a wide gap parts each atom from the other targets
   Index majority = -1;  // the atom, if any, that is too common to be an error
-  Values knots;         // in v: where the model's functions of a target are tabulated
+  bool has_one_sign = false;  // nearly all targets do
+  Values knots;               // in v: where the model's functions of a target are tabulated
 
   static Axis of(const Values& y, const Values& counts);
 

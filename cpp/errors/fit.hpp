@@ -49,6 +49,8 @@ class Fit {
   static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
+  double explained_with_heaps() const;
+  double mean_log_miss() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;
 
@@ -56,6 +58,7 @@ class Fit {
   void shape_bends(const Values& beliefs);
   void place_levels(const Forecasts& forecasts);
   void measure_misses(const Forecasts& forecasts, const Values& beliefs);
+  double mean_miss(const Values& gaps, const Values& beliefs) const;
   double explained(const Values& beliefs) const;
   void place_rows(const Forecasts& forecasts);
   void guess_rates(const Values& beliefs);

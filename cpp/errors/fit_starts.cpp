@@ -12,13 +12,15 @@ constexpr double kWaryReach = 2;
 // The share of errors that each starts from.
 constexpr double kWaryShare = 0.3, kTrustingShare = 0.005;
 constexpr int kStartSteps = 4;
-// A flexible sound law can fit errors nearly as well as a law of errors can. But dropping errors
-// lets the inputs explain more of what is left, and dropping a real tail doesn't. So the wary fit
-// is credited with the logarithms of the factors by which it explains more and misses less.
+// A flexible sound law can fit errors nearly as well as a law of errors can, so the likelihood
+// alone can't choose. The wary fit is credited with the logarithms of three factors, each beyond
+// what dropping a real tail gives: by how much more the inputs explain, by how much the misses
+// shrink on the latent scale, and by how much they shrink in y, as far as the inputs explain any.
 constexpr double kExplainingCredit = 0.1, kLittleExplained = 0.1;
-constexpr double kShrinkCredit = 0.1, kFreeShrink = 0.5;
+constexpr double kLatentCredit = 0.2, kFreeLatentShrink = 0.5;
+constexpr double kPlainCredit = 0.3, kFreePlainShrink = 0.75;
 // It earns no credit unless it believes this part of the rows that are no atom.
-constexpr double kLeastKept = 0.3;
+constexpr double kLeastKept = 0.1;
 // It must gain this much for each row, and this much in all.
 constexpr double kLeastWaryGain = 0.02, kLeastWaryRows = 4;
 
@@ -72,33 +74,42 @@ Fit Fit::from_start(const Runtime& runtime, const Mixture& blank, const Targets&
 // An atom below the floor has no place on that scale.
 double Fit::latent_miss(Values beliefs) const {
   const Mixture& m = mixture_;
-  Values gaps(rows()), centres(levels()), counts(levels(), 1e-9);
+  Values gaps(rows());
   for (Index i = 0; i < rows(); ++i) {
     const Row& row = rows_[i];
     if (row.atom >= 0 && m.axis.scaled(targets_.y[i]) <= floor_) beliefs[i] = 0;
     gaps[i] = (row.low.of(m.latents) + row.high.of(m.latents)) / 2 - row.centre.of(m.latents);
-    row.level.add(targets_.counts[i] * beliefs[i] * gaps[i], centres.data());
-    row.level.add(targets_.counts[i] * beliefs[i], counts.data());
   }
-  for (Index k = 0; k < levels(); ++k) centres[k] /= counts[k];
-  double sum = 1e-300;
-  for (Index i = 0; i < rows(); ++i)
-    sum += targets_.counts[i] * beliefs[i] * std::abs(gaps[i] - rows_[i].level.of(centres));
-  return sum / sum_of(counts);
+  return mean_miss(gaps, beliefs);
+}
+
+// People choose round values whatever the inputs say, so an atom that lies among the other targets
+// is believed here, and no fit gains by dropping it.
+double Fit::explained_with_heaps() const {
+  Values believed = beliefs();
+  for (Index i = 0; i < rows(); ++i) {
+    if (const int atom = rows_[i].atom; atom >= 0)
+      believed[i] = std::max(believed[i], 1 - mixture_.axis.isolations[atom]);
+  }
+  return explained(believed);
+}
+
+double Fit::mean_log_miss() const {
+  double sum = 0;
+  for (Index k = 0; k < levels(); ++k) sum += level_rows_[k] * std::log(mixture_.misses[k]);
+  return sum / total_;
 }
 
 bool Fit::is_better_than(const Fit& trusting) const {
-  // People choose round values whatever the inputs say, so no fit gains by dropping an atom.
-  const auto explained_by = [](const Fit& fit) {
-    Values believed = fit.beliefs();
-    for (Index i = 0; i < fit.rows(); ++i) believed[i] = fit.rows_[i].atom >= 0 ? 1 : believed[i];
-    return fit.explained(believed) + kLittleExplained;
-  };
-  const double explains = std::log(explained_by(*this) / explained_by(trusting));
-  const double shrinks =
+  const double share = explained_with_heaps();
+  const double explains =
+      std::log((share + kLittleExplained) / (trusting.explained_with_heaps() + kLittleExplained));
+  const double latent =
       std::log(trusting.latent_miss(trusting.beliefs()) / trusting.latent_miss(beliefs()));
-  const double credit =
-      kExplainingCredit * explains + kShrinkCredit * std::max(shrinks - kFreeShrink, 0.0);
+  const double plain = trusting.mean_log_miss() - mean_log_miss();
+  const double credit = kExplainingCredit * explains +
+                        kLatentCredit * std::max(latent - kFreeLatentShrink, 0.0) +
+                        kPlainCredit * share * std::max(plain - kFreePlainShrink, 0.0);
   const bool keeps = sum_of(amounts_) >= kLeastKept * sum_of(trusting.amounts_);
   return objective() + keeps * credit >
          trusting.objective() + kLeastWaryGain + kLeastWaryRows / total_;

@@ -1,4 +1,5 @@
 // The objective of a Fit, and the steps that raise it.
+
 #include "errors/fit.hpp"
 #include "errors/optimise.hpp"
 #include "kernels/vectors.hpp"
@@ -13,7 +14,8 @@ constexpr double kPlaceholderPrice = 0.015, kCheapShare = 0.01;
 // A small table pays for this many rows more.
 constexpr double kPricedRows = 100;
 // Each component in use costs this, once, and so does a rate of an atom that is far from the rest.
-constexpr double kComponentPrice = 0.5, kRatePrice = 1;
+// Among few rows a component costs more, since one of them can pay for its own.
+constexpr double kComponentPrice = 0.5, kRatePrice = 1, kFewRowsPrice = 2.5;
 // Imaginary rows: of wild values, and of each rate.
 constexpr double kPseudoRows = 0.3;
 // The caller's share of errors is worth this part of the rows.
@@ -24,7 +26,7 @@ constexpr double kMostShare = 0.5;
 constexpr double kMostSkew = 0.2, kHeaviestLow = -0.15;
 constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
 // Of Newton's steps, as a share of the curvature.
-constexpr double kDamping = 0.002;
+constexpr double kDamping = 0.02;
 // In log-likelihood: a step that promises less isn't tried.
 constexpr double kLeastPromise = 0.5, kLeastStepGain = 2e-4;
 constexpr double kFlopsForLaw = 1500, kFlopsForSums = 300;
@@ -116,13 +118,15 @@ double Fit::price(Values* pseudo_counts, Values* slopes) const {
   for (int k = 0; k < 3; ++k) sum += rows * prices[k] * shares[k] / (shares[k] + kCheapShare);
   if (is_given)
     sum -= given_rows * (expected * std::log(share) + (1 - expected) * std::log1p(-share));
+  const double component_price =
+      kComponentPrice + kFewRowsPrice * kPricedRows / (kPricedRows + total_);
   for (Index j = 0; j < kComponents; ++j) {
     if (weights[j] == 0) continue;
-    const double each = j == kWild ? 0 : kComponentPrice, used = total_ * weights[j];
-    sum += each * used / (2 + used);
+    const double each = j == kWild ? 0 : component_price, used = total_ * weights[j];
+    sum += each * used / (1 + used);
     if (!slopes) continue;
     (*slopes)[j] = rows * prices[kind(j)] * kCheapShare / square(shares[kind(j)] + kCheapShare) +
-                   total_ * each * 2 / square(2 + used);
+                   total_ * each / square(1 + used);
     (*pseudo_counts)[j] = (j == kWild) * kPseudoRows + given_rows * expected * weights[j] / share;
   }
   if (slopes) pseudo_counts->back() = given_rows * (1 - expected);

@@ -1,4 +1,5 @@
 // What a Fit takes from the predictions, and its first guesses.
+
 #include "errors/fit.hpp"
 #include "errors/optimise.hpp"
 
@@ -189,20 +190,32 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
         std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least);
 }
 
-// 1 less the rows' mean miss over their mean distance from their mean.
+// The believed rows' mean distance from the mean gap of their level.
+double Fit::mean_miss(const Values& gaps, const Values& beliefs) const {
+  Values centres(levels()), counts(levels(), 1e-9);
+  for (Index i = 0; i < rows(); ++i) {
+    rows_[i].level.add(targets_.counts[i] * beliefs[i] * gaps[i], centres.data());
+    rows_[i].level.add(targets_.counts[i] * beliefs[i], counts.data());
+  }
+  for (Index k = 0; k < levels(); ++k) centres[k] /= counts[k];
+  double sum = 1e-300;
+  for (Index i = 0; i < rows(); ++i)
+    sum += targets_.counts[i] * beliefs[i] * std::abs(gaps[i] - rows_[i].level.of(centres));
+  return sum / sum_of(counts);
+}
+
+// 1 less their mean miss over their mean distance from their mean.
 double Fit::explained(const Values& beliefs) const {
-  const Mixture& m = mixture_;
-  double count = 1e-9, mean = 0, missed = 0, spread = 1e-300;
+  Values gaps(rows());
+  double count = 1e-9, mean = 0, spread = 1e-300;
   for (Index i = 0; i < rows(); ++i) {
-    count += targets_.counts[i] * beliefs[i];
-    mean += targets_.counts[i] * beliefs[i] * m.axis.scaled(targets_.y[i]);
+    const double weight = targets_.counts[i] * beliefs[i], v = mixture_.axis.scaled(targets_.y[i]);
+    count += weight, mean += weight * v, gaps[i] = v - rows_[i].expected;
   }
-  for (Index i = 0; i < rows(); ++i) {
-    const double weight = targets_.counts[i] * beliefs[i], v = m.axis.scaled(targets_.y[i]);
-    missed += weight * std::abs(v - rows_[i].expected),
-        spread += weight * std::abs(v - mean / count);
-  }
-  return std::max(1 - missed / spread, 0.0);
+  for (Index i = 0; i < rows(); ++i)
+    spread += targets_.counts[i] * beliefs[i] *
+              std::abs(mixture_.axis.scaled(targets_.y[i]) - mean / count);
+  return std::max(1 - mean_miss(gaps, beliefs) * count / spread, 0.0);
 }
 
 void Fit::place_rows(const Forecasts& forecasts) {

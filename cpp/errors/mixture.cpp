@@ -3,11 +3,13 @@
 namespace robustelm::errors {
 namespace {
 
-// The same for the law of ratios, in their logarithm.
-constexpr double kLeastSlip = 0.3, kPlainSlip = 0.6;
 // In usual misses: the free laws explain no target nearer than the first, and all beyond the
 // second.
 constexpr double kNear = 1, kFar = 2.5;
+// The same for the law of ratios, in their logarithm.
+constexpr double kLeastSlip = 0.3, kPlainSlip = 0.6;
+// In usual misses: an expected value this near to 0 has no ratios.
+constexpr double kNearZero = 0.3;
 // In usual misses: where an atom is tolerated by half.
 constexpr double kAtomReach = 4.5, kIsolationDoubt = 0.2, kMajorityTolerance = 0.6;
 constexpr double kValueBin = 0.4, kShiftBin = 0.3, kRatioBin = 0.25, kLimitBin = 0.2;
@@ -116,10 +118,14 @@ Row Mixture::row(const Forecast& forecast, double y) const {
   const double size = arcsinh(std::abs(miss) / shift_unit);
   add_triangles(kShifts, kRatios, std::copysign(size, miss) / kShiftBin,
                 2 * half / std::sqrt(miss * miss + shift_unit * shift_unit) / kShiftBin);
-  const double ratio = y / axis.plain(row.expected);
-  const double log_ratio = row.far > 0 ? std::log(std::abs(ratio)) : kInfinity;
-  const double is_slip = ratio < 0 ? 1 : ramp(std::abs(log_ratio), kLeastSlip, kPlainSlip);
-  add_triangles(ratio < 0 ? kFlips : kRatios, ratio < 0 ? kRaised : kFlips, log_ratio / kRatioBin,
+  // A ratio means something only where the expected value stands clear of 0.
+  const double expected = axis.plain(row.expected), ratio = y / expected;
+  const bool has_ratio = axis.has_one_sign && row.far > 0 && ratio > 0;
+  const double log_ratio = has_ratio ? std::log(ratio) : kInfinity;
+  const double is_slip =
+      ramp(std::abs(log_ratio), kLeastSlip, kPlainSlip) *
+      ramp(std::abs(expected) / (axis.unit * usual_miss(row)), kNearZero, 2 * kNearZero);
+  add_triangles(kRatios, kRaised, log_ratio / kRatioBin,
                 is_slip * 2 * half * axis.unit / std::abs(y) / kRatioBin);
 
   const bool reached = size / kLimitBin < kLimits;

@@ -19,11 +19,10 @@ inline constexpr Index kLimits = 96;
 
 // Where the components of each law of errors begin, among the weights.
 enum Component : Index {
-  kValues = 0,              // any value: triangles on arcsinh(v)
-  kShifts = kValues + 144,  // the expected value plus any amount: triangles on its arcsinh
-  kRatios = kShifts + 128,
-  kFlips = kRatios + 64,
-  kRaised = kFlips + 64,         // a sound value plus an amount from 0 to a limit
+  kValues = 0,                   // any value: triangles on arcsinh(v)
+  kShifts = kValues + 144,       // the expected value plus any amount: triangles on its arcsinh
+  kRatios = kShifts + 128,       // the expected value times any factor: triangles on its logarithm
+  kRaised = kRatios + 64,        // a sound value plus an amount from 0 to a limit
   kLowered = kRaised + kLimits,  // or minus one
   kCopied = kLowered + kLimits,  // another row's sound value
   kWild = kCopied + 1,           // anything, so that no target is impossible

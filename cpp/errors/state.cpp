@@ -18,6 +18,7 @@ void visit_fields(AnyModel& model, Visit visit) {
   visit("atoms", m.axis.atoms, -State::kLargest, State::kLargest);
   visit("isolations", m.axis.isolations, 0, 1);
   visit("majority", m.axis.majority, -1, Axis::kMostAtoms);
+  visit("has_one_sign", m.axis.has_one_sign, 0, 1);
   visit("knots", m.axis.knots, -kLarge, kLarge);
   visit("exposure", m.exposure, 0, State::kLargest);
   visit("least", m.least, -kInfinity, 0);

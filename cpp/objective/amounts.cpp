@@ -17,7 +17,8 @@ constexpr double kLeastFloat32Noise = 1e-3;
 constexpr int kStepsAfterMove = 2, kStepsAfterCells = 1, kLastSteps = 2;
 // The error model learns from this part of the rows that it is calibrated on.
 constexpr double kJudgedPart = 0.5;
-// With fewer rejected rows, no region of them is sought.
+// With fewer rejected rows, no region of them is sought. Nor is one in a small table, where a
+// run of errors is the likelier.
 constexpr double kLeastRegionShare = 0.005;
 // With more, the first nodes reject the rows that only later ones could fit.
 constexpr int kFirstStepsOnManyRows = 4;
@@ -185,7 +186,7 @@ class Amounts : public Objective {
 
   // Errors fall on any row alike, so rejected rows that the inputs pick out may be no errors.
   void hear_regions(Output& output, FitSideLayer fit) {
-    if (output.rejected_share() < kLeastRegionShare) return;
+    if (output.rejected_share() < kLeastRegionShare || rows_.count() <= kMostRowsToBend) return;
     Matrix doubts(1, rows_.count());
     output.signed_doubts(doubts.data());
     const double mean = doubts.mean();

@@ -10,6 +10,16 @@ constexpr double kFurthestPull = 2, kBulkShare = 0.995;
 // While next to no row is rejected, a miss within this share of the scores' range may well be the
 // fit's own, and keeps this weight.
 constexpr double kFewRejected = 0.01, kOwnMiss = 0.5, kOwnMissWeight = 0.5;
+constexpr double kLeastZeros = 0.1, kMostBelowZero = 0.2;
+
+// Whether many targets are 0, and far fewer are below it.
+bool rests_on_zero(const errors::Targets& targets) {
+  const Values& y = targets.y;
+  const double zeros = std::count(y.begin(), y.end(), 0.0);
+  const double below = std::count_if(y.begin(), y.end(), [](double value) { return value < 0; });
+  return zeros > kLeastZeros * y.size() &&
+         below < kMostBelowZero * std::min(zeros, y.size() - zeros);
+}
 
 double plain_quantile(Values values, double share) {
   const auto place = values.begin() + std::lround(share * (values.size() - 1));
@@ -71,7 +81,8 @@ void Output::start(Values tame) {
   blank.axis = errors::Axis::of(judged.y, judged.counts);
   blank.exposure = exposure_per_weight_ * rows_.weights.mean();
   blank.expected_share = request_.error_share.value_or(-1);
-  if (family_ != kReal && blank.expected_share != 0) blank.least = 0;
+  const bool has_floor = family_ != kReal || (!request_.family && rests_on_zero(judged));
+  if (has_floor && blank.expected_share != 0) blank.least = 0;
   fit_ = errors::Fit::best_of_starts(rows_.runtime, blank, judged, forecasts(judged_));
 }
 

@@ -20,6 +20,8 @@ struct Candidate {
   double handicap, favour_per_error;
 };
 constexpr Candidate kLinks[] = {{1, 0, 0}, {2, -0.02, 0.5}, {4, 0.03, 1}};
+// The last parts 0 from all other values by a wide gap, and would learn little else of many.
+constexpr double kMostZerosForLast = 0.25;
 // In rows' worth of log-likelihood: what any root must gain.
 constexpr double kLeastLinkGain = 3;
 // In median misses: the scale of Cauchy's weights.
@@ -93,6 +95,7 @@ Survey survey_output(const Runtime& runtime, Sample sample, const FitOptions& re
   }
   sound /= sound.sum();
   const double unit = sound.dot(sizes.cwiseMin(10 * quantile(sizes, counted, 0.5)));
+  const double zeros = 1.0 * std::count(y.begin(), y.end(), 0.0) / rows;
   double negatives = 0, wide = 0;
   for (Index i = 0; i < rows; ++i)
     negatives += sound[i] * (y[i] < 0),
@@ -106,7 +109,7 @@ Survey survey_output(const Runtime& runtime, Sample sample, const FitOptions& re
     trials[k] = try_link(pilot, pilot.design(network), first, {kLinks[k].power, unit});
   });
   double least = trials[0].cost;
-  for (Index k = 1; k < kTried; ++k) {
+  for (Index k = 1; k < kTried - (zeros > kMostZerosForLast); ++k) {
     const double cost = trials[k].cost + kLeastLinkGain / rows + kLinks[k].handicap -
                         kLinks[k].favour_per_error * first.noise().rejected_share();
     if (cost < least) least = cost, best = {{kLinks[k].power, unit}, trials[k].noise};

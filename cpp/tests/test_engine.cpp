@@ -90,7 +90,10 @@ TEST_CASE("the search gains on its first layer, and leans on the inputs that mat
 }
 
 TEST_CASE("the cells learn a step, and their left-out error is that of new rows") {
-  const Table table(3000), fresh(3000, 7);
+  Table table(3000), fresh(3000, 7);
+  for (Table* each : {&table, &fresh}) {  // a corner, which smooth nodes can only blur
+    for (Index i = 0; i < 3000; ++i) each->y(i, 0) += each->X(i, 0) > 0 && each->X(i, 2) > 0;
+  }
   Engine engine(table);
   engine.smooth.search();
   engine.smooth.fit([] {});

@@ -82,7 +82,7 @@ def test_every_kind_of_object_opens_whole_and_pickles_again(folder, name):
 
 def test_settings_that_a_pickle_lacks_take_their_defaults():
     method, _, hidden = opened(FIRST, "settings")
-    assert method.get_params() == {"effort": 1, "family": "auto"}
+    assert method.get_params() == {"effort": 1, "family": "auto", "errors": "auto"}
     assert (method, hidden) == (relm.Auto(), relm.Hidden((3, 4), "relu"))
 
 

@@ -61,7 +61,7 @@ def test_several_outputs_show_the_one_that_is_off(method):
 
 
 @pytest.mark.parametrize("method", [relm.Auto(), relm.Ridge(C=1e6)], ids=type)
-def test_no_row_is_cleared_for_by_itself_or_its_copies(method):
+def test_no_row_is_vouched_for_by_itself_or_its_copies(method):
     random = np.random.default_rng(0)
     X, y = np.tile(random.normal(size=(100, 6)), (4, 1)), np.tile(random.normal(size=100), 4)
     table = relm.review(X, y, method)

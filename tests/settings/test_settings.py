@@ -46,7 +46,7 @@ def test_auto_is_automatic_whatever_its_settings():
     ],
 )
 def test_which_fits_have_cells(method, hidden, expected):
-    assert Options.of(method, hidden).has_cells == expected
+    assert Options.of(method, hidden).has_cells(1) == expected
 
 
 @pytest.mark.parametrize(

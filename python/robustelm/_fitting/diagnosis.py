@@ -95,9 +95,11 @@ def _doubtful_cluster(rows: dict[str, Array], y: Array, weights: Array | None) -
 
 def warn_of_cluster(result: FitResult, options: Options, seen: Encoded) -> None:
     """Report a choice that the data can't settle, unless the caller has had a say in it."""
-    if result.rows is None or seen.y.shape[1] > 1 or options.verified is not None:
+    if result.rows is None or seen.y.shape[1] > 1 or result.outlier_share > _DOUBTFUL_SHARE:
         return
-    if options.method._given().get("errors") is not None:
+    # With groups or times, a row's neighbours have the last word.
+    has_say = options.blocked or options.verified is not None
+    if has_say or options.method._given().get("errors") is not None:
         return
     if cluster := _doubtful_cluster(result.rows, seen.y, seen.weights):
         warn(

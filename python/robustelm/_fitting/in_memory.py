@@ -77,6 +77,7 @@ class Task(NamedTuple):
         result = _native.core.fit(*seen.for_core(), settings)
         if not quiet:
             warn_about(result, options.method, seen.y)
+        if not quiet and not sampled:
             warn_of_cluster(result, options, seen)
         if not sampled and not result.converged:
             warn_unconverged(options.method)

@@ -45,7 +45,7 @@ def _learner(old: Attributes, rows: int, plan: Plan) -> Learner:
         unit = mean_weight(Data.join_targets([data for data, _ in old.recent])[1])
     fields["method"] = _with_defaults(fields["method"])
     features = Features.of_numbers(fields.pop("network"), fields.pop("names"))
-    estimate = Estimate(features=features, weight_unit=unit, **fields)
+    estimate = Estimate(features=features, weight_unit=unit, errors=fields.pop("noise"), **fields)
     recent = tuple(
         estimate.residuals_of(Encoded.as_they_are(data), values) for data, values in old.recent
     )
