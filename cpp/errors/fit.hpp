@@ -49,7 +49,7 @@ class Fit {
   static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
-  double explained_with_heaps() const;
+  double explained_with_atoms() const;
   double mean_log_miss() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;

@@ -83,14 +83,11 @@ double Fit::latent_miss(Values beliefs) const {
   return mean_miss(gaps, beliefs);
 }
 
-// People choose round values whatever the inputs say, so an atom that lies among the other targets
-// is believed here, and no fit gains by dropping it.
-double Fit::explained_with_heaps() const {
+// People choose round values whatever the inputs say, and zeros may be real. So every atom is
+// believed here, and no fit gains by dropping one.
+double Fit::explained_with_atoms() const {
   Values believed = beliefs();
-  for (Index i = 0; i < rows(); ++i) {
-    if (const int atom = rows_[i].atom; atom >= 0)
-      believed[i] = std::max(believed[i], 1 - mixture_.axis.isolations[atom]);
-  }
+  for (Index i = 0; i < rows(); ++i) believed[i] = rows_[i].atom >= 0 ? 1 : believed[i];
   return explained(believed);
 }
 
@@ -101,9 +98,9 @@ double Fit::mean_log_miss() const {
 }
 
 bool Fit::is_better_than(const Fit& trusting) const {
-  const double share = explained_with_heaps();
+  const double share = explained_with_atoms();
   const double explains =
-      std::log((share + kLittleExplained) / (trusting.explained_with_heaps() + kLittleExplained));
+      std::log((share + kLittleExplained) / (trusting.explained_with_atoms() + kLittleExplained));
   const double latent =
       std::log(trusting.latent_miss(trusting.beliefs()) / trusting.latent_miss(beliefs()));
   const double plain = trusting.mean_log_miss() - mean_log_miss();
