@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import robustelm as relm
 from reference.data import corrupt, generate
@@ -24,6 +25,10 @@ GIVEN = [
 ]
 # Auto, and the methods with a robust start and a loss that ignores distant rows.
 AUTOMATIC = [relm.Auto(), relm.RESELM(), relm.SuBER(), relm.IRLS(loss="bisquare")]
+
+
+# For tests whose wrong rows are all shifted alike.
+allow_cluster = pytest.mark.filterwarnings("ignore:.*form a cluster:robustelm.AssumptionWarning")
 
 
 def method_id(method):

@@ -42,6 +42,12 @@ class Fit {
  private:
   static constexpr Index kBends = 4;
 
+  // Mean distances of some targets.
+  struct Misses {
+    double from_expected, from_mean;
+    double explained() const { return std::max(1 - from_expected / from_mean, 0.0); }
+  };
+
   Index rows() const { return size_of(targets_.y); }
   Index levels() const { return size_of(mixture_.levels); }
 
@@ -49,8 +55,7 @@ class Fit {
   static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
-  double explained_with_atoms() const;
-  double mean_log_miss() const;
+  Values beliefs_with_atoms() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;
 
@@ -59,7 +64,7 @@ class Fit {
   void place_levels(const Forecasts& forecasts);
   void measure_misses(const Forecasts& forecasts, const Values& beliefs);
   double mean_miss(const Values& gaps, const Values& beliefs) const;
-  double explained(const Values& beliefs) const;
+  Misses misses_among(const Values& beliefs) const;
   void place_rows(const Forecasts& forecasts);
   void guess_rates(const Values& beliefs);
   double guess_law(const Values& bend_weights);

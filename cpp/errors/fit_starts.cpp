@@ -85,25 +85,21 @@ double Fit::latent_miss(Values beliefs) const {
 
 // People choose round values whatever the inputs say, and zeros may be real. So every atom is
 // believed here, and no fit gains by dropping one.
-double Fit::explained_with_atoms() const {
+Values Fit::beliefs_with_atoms() const {
   Values believed = beliefs();
   for (Index i = 0; i < rows(); ++i) believed[i] = rows_[i].atom >= 0 ? 1 : believed[i];
-  return explained(believed);
-}
-
-double Fit::mean_log_miss() const {
-  double sum = 0;
-  for (Index k = 0; k < levels(); ++k) sum += level_rows_[k] * std::log(mixture_.misses[k]);
-  return sum / total_;
+  return believed;
 }
 
 bool Fit::is_better_than(const Fit& trusting) const {
-  const double share = explained_with_atoms();
+  const Misses own = misses_among(beliefs_with_atoms()),
+               other = trusting.misses_among(trusting.beliefs_with_atoms());
+  const double share = own.explained();
   const double explains =
-      std::log((share + kLittleExplained) / (trusting.explained_with_atoms() + kLittleExplained));
+      std::log((share + kLittleExplained) / (other.explained() + kLittleExplained));
   const double latent =
       std::log(trusting.latent_miss(trusting.beliefs()) / trusting.latent_miss(beliefs()));
-  const double plain = trusting.mean_log_miss() - mean_log_miss();
+  const double plain = std::log(other.from_expected / own.from_expected);
   const double credit = kExplainingCredit * explains +
                         kLatentCredit * std::max(latent - kFreeLatentShrink, 0.0) +
                         kPlainCredit * share * std::max(plain - kFreePlainShrink, 0.0);

@@ -26,7 +26,7 @@ constexpr double kMostShare = 0.5;
 constexpr double kMostSkew = 0.2, kHeaviestLow = -0.15;
 constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
 // Of Newton's steps, as a share of the curvature.
-constexpr double kDamping = 0.02;
+constexpr double kDamping = 0.004;
 // In log-likelihood: a step that promises less isn't tried.
 constexpr double kLeastPromise = 0.5, kLeastStepGain = 2e-4;
 constexpr double kFlopsForLaw = 1500, kFlopsForSums = 300;

@@ -13,6 +13,10 @@ constexpr double kFlopsToPlace = 2000;
 constexpr double kMissPriorRows = 3, kLeastMiss = 0.65;
 // Nor is it less than this many steps of the targets' grid.
 constexpr double kLeastSteps = 0.6;
+// Few rows show it poorly, so it is widened as if by this many rows.
+constexpr double kUnsureRows = 10;
+// Between levels, where the predictions say nothing.
+constexpr double kBlindGap = 10;
 // The share of errors that is tried again whenever the predictions change.
 constexpr double kRevived = 0.01;
 // In usual misses. Amounts that never exceed this are noise.
@@ -130,10 +134,21 @@ void Fit::place_levels(const Forecasts& forecasts) {
     positions.push_back(i / (sorted.size() - 1.0) +
                         (sorted[i] - sorted[0]) / (sorted.back() - sorted[0] + 1e-300));
   }
+  // Leaving a row out moves its prediction away from it. If that is all that moves them, close
+  // levels would give the targets away.
+  const double middle = sorted[sorted.size() / 2];
+  double sum = 0, products = 0, gaps = 0;
+  for (Index i = 0; i < rows(); ++i) {
+    const double v = std::clamp(m.axis.scaled(targets_.y[i]), -3.0, 3.0);
+    const double gap =
+        std::clamp(m.axis.scaled(forecasts[i].mean), sorted[0], sorted.back()) - middle;
+    sum += v, gaps += gap, products += v * gap;
+  }
+  const double least_gap = products * rows() < sum * gaps ? kBlindGap : 1e-6;
   for (Index k = 0; k < count; ++k) {
     const double level = Place::within(positions, positions.back() * k / (count - 1)).of(sorted);
     placed.push_back(k == 0 ? level
-                            : std::max(level, placed.back() + 1e-6 * (1 + std::abs(level))));
+                            : std::max(level, placed.back() + least_gap * (1 + std::abs(level))));
   }
   for (Values* table : {&m.misses, &m.shifts, &m.scales, &m.rates}) {
     const Values old = *table;
@@ -187,7 +202,8 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
   const double least = std::max(kLeastMiss * usual, kLeastSteps * 2 * m.half_cell(0, 0));
   for (Index k = 0; k < levels(); ++k)
     m.misses[k] =
-        std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least);
+        std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least) *
+        (1 + kUnsureRows / (count + 1));
 }
 
 // The believed rows' mean distance from the mean gap of their level.
@@ -204,8 +220,7 @@ double Fit::mean_miss(const Values& gaps, const Values& beliefs) const {
   return sum / sum_of(counts);
 }
 
-// 1 less their mean miss over their mean distance from their mean.
-double Fit::explained(const Values& beliefs) const {
+Fit::Misses Fit::misses_among(const Values& beliefs) const {
   Values gaps(rows());
   double count = 1e-9, mean = 0, spread = 1e-300;
   for (Index i = 0; i < rows(); ++i) {
@@ -215,7 +230,7 @@ double Fit::explained(const Values& beliefs) const {
   for (Index i = 0; i < rows(); ++i)
     spread += targets_.counts[i] * beliefs[i] *
               std::abs(mixture_.axis.scaled(targets_.y[i]) - mean / count);
-  return std::max(1 - mean_miss(gaps, beliefs) * count / spread, 0.0);
+  return {mean_miss(gaps, beliefs), spread / count};
 }
 
 void Fit::place_rows(const Forecasts& forecasts) {
@@ -365,7 +380,7 @@ void Fit::clear_components() {
   }
   // A model that explains little misses some sound rows altogether, and they look like copies.
   if (m.expected_share > 0 || m.weights[kCopied] == 0) return;
-  const double missed = std::pow(1 - explained(beliefs()), 4);
+  const double missed = std::pow(1 - misses_among(beliefs()).explained(), 4);
   m.cleared[kCopied] = std::clamp(missed / m.weights[kCopied], m.cleared[kCopied], 1.0);
 }
 

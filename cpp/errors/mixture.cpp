@@ -8,8 +8,6 @@ namespace {
 constexpr double kNear = 1, kFar = 2.5;
 // The same for the law of ratios, in their logarithm.
 constexpr double kLeastSlip = 0.3, kPlainSlip = 0.6;
-// In usual misses: an expected value this near to 0 has no ratios.
-constexpr double kNearZero = 0.3;
 // In usual misses: where an atom is tolerated by half.
 constexpr double kAtomReach = 4.5, kIsolationDoubt = 0.2, kMajorityTolerance = 0.6;
 constexpr double kValueBin = 0.4, kShiftBin = 0.3, kRatioBin = 0.25, kLimitBin = 0.2;
@@ -118,13 +116,10 @@ Row Mixture::row(const Forecast& forecast, double y) const {
   const double size = arcsinh(std::abs(miss) / shift_unit);
   add_triangles(kShifts, kRatios, std::copysign(size, miss) / kShiftBin,
                 2 * half / std::sqrt(miss * miss + shift_unit * shift_unit) / kShiftBin);
-  // A ratio means something only where the expected value stands clear of 0.
-  const double expected = axis.plain(row.expected), ratio = y / expected;
+  const double ratio = y / axis.plain(row.expected);
   const bool has_ratio = axis.has_one_sign && row.far > 0 && ratio > 0;
   const double log_ratio = has_ratio ? std::log(ratio) : kInfinity;
-  const double is_slip =
-      ramp(std::abs(log_ratio), kLeastSlip, kPlainSlip) *
-      ramp(std::abs(expected) / (axis.unit * usual_miss(row)), kNearZero, 2 * kNearZero);
+  const double is_slip = ramp(std::abs(log_ratio), kLeastSlip, kPlainSlip);
   add_triangles(kRatios, kRaised, log_ratio / kRatioBin,
                 is_slip * 2 * half * axis.unit / std::abs(y) / kRatioBin);
 

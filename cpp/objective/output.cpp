@@ -10,7 +10,7 @@ constexpr double kFurthestPull = 2, kBulkShare = 0.995;
 // While next to no row is rejected, a miss within this share of the scores' range may well be the
 // fit's own, and keeps this weight.
 constexpr double kFewRejected = 0.01, kOwnMiss = 0.5, kOwnMissWeight = 0.5;
-constexpr double kLeastZeros = 0.1, kMostBelowZero = 0.2;
+constexpr double kLeastZeros = 0.1, kMostBelowZero = 0.25;
 
 // Whether many targets are 0, and far fewer are below it.
 bool rests_on_zero(const errors::Targets& targets) {
@@ -81,8 +81,8 @@ void Output::start(Values tame) {
   blank.axis = errors::Axis::of(judged.y, judged.counts);
   blank.exposure = exposure_per_weight_ * rows_.weights.mean();
   blank.expected_share = request_.error_share.value_or(-1);
-  const bool has_floor = family_ != kReal || (!request_.family && rests_on_zero(judged));
-  if (has_floor && blank.expected_share != 0) blank.least = 0;
+  if (!request_.family && request_.hidden && rests_on_zero(judged)) family_ = kPositive;
+  if (family_ != kReal && blank.expected_share != 0) blank.least = 0;
   fit_ = errors::Fit::best_of_starts(rows_.runtime, blank, judged, forecasts(judged_));
 }
 

@@ -7,8 +7,9 @@ namespace {
 // Fisher's information on the logarithm of the noise, and the most that one row may say of it.
 constexpr double kSpreadInformation = 1.4, kMostSpreadScore = 7;
 constexpr double kFewDoubted = 0.05;
-// A region is heard as its mean signed doubt grows from the first by the second, for two refits.
-constexpr double kMostRejected = 0.35, kHearingWidth = 0.2;
+// A region is heard if its mean signed doubt exceeds the mean doubt of all rows by the first, and
+// in full if by the second more. That lasts for two refits.
+constexpr double kLeastExcess = 0.25, kHearingWidth = 0.2;
 constexpr int kHeardRefits = 2;
 
 }  // namespace
@@ -53,12 +54,11 @@ void Output::signed_doubts(double* doubts) const {
 void Output::hear_regions(const double* predicted_doubts) {
   hearings_.resize(count());
   signed_doubts(hearings_.data());
-  const double mean = errors::sum_of(hearings_) / count();
-  for (Index i = 0; i < count(); ++i) {
-    // Errors that lean to one side reach a majority there by chance.
-    const double needed = kMostRejected + std::max(hearings_[i] > 0 ? mean : -mean, 0.0);
+  // At an end of the predictions' range, all the errors may lie on one side.
+  double needed = kLeastExcess;
+  for (const double doubt : hearings_) needed += std::abs(doubt) / count();
+  for (Index i = 0; i < count(); ++i)
     hearings_[i] = errors::ramp(hearings_[i] * predicted_doubts[i], needed, needed + kHearingWidth);
-  }
   refits_to_hear_ = kHeardRefits;
 }
 

@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 
 import robustelm as relm
 from reference.data import corrupt, generate, rmse
-from tests.helpers import AUTOMATIC, assert_close, dirty, method_id
+from tests.helpers import AUTOMATIC, allow_cluster, assert_close, dirty, method_id
 
 each_method = pytest.mark.parametrize("method", AUTOMATIC, ids=method_id)
 X_TEST, Y_TEST = generate(2_000, seed=9)
@@ -36,6 +36,7 @@ HARMS = {
 
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("rows", [120, 800])
+@allow_cluster
 def test_harm_costs_at_most_15_percent(harm, rows):
     errors = []
     for seed in range(6):
@@ -76,6 +77,7 @@ def test_noise_that_fills_the_range_is_not_flagged(rows, values):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@allow_cluster
 def test_a_rare_category_of_clustered_outliers_is_not_learned(seed):
     X, y = generate(300, seed=seed)
     category = np.arange(300) < 3

@@ -6,6 +6,7 @@ from scipy import stats
 
 import robustelm as relm
 from reference.data import generate, rmse
+from tests.helpers import allow_cluster
 
 
 def rates(seed, rows, level):
@@ -25,6 +26,7 @@ def test_rare_bursts_among_many_zeros_stay_in_the_total(seed):
 
 
 @pytest.mark.parametrize("patterned", [True, False])
+@allow_cluster
 def test_a_few_huge_amounts_are_sound_only_if_the_inputs_lead_to_them(patterned):
     rng, X, mean = rates(4, 4_000, 8)
     busy = (X[:, 2] > 0.9) & (X[:, 1] > 0.5)
@@ -49,6 +51,7 @@ def test_whole_amounts_added_to_rare_counts_are_found(seed):
 
 @pytest.mark.parametrize("least", [0, 1.5])
 @pytest.mark.parametrize("signs", [[1], [-1, 1]])
+@allow_cluster
 def test_added_amounts_are_counted_whether_or_not_they_start_from_zero(least, signs):
     rng = np.random.default_rng(1)
     X, y = generate(24_000, noise=0.25)

@@ -7,6 +7,7 @@ from statsmodels.datasets import stackloss
 
 import robustelm as relm
 from reference.data import generate, rmse
+from tests.helpers import allow_cluster
 
 ROWS = 4_000
 
@@ -200,6 +201,7 @@ def test_each_output_has_its_own_scale_and_family():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("against", [True, False])
+@allow_cluster
 def test_a_far_cluster_is_doubted_only_if_it_is_against_the_trend(seed, against):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(80, 2))

@@ -16,7 +16,7 @@ import robustelm as relm
 import robustelm.dask
 from reference.data import corrupt, generate, rmse
 from robustelm.sklearn import RobustELMRegressor
-from tests.helpers import GIVEN, method_id, run_python
+from tests.helpers import GIVEN, allow_cluster, method_id, run_python
 from tests.input.tables import LIBRARIES, sales
 
 RIDGE, SMALL = relm.Ridge(C=100.0), relm.Hidden(30, direct=True)
@@ -97,6 +97,7 @@ def test_every_method_takes_a_raw_table(method):
     assert rmse(relm.fit(FRAME, Y, method, hidden=SMALL).predict(NEW), TRUTH) < 0.4 * TRUTH.std()
 
 
+@allow_cluster
 def test_denoise_finds_wrong_rows_even_of_rare_levels():
     frame, y, _ = sales(1_000)
     frame.loc[:19, "shop"] = [f"kiosk {number}" for number in range(20)]

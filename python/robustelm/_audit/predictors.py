@@ -101,7 +101,7 @@ def learn_classes(lesson: Lesson, classes: int, X: Frame, y: Array) -> Predict:
     shares = (counts + 0.5) / (counts + 0.5).sum()
     if np.count_nonzero(counts) < 2 or not _informative(X):
         return _constant(shares)
-    method = Auto(effort=lesson.effort / 2)
+    method = Auto(effort=lesson.effort / 2, errors=0)  # or a rare level might pass for an error
     model = classify(_plain(X), y, method, missing="allow", n_threads=1, random_state=lesson.seed)
 
     def predict(X: Frame) -> Array:
