@@ -11,7 +11,7 @@ constexpr double kMajoritySay = 0.4;
 constexpr double kWaryReach = 2;
 // The share of errors that each starts from.
 constexpr double kWaryShare = 0.3, kTrustingShare = 0.005;
-constexpr int kStartSteps = 4;
+constexpr int kStartSteps = 8;
 // A flexible sound law can fit errors nearly as well as a law of errors can, so the likelihood
 // alone can't choose. The wary fit is credited with the logarithms of three factors, each beyond
 // what dropping a real tail gives: by how much more the inputs explain, by how much the misses
@@ -19,6 +19,8 @@ constexpr int kStartSteps = 4;
 constexpr double kExplainingCredit = 0.1, kLittleExplained = 0.1;
 constexpr double kLatentCredit = 0.2, kFreeLatentShrink = 0.5;
 constexpr double kPlainCredit = 0.3, kFreePlainShrink = 0.75;
+// Rows that it drops without shrinking the misses at all cost this much each.
+constexpr double kVainPrice = 0.2, kLeastPlainShrink = 0.3;
 // It earns no credit unless it believes this part of the rows that are no atom.
 constexpr double kLeastKept = 0.1;
 // It must gain this much for each row, and this much in all.
@@ -65,8 +67,6 @@ Fit Fit::from_start(const Runtime& runtime, const Mixture& blank, const Targets&
           wary ? wary_beliefs(blank.axis, targets, forecasts) : targets.tame,
           wary ? kWaryShare : kTrustingShare);
   fit.climb(kStartSteps);
-  fit.see(forecasts);
-  fit.climb(kStartSteps);
   return fit;
 }
 
@@ -103,8 +103,11 @@ bool Fit::is_better_than(const Fit& trusting) const {
   const double credit = kExplainingCredit * explains +
                         kLatentCredit * std::max(latent - kFreeLatentShrink, 0.0) +
                         kPlainCredit * share * std::max(plain - kFreePlainShrink, 0.0);
+  const auto uncopied = [](const Mixture& m) { return m.share() - m.weights[kCopied]; };
+  const double in_vain = std::max(uncopied(mixture_) - uncopied(trusting.mixture_), 0.0) *
+                         (1 - ramp(plain, 0, kLeastPlainShrink));
   const bool keeps = sum_of(amounts_) >= kLeastKept * sum_of(trusting.amounts_);
-  return objective() + keeps * credit >
+  return objective() + keeps * credit - kVainPrice * in_vain >
          trusting.objective() + kLeastWaryGain + kLeastWaryRows / total_;
 }
 
