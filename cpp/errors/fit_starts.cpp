@@ -19,7 +19,7 @@ constexpr int kStartSteps = 8;
 constexpr double kExplainingCredit = 0.1, kLittleExplained = 0.1;
 constexpr double kLatentCredit = 0.2, kFreeLatentShrink = 0.5;
 constexpr double kPlainCredit = 0.3, kFreePlainShrink = 0.75;
-// Rows that it drops without shrinking the misses at all cost this much each.
+// Atoms that it drops without shrinking the misses at all cost this much a row.
 constexpr double kVainPrice = 0.2, kLeastPlainShrink = 0.3;
 // It earns no credit unless it believes this part of the rows that are no atom.
 constexpr double kLeastKept = 0.1;
@@ -83,11 +83,14 @@ double Fit::latent_miss(Values beliefs) const {
   return mean_miss(gaps, beliefs);
 }
 
-// People choose round values whatever the inputs say, and zeros may be real. So every atom is
+// People choose round values whatever the inputs say, and zeros may be real. So such atoms are
 // believed here, and no fit gains by dropping one.
 Values Fit::beliefs_with_atoms() const {
   Values believed = beliefs();
-  for (Index i = 0; i < rows(); ++i) believed[i] = rows_[i].atom >= 0 ? 1 : believed[i];
+  for (Index i = 0; i < rows(); ++i) {
+    const int atom = rows_[i].atom;
+    if (atom >= 0 && (targets_.y[i] == 0 || mixture_.axis.isolations[atom] < 1)) believed[i] = 1;
+  }
   return believed;
 }
 
@@ -103,8 +106,10 @@ bool Fit::is_better_than(const Fit& trusting) const {
   const double credit = kExplainingCredit * explains +
                         kLatentCredit * std::max(latent - kFreeLatentShrink, 0.0) +
                         kPlainCredit * share * std::max(plain - kFreePlainShrink, 0.0);
-  const auto uncopied = [](const Mixture& m) { return m.share() - m.weights[kCopied]; };
-  const double in_vain = std::max(uncopied(mixture_) - uncopied(trusting.mixture_), 0.0) *
+  const auto placeholders = [](const Mixture& m) {
+    return std::accumulate(m.weights.begin() + kPlaceholders, m.weights.end(), 0.0);
+  };
+  const double in_vain = std::max(placeholders(mixture_) - placeholders(trusting.mixture_), 0.0) *
                          (1 - ramp(plain, 0, kLeastPlainShrink));
   const bool keeps = sum_of(amounts_) >= kLeastKept * sum_of(trusting.amounts_);
   return objective() + keeps * credit - kVainPrice * in_vain >
