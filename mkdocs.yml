@@ -13,7 +13,7 @@ nav:
       - tables.md
       - review.md
       - groups-and-time.md
-  - words.md
+      - words.md
       - explain.md
       - classification.md
       - auto.md

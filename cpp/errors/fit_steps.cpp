@@ -15,7 +15,7 @@ constexpr double kPlaceholderPrice = 0.015, kCheapShare = 0.01;
 constexpr double kPricedRows = 100;
 // Each component in use costs this, once, and so does a rate of an atom that is far from the rest.
 // Among few rows a component costs more, since one of them can pay for its own.
-constexpr double kComponentPrice = 0.5, kRatePrice = 1, kFewRowsPrice = 2.5;
+constexpr double kComponentPrice = 0.5, kRatePrice = 1, kFewRowsPrice = 2.5, kFewRows = 300;
 // Imaginary rows: of wild values, and of each rate.
 constexpr double kPseudoRows = 0.3;
 // The caller's share of errors is worth this part of the rows.
@@ -118,8 +118,7 @@ double Fit::price(Values* pseudo_counts, Values* slopes) const {
   for (int k = 0; k < 3; ++k) sum += rows * prices[k] * shares[k] / (shares[k] + kCheapShare);
   if (is_given)
     sum -= given_rows * (expected * std::log(share) + (1 - expected) * std::log1p(-share));
-  const double component_price =
-      kComponentPrice + kFewRowsPrice * kPricedRows / (kPricedRows + total_);
+  const double component_price = kComponentPrice + kFewRowsPrice * kFewRows / (kFewRows + total_);
   for (Index j = 0; j < kComponents; ++j) {
     if (weights[j] == 0) continue;
     const double each = j == kWild ? 0 : component_price, used = total_ * weights[j];

@@ -14,7 +14,7 @@ constexpr double kMissPriorRows = 3, kLeastMiss = 0.65;
 // Nor is it less than this many steps of the targets' grid.
 constexpr double kLeastSteps = 0.6;
 // Few rows show it poorly, so it is widened as if by this many rows.
-constexpr double kUnsureRows = 10;
+constexpr double kUnsureRows = 25;
 // Between levels, where the predictions say nothing.
 constexpr double kBlindGap = 10;
 // The share of errors that is tried again whenever the predictions change.

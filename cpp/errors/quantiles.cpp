@@ -6,6 +6,7 @@ namespace {
 
 constexpr double kFurthestLogit = 600;
 constexpr Index kMeansPerLevel = 8;
+constexpr double kMostExtraMisses = 1.85;
 // A law that was fitted to few rows suits them better than new ones, as if by this many rows.
 constexpr double kFittedRows = 2;
 
@@ -90,11 +91,12 @@ void Model::calibrate(const Targets& targets, const std::vector<Row>& rows, cons
   for (double& logit : true_logits) logit = middle + wider * (logit - middle);
 }
 
-// No row's interval is asked for less than it would be if one of its ends held all the ties.
+// Ties at an interval's ends add to its coverage, so less is asked for. But rows with few ties gain
+// nothing, and mustn't miss much more often than the caller said.
 double Model::lower_share(double coverage) const {
   if (needed_logits.empty()) return (1 - coverage) / 2;
   const double needed = logistic(look_up(needed_logits, coverage));
-  return (1 - std::clamp(needed, 2 * coverage - 1, coverage)) / 2;
+  return (1 - std::clamp(needed, 1 - kMostExtraMisses * (1 - coverage), coverage)) / 2;
 }
 
 Quantile::Quantile(const Model& model, double share, Index rows)

@@ -150,6 +150,12 @@ class Amounts : public Objective {
     cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
+      // In a long tail, the total hangs on a few rejected rows, so they are judged once more.
+      if (output.rejected_share() > 0 && output.rejected_share() < kLeastRegionShare) {
+        output.refit(kLastSteps);
+        output.believe();
+        output.bound_link();
+      }
       conclusion.rescaling.bias[k] = output.balance();
       output.refit(kLastSteps);
       const ErrorsPointer model = errors::errors_of(output.conclude(calibrating, optimism));

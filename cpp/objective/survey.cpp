@@ -4,6 +4,7 @@
 #include "errors/values.hpp"
 #include "errors/working.hpp"
 #include "pilot/pilot.hpp"
+#include "pilot/robust_line.hpp"
 
 namespace robustelm {
 namespace {
@@ -108,10 +109,11 @@ Survey survey_output(const Runtime& runtime, Sample sample, const FitOptions& re
   runtime.run(runtime.threads_for(kTried, 1e4 * rows), kTried, [&](Index k, int) {
     trials[k] = try_link(pilot, pilot.design(network), first, {kLinks[k].power, unit});
   });
+  const double wrong = first.noise().rejected_share() * rows / (rows + kFewRows);
   double least = trials[0].cost;
   for (Index k = 1; k < kTried - (zeros > kMostZerosForLast); ++k) {
     const double cost = trials[k].cost + kLeastLinkGain / rows + kLinks[k].handicap -
-                        kLinks[k].favour_per_error * first.noise().rejected_share();
+                        kLinks[k].favour_per_error * wrong;
     if (cost < least) least = cost, best = {{kLinks[k].power, unit}, trials[k].noise};
   }
   return best;
