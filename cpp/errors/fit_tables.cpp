@@ -83,12 +83,13 @@ void Fit::see(const Forecasts& forecasts) {
   Mixture& m = mixture_;
   for (double& amount : amounts_) amount = amount < kLeastBelief ? 0 : amount;
   const Values believed = beliefs();
+  // The law shrinks as far as the predictions have improved, on the same rows.
+  const double before = misses_among(believed).from_expected;
   place_levels(forecasts);
-  const double before = sum_of(m.misses);
   measure_misses(forecasts, believed);
-  const double factor = std::clamp(sum_of(m.misses) / before, 0.1, 1.0);
-  for (Index k = 0; k < levels(); ++k) m.scales[k] *= factor, m.shifts[k] *= factor;
   place_rows(forecasts);
+  const double factor = std::clamp(misses_among(believed).from_expected / before, 0.1, 1.0);
+  for (Index k = 0; k < levels(); ++k) m.scales[k] *= factor, m.shifts[k] *= factor;
   tabulate_copies();
   seed_errors(Values(rows(), 1), kRevived);
   evaluate(true);
