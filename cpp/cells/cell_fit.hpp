@@ -48,6 +48,8 @@ class CellFit {
   // Adds the next few blocks. False if no more should follow.
   bool grow();
   Index rounds() const { return static_cast<Index>(rounds_.size()); }
+  // The logarithm of the share of the squared error that the rounds have left.
+  double log_error() const { return rounds_.empty() ? 0 : rounds_.back().log_error; }
   double share_done() const {
     return 1.0 * layer_.blocks() / std::max<Index>(options_.most_blocks, 1);
   }

@@ -11,6 +11,8 @@ namespace {
 constexpr Index kLeastCutRows = 2048, kMostCutRows = 65536, kGuideCutRows = 4096;
 // The cells' caution where the smooth layer has found nothing but noise.
 constexpr double kMostCaution = 10;
+// Rows are weighed anew once the doubted share, times the fall in the log error, reaches this.
+constexpr double kStaleWeights = 0.012;
 
 // Of very many columns it takes those on which the smooth layer's nodes lean most.
 BinnedTable binned(const TrainingRows& rows, Index plain_columns, const SmoothLayer& smooth,
@@ -142,16 +144,21 @@ double CellLayers::fit(Head& head, Callback<void(double)> after_refit) {
 
   take_scores(fit.left_out());
   linearise();
+  double weighed_error = 0;
   for (Index due = options_.first_refit, stale = 0; fit.grow();) {
-    const bool refits = fit.rounds() >= due;
+    const bool is_due = fit.rounds() >= due;
+    const bool refits =
+        is_due || objective_.doubted * (weighed_error - fit.log_error()) > kStaleWeights;
     if (!refits && (++stale < options_.rounds_per_linearisation || !objective_.is_curved()))
       continue;
     if (refits || !objective_.follows_folds()) take_scores(fit.left_out());
     if (refits) {
       objective_.refit(false);
       after_refit(fit.share_done());
-      due = std::min(options_.refit_growth * due + 1, due + options_.most_rounds_unweighed);
+      weighed_error = fit.log_error();
     }
+    if (is_due)
+      due = std::min(options_.refit_growth * due + 1, due + options_.most_rounds_unweighed);
     linearise();
     stale = 0;
   }

@@ -87,6 +87,7 @@ class Fit {
   const Runtime* runtime_;
   Targets targets_;
   double total_;
+  double dirtiness_ = 0;  // from 0 to 1: whether the start has found many errors
   Mixture mixture_;
   Values bends_, bend_weights_;  // T is a weighted sum of these kBends tables over the knots
   double floor_ = 0;             // in v: where the bends begin

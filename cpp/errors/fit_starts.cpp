@@ -12,6 +12,8 @@ constexpr double kWaryReach = 2;
 // The share of errors that each starts from.
 constexpr double kWaryShare = 0.3, kTrustingShare = 0.005;
 constexpr int kStartSteps = 8;
+// Shares of errors, apart from copies and placeholders.
+constexpr double kFewErrors = 0.05, kManyErrors = 0.15;
 // A flexible sound law can fit errors nearly as well as a law of errors can, so the likelihood
 // alone can't choose. The wary fit is credited with the logarithms of three factors, each beyond
 // what dropping a real tail gives: by how much more the inputs explain, by how much the misses
@@ -126,6 +128,10 @@ Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targ
   });
   Fit& best = *fits[fits[1]->is_better_than(*fits[0])];
   best.runtime_ = &runtime;
+  const Values& weights = best.mixture_.weights;
+  best.dirtiness_ = ramp(std::accumulate(weights.begin(), weights.begin() + kCopied, 0.0),
+                         kFewErrors, kManyErrors);
+  best.evaluate(false);
   return std::move(best);
 }
 

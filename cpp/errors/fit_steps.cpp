@@ -25,6 +25,9 @@ constexpr double kMostShare = 0.5;
 // With more skew or heavier tails, the sound law would take in the errors.
 constexpr double kMostSkew = 0.2, kHeaviestLow = -0.15;
 constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
+// A bend with an opposite skew makes a heavy tail on a plain body. In a table that has many errors
+// anyway, such a tail is likely more of them, so each row holds both back by this much.
+constexpr double kHeldBend = 0.05, kHeldSkew = 1.5;
 // Of Newton's steps, as a share of the curvature.
 constexpr double kDamping = 0.004;
 // In log-likelihood: a step that promises less isn't tried.
@@ -91,7 +94,8 @@ double Fit::law_penalty(Values* gradient, Values* curvature) const {
   };
   // T's size is arbitrary, so it is held near 1.
   add(total_, sum_of(bend_weights_) - 1, {{0, 1}, {1, 1}, {2, 1}, {3, 1}});
-  for (Index j = 1; j < kBends; ++j) add(j == 1 ? 10 : 2, p[j], {{j, 1}});
+  const double held = dirtiness_ * total_;
+  for (Index j = 1; j < kBends; ++j) add((j == 1 ? 10 : 2) + kHeldBend * held, p[j], {{j, 1}});
   for (Index k = 0; k < levels(); ++k) {
     const double scale = p[scales + k], ratio = p[shifts + k] / scale;
     add(1, ratio, {{shifts + k, 1 / scale}, {scales + k, -ratio / scale}});
@@ -99,7 +103,8 @@ double Fit::law_penalty(Values* gradient, Values* curvature) const {
     const double before = p[scales + k - 1];
     add(4, std::log(scale / before), {{scales + k, 1 / scale}, {scales + k - 1, -1 / before}});
   }
-  for (Index j = noise; j < noise + 3; ++j) add(j == noise ? 10 : 25, p[j], {{j, 1}});
+  add(10 + kHeldSkew * held, p[noise], {{noise, 1}});
+  for (const Index j : {noise + 1, noise + 2}) add(25, p[j], {{j, 1}});
   return sum;
 }
 

@@ -112,13 +112,14 @@ class Amounts : public Objective {
   }
 
   Rescaling refit(bool moved) override {
-    cost = 0;
+    cost = doubted = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
       output.refit(moved ? kStepsAfterMove : kStepsAfterCells);
       output.believe();
       output.bound_link();
       cost += output.cost();
+      doubted = std::max(doubted, output.error_share());
     }
     return {};
   }

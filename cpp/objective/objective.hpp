@@ -115,6 +115,7 @@ class Objective {
   Vector centres, scales;  // ridges are fitted to (score - centre) / scale
   Precision precision;     // that the search's features need
   double cost = 0;         // minus the log-likelihood of a row, on average
+  double doubted = 0;      // the share of rows whose weights may change much as the scores improve
 
  protected:
   const TrainingRows& rows_;

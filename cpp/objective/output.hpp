@@ -46,6 +46,7 @@ class Output {
   bool is_verified(Index row) const { return rows_.verified.size() > 0 && rows_.verified[row] > 0; }
   // The share of the rows that are clearly wrong.
   double rejected_share() const { return rejected_share_; }
+  double error_share() const { return fit_->mixture().share(); }
   // Minus the penalised log-likelihood of a row.
   double cost() const { return -fit_->objective(); }
 
