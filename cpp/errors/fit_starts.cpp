@@ -126,7 +126,8 @@ Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targ
   runtime.run(runtime.threads_for(2, 1e5 * targets.y.size()), 2, [&](Index wary, int) {
     fits[wary] = from_start(one_thread, blank, targets, forecasts, wary);
   });
-  Fit& best = *fits[fits[1]->is_better_than(*fits[0])];
+  // A caller who expects many errors has made the choice.
+  Fit& best = *fits[blank.expected_share >= kManyErrors || fits[1]->is_better_than(*fits[0])];
   best.runtime_ = &runtime;
   const Values& weights = best.mixture_.weights;
   best.dirtiness_ = ramp(std::accumulate(weights.begin(), weights.begin() + kCopied, 0.0),

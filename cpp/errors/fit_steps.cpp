@@ -18,8 +18,8 @@ constexpr double kPricedRows = 100;
 constexpr double kComponentPrice = 0.5, kRatePrice = 1, kFewRowsPrice = 2.5, kFewRows = 300;
 // Imaginary rows: of wild values, and of each rate.
 constexpr double kPseudoRows = 0.3;
-// The caller's share of errors is worth this part of the rows.
-constexpr double kExpectedShareWeight = 0.1;
+// The caller's share of errors is worth this part of the rows, and this many more.
+constexpr double kExpectedShareWeight = 0.1, kExpectedShareRows = 25;
 // Most rows are sound.
 constexpr double kMostShare = 0.5;
 // With more skew or heavier tails, the sound law would take in the errors.
@@ -118,7 +118,7 @@ double Fit::price(Values* pseudo_counts, Values* slopes) const {
   const auto kind = [](Index j) { return j == kCopied ? 1 : j < kPlaceholders ? 0 : 2; };
   double shares[3] = {}, sum = -kPseudoRows * std::log(weights[kWild]);
   for (Index j = 0; j < kComponents; ++j) shares[kind(j)] += weights[j];
-  const double given_rows = is_given * kExpectedShareWeight * total_,
+  const double given_rows = is_given * (kExpectedShareWeight * total_ + kExpectedShareRows),
                rows = !is_given * (total_ + kPricedRows);
   for (int k = 0; k < 3; ++k) sum += rows * prices[k] * shares[k] / (shares[k] + kCheapShare);
   if (is_given)
