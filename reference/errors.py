@@ -6,11 +6,12 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.special import expit
 
-# Each law's components among the weights.
-LAWS = {"values": 144, "shifts": 128, "raised": 96, "lowered": 96, "copied": 1, "wild": 1}
+# How many components each law of errors has.
+VALUES, SHIFTS, RATIOS, LIMITS = 144, 128, 64, 96
 
 
 def smoothstep(x: np.ndarray, start: float, end: float) -> np.ndarray:
+    """Rise smoothly from 0 at the start to 1 at the end."""
     part = np.clip((x - start) / (end - start), 0, 1)
     return part**2 * (3 - 2 * part)
 
@@ -30,7 +31,9 @@ def triangles(position: np.ndarray, count: int) -> np.ndarray:
 class Likelihood:
     """One output's error model, for rows with these predictions and factors on the noise."""
 
-    def __init__(self, state: Mapping[str, np.ndarray], means: np.ndarray, widenings: np.ndarray):
+    def __init__(
+        self, state: Mapping[str, np.ndarray], means: np.ndarray, widenings: np.ndarray
+    ) -> None:
         self.saved = saved = SimpleNamespace(**state)
         level = self.scaled(means)
 
@@ -38,15 +41,17 @@ class Likelihood:
             return np.interp(level, saved.levels, table)
 
         self.expected = level + at_level(saved.biases)
-        self.usual_miss = at_level(saved.misses) * widenings
+        self.usual_miss = at_level(saved.misses) * np.maximum(widenings, 1)
         self.centre = self.latent(level + at_level(saved.offsets)) + at_level(saved.shifts)
         self.scale = at_level(saved.scales) * widenings
         *self.rates, self.rest = map(at_level, saved.rates.reshape(-1, len(saved.levels)))
 
     def scaled(self, y: np.ndarray) -> np.ndarray:
+        """Return v, in which the units of y are gone."""
         return (y - self.saved.centre) / self.saved.unit
 
     def latent(self, v: np.ndarray) -> np.ndarray:
+        """Return T(v)."""
         return broken_line(v, self.saved.knots, self.saved.latents)
 
     def logit(self, v: np.ndarray) -> np.ndarray:
@@ -55,12 +60,8 @@ class Likelihood:
         a = r + self.saved.skew * (np.hypot(1, r) - 1)
         return a * (1 + a**2 / 4) ** np.where(a > 0, self.saved.high_tail, self.saved.low_tail)
 
-    def share_up_to(self, y: np.ndarray) -> np.ndarray:
-        """Return the sound law's distribution function, before the conformal step."""
-        atoms = zip(self.saved.atoms, self.rates, strict=True)
-        return self.rest * expit(self.logit(self.scaled(y))) + sum(r * (y >= a) for a, r in atoms)
-
     def half_cell(self, v: np.ndarray) -> np.ndarray:
+        """Return the distance within which a target stands for all values."""
         return self.saved.step / 2 + 1e-6 * np.maximum(np.abs(v), 1)
 
     def sound(self, y: np.ndarray) -> np.ndarray:
@@ -80,13 +81,20 @@ class Likelihood:
         """Return (rows, components): the probability of each target's cell under each error."""
         saved, v = self.saved, self.scaled(y)
         half, miss = self.half_cell(v), v - self.expected
-        far = smoothstep(np.abs(miss) / self.usual_miss, 1, 2.5)
+        far = smoothstep(np.abs(miss) / self.usual_miss, 1.3, 2.7)
 
         def free_law(x: np.ndarray, unit: float, step: float, count: int) -> np.ndarray:
             width = np.minimum(2 * half / np.hypot(x, unit) / step, 1)
             return (far * width)[:, None] * triangles(np.arcsinh(x / unit) / step, count)
 
-        limits = saved.shift_unit * np.sinh(0.2 * np.arange(1, LAWS["raised"] + 1))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            log_ratio = np.nan_to_num(
+                np.log(y / (saved.centre + saved.unit * self.expected)), nan=99
+            )
+            log_ratio = log_ratio.clip(-99, 99)
+            slips = saved.has_one_sign * smoothstep(np.abs(log_ratio), 0.3, 0.6)
+            log_width = np.nan_to_num(2 * half * saved.unit / np.abs(y) / 0.25).clip(0, 1e9)
+        limits = saved.shift_unit * np.sinh(0.2 * np.arange(1, LIMITS + 1))
         amounts = 2 * half[:, None] * (np.abs(miss)[:, None] < limits) / limits
         above = smoothstep(miss / self.usual_miss, -2.5, 2.5)[:, None]
         is_atom = y[:, None] == saved.atoms
@@ -95,8 +103,10 @@ class Likelihood:
         wild = 2 * half / np.hypot(1, v) * 3 / (np.pi * (9 + np.arcsinh(v) ** 2))
         return np.column_stack(
             [
-                free_law(v, 1, 0.4, LAWS["values"]),
-                free_law(miss, saved.shift_unit, 0.3, LAWS["shifts"]),
+                free_law(v, 1, 0.4, VALUES),
+                free_law(miss, saved.shift_unit, 0.3, SHIFTS),
+                (far * np.minimum(slips * log_width, 1))[:, None]
+                * triangles(log_ratio / 0.25, RATIOS),
                 above * amounts,
                 (1 - above) * amounts,
                 copied + is_atom @ atom_shares,

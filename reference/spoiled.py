@@ -24,6 +24,21 @@ def _size(rng: Generator) -> float:
     return float(np.exp(rng.uniform(np.log(0.1), np.log(1))))
 
 
+def _prices(rng: Generator, signal: np.ndarray) -> np.ndarray:
+    return np.round(
+        1e4 * _level(rng, signal) * np.exp(rng.uniform(0.1, 0.35) * _noise(rng, signal))
+    )
+
+
+def _binary(rng: Generator, signal: np.ndarray) -> np.ndarray:
+    return 1.0 * (rng.random(len(signal)) < expit(rng.uniform(0.5, 3) * signal - rng.uniform(0, 3)))
+
+
+def _ratings(rng: Generator, signal: np.ndarray) -> np.ndarray:
+    opinion = rng.uniform(3, 4.5) + 0.8 * signal + _size(rng) * _noise(rng, signal)
+    return np.clip(np.round(opinion), 1, 5)
+
+
 def _shares(rng: Generator, signal: np.ndarray) -> np.ndarray:
     mean, precision = expit(signal + rng.uniform(-1, 1)), 2 / _size(rng) ** 1.3
     return rng.beta(mean * precision, (1 - mean) * precision)
@@ -53,13 +68,13 @@ SHAPES: dict[str, Draw] = {
     "normal": lambda r, s: r.uniform(0, 10) + s + _size(r) * _noise(r, s),
     "student": lambda r, s: 5 + s + 0.7 * _size(r) * r.standard_t(r.uniform(3, 6), len(s)),
     "skewed": lambda r, s: 4 + s + _size(r) * r.gamma(r.uniform(1, 3), 0.7, len(s)),
-    "prices": lambda r, s: np.round(1e4 * _level(r, s) * np.exp(r.uniform(0.1, 0.35) * _noise(r, s))),
+    "prices": _prices,
     "lognormal": lambda r, s: _level(r, s) * r.lognormal(0, r.uniform(0.5, 1.4), len(s)),
     "gamma": lambda r, s: r.gamma(0.3 / _size(r), 50 * _level(r, s)),
     "weibull": lambda r, s: _level(r, s) * r.weibull(r.uniform(0.6, 2.5), len(s)),
     "spending": _spending,
-    "binary": lambda r, s: 1.0 * (r.random(len(s)) < expit(r.uniform(0.5, 3) * s - r.uniform(0, 3))),
-    "ratings": lambda r, s: np.clip(np.round(r.uniform(3, 4.5) + 0.8 * s + _size(r) * _noise(r, s)), 1, 5),
+    "binary": _binary,
+    "ratings": _ratings,
     "shares": _shares,
     "successes": _successes,
     "rare counts": lambda r, s: 1.0 * r.poisson(0.3 * _size(r) * _level(r, s)),
@@ -72,7 +87,7 @@ SHAPES: dict[str, Draw] = {
     "losses": lambda r, s: 10 + s - _size(r) * r.gumbel(0, 1, len(s)),
     "uniform": lambda r, s: s + 2 * _size(r) * r.uniform(-1, 1, len(s)),
     "two levels": lambda r, s: 10 + 6 * expit(5 * s - 3) + (0.2 + _size(r)) * _noise(r, s),
-}  # fmt: skip
+}
 
 
 def _mixed(rng: Generator, y: np.ndarray) -> np.ndarray:

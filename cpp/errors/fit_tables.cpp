@@ -13,7 +13,7 @@ constexpr double kFlopsToPlace = 2000;
 constexpr double kMissPriorRows = 3, kLeastMiss = 0.65;
 // Nor is it less than this many steps of the targets' grid.
 constexpr double kLeastSteps = 0.6;
-// Few rows show it poorly, so it is widened as if by this many rows.
+// Few rows show it poorly, so unless errors are expected it is widened as if by this many rows.
 constexpr double kUnsureRows = 25;
 // Between levels, where the predictions say nothing.
 constexpr double kBlindGap = 10;
@@ -201,10 +201,11 @@ void Fit::measure_misses(const Forecasts& forecasts, const Values& beliefs) {
   }
   const double usual = sum_of(m.misses) / count;
   const double least = std::max(kLeastMiss * usual, kLeastSteps * 2 * m.half_cell(0, 0));
+  const double widened = m.expected_share > 0 ? 1 : 1 + kUnsureRows / (count + 1);
   for (Index k = 0; k < levels(); ++k)
     m.misses[k] =
         std::max((m.misses[k] + kMissPriorRows * usual) / (believed[k] + kMissPriorRows), least) *
-        (1 + kUnsureRows / (count + 1));
+        widened;
 }
 
 // The believed rows' mean distance from the mean gap of their level.

@@ -5,7 +5,7 @@ namespace {
 
 // In usual misses: the free laws explain no target nearer than the first, and all beyond the
 // second.
-constexpr double kNear = 1, kFar = 2.5;
+constexpr double kNear = 1.3, kFar = 2.7;
 // The same for the law of ratios, in their logarithm.
 constexpr double kLeastSlip = 0.3, kPlainSlip = 0.6;
 // In usual misses: where an atom is tolerated by half.

@@ -20,6 +20,9 @@ constexpr double kJudgedPart = 0.5;
 // With fewer rejected rows, no region of them is sought. Nor is one in a small table, where a
 // run of errors is the likelier.
 constexpr double kLeastRegionShare = 0.005;
+// The total is balanced again while it changes by more than this share.
+constexpr double kSettledTotal = 0.03;
+constexpr int kMostBalances = 5;
 // With more, the first nodes reject the rows that only later ones could fit.
 constexpr int kFirstStepsOnManyRows = 4;
 
@@ -151,14 +154,8 @@ class Amounts : public Objective {
     cost = 0;
     for (Index k = 0; k < outputs(); ++k) {
       Output& output = ready(k);
-      // In a long tail, the total hangs on a few rejected rows, so they are judged once more.
-      if (output.rejected_share() > 0 && output.rejected_share() < kLeastRegionShare) {
-        output.refit(kLastSteps);
-        output.believe();
-        output.bound_link();
-      }
-      conclusion.rescaling.bias[k] = output.balance();
-      output.refit(kLastSteps);
+      settle_total(output);
+      conclusion.rescaling.bias[k] = output.shift();
       const ErrorsPointer model = errors::errors_of(output.conclude(calibrating, optimism));
       for_each_row(rows_.runtime, count, kFlopsToJudge, [&](Index i) {
         Forecast forecast = output.forecast(i);
@@ -189,6 +186,18 @@ class Amounts : public Objective {
     rows_.runtime.poll();
     outputs_[k].take(*this);
     return outputs_[k];
+  }
+
+  // In a long tail the total hangs on a few doubted rows, whose doubts follow the total in turn.
+  static void settle_total(Output& output) {
+    bool hangs = output.rejected_share() > 0 && output.rejected_share() < kLeastRegionShare;
+    for (int pass = 1;; ++pass) {
+      hangs |= output.balance() > kSettledTotal;
+      output.refit(kLastSteps);
+      if (!std::exchange(hangs, false) || pass == kMostBalances) return;
+      output.believe();
+      output.bound_link();
+    }
   }
 
   // Errors fall on any row alike, so rejected rows that the inputs pick out may be no errors.

@@ -27,8 +27,11 @@ class Output {
 
   // In output_link.cpp.
   void bound_link();
-  // Makes the predictions add up to the sound targets, and returns what that adds to the scores.
+  // Makes the predictions add up to the sound targets, and returns the share by which that moved
+  // them.
   double balance();
+  // What that has added to the scores.
+  double shift() const { return shift_; }
 
   // In output_sides.cpp.
   // One step of Fisher's scoring for the logarithm of each row's noise: its targets and weights.
@@ -67,7 +70,7 @@ class Output {
   Family family_;
   double exposure_per_weight_ = 0;
   const double *scores_ = nullptr, *leverages_ = nullptr;
-  double shift_ = 0;  // that `balance` has added to the scores
+  double shift_ = 0;
   double rejected_share_ = 0;
   errors::Values beliefs_;
   std::vector<float> spreads_;  // a factor on each row's noise

@@ -6,6 +6,8 @@ namespace {
 
 // Predictions may fall short of the targets' total by this share before they are shifted.
 constexpr double kToleratedLack = 0.01;
+// The greatest factor by which they are scaled at once.
+constexpr double kMostBalancing = 3;
 // An atom is a floor or a cap if this few sound targets, beside its own, lie beyond it.
 constexpr double kMostBeyondBound = 0.01;
 // Times the greatest target that may be sound.
@@ -70,12 +72,14 @@ double Output::balance() {
         }
       });
   const double observed = sums[1] / sums[0], predicted = sums[2] / sums[0];
+  if (!(observed / predicted > 0)) return 0;
   if (link.power > 1) {
-    if (observed / predicted > 0) link.unit *= std::clamp(observed / predicted, 0.5, 2.0);
-  } else if (link.low == 0 && std::abs(observed - predicted) > kToleratedLack * observed) {
-    shift_ = observed - predicted;
+    link.unit *= std::clamp(observed / predicted, 1 / kMostBalancing, kMostBalancing);
+    return std::abs(observed / predicted - 1);
   }
-  return shift_;
+  const bool lacks = link.low == 0 && std::abs(observed - predicted) > kToleratedLack * observed;
+  const double before = std::exchange(shift_, lacks ? observed - predicted : 0);
+  return std::abs((shift_ - before) / observed);
 }
 
 }  // namespace robustelm

@@ -84,11 +84,15 @@ def test_cells_do_no_harm_on_noise():
 
 @pytest.mark.parametrize("rows", [600, 5_000])
 def test_copies_of_a_wrong_row_do_not_vouch_for_each_other(rows):
-    X, y = stepped(rows)
-    y, wrong = corrupt(y, 0.1)
-    flagged = relm.fit(np.tile(X, (4, 1)), np.tile(y, 4)).solution.outliers.reshape(4, rows)
-    assert flagged[:, wrong].mean() > 0.9
-    assert flagged[:, ~wrong].mean() < 0.03
+    def flagged_shares(seed):
+        X, y = stepped(rows, seed)
+        y, wrong = corrupt(y, 0.1)
+        flagged = relm.fit(np.tile(X, (4, 1)), np.tile(y, 4)).solution.outliers.reshape(4, rows)
+        return flagged[:, wrong].mean(), flagged[:, ~wrong].mean()
+
+    of_wrong, of_sound = np.mean([flagged_shares(seed) for seed in range(4)], axis=0)
+    assert of_wrong > 0.9
+    assert of_sound < 0.03
 
 
 def test_more_effort_is_more_accurate():

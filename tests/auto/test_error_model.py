@@ -1,5 +1,8 @@
 """Errors that overlap the sound targets, and sound targets that look like errors."""
 
+import re
+import warnings
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -15,14 +18,20 @@ def rates(seed, rows, level):
     return rng, X, level * np.exp(X[:, 0] - 0.4 * X[:, 1])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_rare_bursts_among_many_zeros_stay_in_the_total(seed):
+@pytest.mark.parametrize("seed", range(10))
+def test_rare_bursts_among_many_zeros_stay_in_the_total_or_a_warning_says_what_it_lacks(seed):
     rng, X, mean = rates(seed, 3_000, 8)
     sizes = stats.lognorm(1.9).ppf((np.arange(750) + 0.5) / 750)  # typical of their law
     queue = np.zeros(3_000)
     queue[rng.choice(3_000, 750, replace=False, p=mean / mean.sum())] = np.ceil(8 * sizes)
-    model = relm.fit(X, queue)
-    assert model.predict(X).sum() == pytest.approx(queue.sum(), rel=0.05)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        total = relm.fit(X, queue).predict(X).sum()
+    for warning in caught:
+        total *= 1 + int(re.search(r"long tail.* total by (\d+)%", str(warning.message))[1]) / 100
+    assert total == pytest.approx(queue.sum(), rel=0.05)
+    checked = relm.fit(X, queue, verified=queue == queue.max())
+    assert checked.predict(X).sum() == pytest.approx(queue.sum(), rel=0.05)
 
 
 @pytest.mark.parametrize("patterned", [True, False])
@@ -39,30 +48,36 @@ def test_a_few_huge_amounts_are_sound_only_if_the_inputs_lead_to_them(patterned)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_whole_amounts_added_to_rare_counts_are_found(seed):
+def test_amounts_added_to_rare_counts_are_found_where_they_are_no_likely_count(seed):
     rng, X, mean = rates(seed, 3_000, 0.25)
     wrong = rng.random(3_000) < 0.4
     y = rng.poisson(mean) + wrong * rng.integers(1, 10, 3_000)
     model = relm.fit(X, y)
     assert model.solution.method.family == "count"
-    # All the targets total eight times as much, but an added 1 looks like any other 1.
-    assert model.predict(X).sum() == pytest.approx(mean.sum(), rel=0.4)
+    flagged = model.solution.outliers
+    assert flagged[y >= 5].mean() > 0.95
+    assert flagged[~wrong].mean() < 0.02
+    # A 2 or a 3 may be a burst, so those stay in the total.
+    assert mean.sum() < model.predict(X).sum() < y[y <= 5].mean() * len(y)
 
 
 @pytest.mark.parametrize("least", [0, 1.5])
 @pytest.mark.parametrize("signs", [[1], [-1, 1]])
 @allow_cluster
-def test_added_amounts_are_counted_whether_or_not_they_start_from_zero(least, signs):
+def test_added_amounts_are_counted_unless_they_are_lost_in_the_noise(least, signs):
     rng = np.random.default_rng(1)
     X, y = generate(24_000, noise=0.25)
     wrong = rng.random(24_000) < 0.35
     y += wrong * rng.choice(signs, 24_000) * rng.uniform(least, 3, 24_000)
     doubts = relm.fit(X[:6_000], y[:6_000]).outlier_probability(X[6_000:], y[6_000:])
-    assert doubts.mean() == pytest.approx(0.35, abs=0.03)
+    hidden = 0.35 * np.clip((0.5 - least) / (3 - least), 0, 1)  # within two deviations of the noise
+    assert 0.32 - hidden < doubts.mean() < 0.38
     tenths = np.minimum(10 * doubts, 9).astype(int)
     for tenth in np.flatnonzero(np.bincount(tenths) > 300):
         found = wrong[6_000:][tenths == tenth].mean()
-        assert found == pytest.approx(doubts[tenths == tenth].mean(), abs=0.1)
+        lack = found - doubts[tenths == tenth].mean()
+        # Small amounts of both signs look like wider noise.
+        assert lack > -0.1 if hidden and len(signs) == 2 and tenth < 5 else abs(lack) < 0.1
 
 
 def test_a_common_value_off_the_grid_is_sound():

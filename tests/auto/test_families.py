@@ -213,11 +213,14 @@ def test_a_far_cluster_is_doubted_only_if_it_is_against_the_trend(seed, against)
     assert rmse(model.predict(X[12:]), X[12:] @ [1, -0.5]) < 0.15
 
 
-def test_only_known_outliers_are_flagged_in_the_stack_loss_data():
-    data = stackloss.load()
-    flagged = set(np.flatnonzero(relm.fit(data.exog, data.endog).solution.outliers))
-    # Rousseeuw and Leroy (1987) find rows 1, 3, 4 and 21, with row 2 on the border.
-    assert {3, 20} <= flagged <= {0, 1, 2, 3, 20}
+def test_the_known_outliers_of_the_stack_loss_data_are_found_if_errors_are_expected():
+    """Rousseeuw and Leroy (1987) find rows 1, 3, 4 and 21, with row 2 on the border."""
+    data, known = stackloss.load(), {0, 2, 3, 20}
+    flagged = relm.fit(data.exog, data.endog, relm.Auto(errors=0.2)).solution.outliers
+    assert known <= set(np.flatnonzero(flagged)) <= known | {1}
+    unaided = relm.review(data.exog, data.endog)
+    assert set(unaided.row[:2]) <= known
+    assert set(unaided.row[unaided.probability > 0.5]) <= known
 
 
 @pytest.mark.parametrize(("wrong_share", "tolerance"), [(0, 0.01), (0.2, 0.15)])

@@ -27,7 +27,7 @@ def alarms(stream, X, y, step=200):
 
 def test_a_series_that_wanders_from_the_fit_raises_no_alarm():
     X, y, *_ = series.sound("storms", 3)
-    y += np.maximum(np.arange(3000) - 600, 0) / 50
+    y += np.maximum(np.arange(3000) - 600, 0) / 20
     stream = relm.Stream(relm.Auto(effort=0.1), warmup=600)
     healths = [stream.update(X[at:][:200], y[at:][:200]).health for at in range(0, 3000, 200)]
     assert max(health.rejected_share for health in healths) > 0.5

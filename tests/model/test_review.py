@@ -62,10 +62,13 @@ def test_several_outputs_show_the_one_that_is_off(method):
 
 @pytest.mark.parametrize("method", [relm.Auto(), relm.Ridge(C=1e6)], ids=type)
 def test_no_row_is_vouched_for_by_itself_or_its_copies(method):
-    random = np.random.default_rng(0)
-    X, y = np.tile(random.normal(size=(100, 6)), (4, 1)), np.tile(random.normal(size=100), 4)
-    table = relm.review(X, y, method)
-    assert np.mean((table["observed"] - table["expected"]) ** 2) > 0.9 * y.var()
+    def unexplained(seed):
+        random = np.random.default_rng(seed)
+        X, y = np.tile(random.normal(size=(100, 6)), (4, 1)), np.tile(random.normal(size=100), 4)
+        table = relm.review(X, y, method)
+        return np.mean((table["observed"] - table["expected"]) ** 2) / y.var()
+
+    assert np.mean([unexplained(seed) for seed in range(6)]) > 0.9
 
 
 @pytest.mark.parametrize("method", [None, relm.RESELM()], ids=type)

@@ -24,6 +24,8 @@ _NEAR, _HOLLOW_SHARE = 0.4, 0.04
 # In a cluster, this share of the misses are within this part of their median.
 _CLUSTER_SHARE, _CLUSTER_WIDTH = 0.7, 0.25
 _FEWEST_CLUSTER_ROWS, _MOST_CLUSTER_ROWS, _MOST_SILENT_CHANGE = 10, 20_000, 0.05
+# A tail is long if it reaches this many times the mean.
+_LONG_TAIL, _CERTAIN = 10, 0.9999
 
 
 def warn_unconverged(method: Method) -> None:
@@ -72,6 +74,25 @@ def _is_tight(values: Array) -> bool:
     return bool(np.mean(np.abs(values - middle) <= _CLUSTER_WIDTH * abs(middle)) >= _CLUSTER_SHARE)
 
 
+def _end_of_tail(rows: dict[str, Array], y: Array, weights: Array | None) -> str | None:
+    """Describe a few flagged rows that go on from a long tail, if they matter to the total."""
+    y, flagged = y[:, 0], rows["doubts"] > 0.5
+    if not 0 < flagged.sum() < min(_FEWEST_CLUSTER_ROWS, len(y)):
+        return None
+    weights = np.ones(len(y)) if weights is None else weights / weights.max()
+    with np.errstate(all="ignore"):
+        greatest, total = y[~flagged].max(), weights @ rows["means"][:, 0]
+        extremes = (y > greatest) & (rows["doubts"] < _CERTAIN)
+        change = weights[extremes] @ y[extremes] / total
+        change = min(change, weights @ np.where(flagged & ~extremes, 0, y) / total - 1)
+        if greatest > _LONG_TAIL * total / weights.sum() and change > _MOST_SILENT_CHANGE:
+            return (
+                f"the far end of a long tail, {extremes.sum()} of the rows, was taken for errors. "
+                f"If they are real, they move the total by {change:.0%}"
+            )
+    return None
+
+
 def _doubtful_cluster(rows: dict[str, Array], y: Array, weights: Array | None) -> str | None:
     """Describe flagged rows with no known cause, if they are alike and matter to the total."""
     some = slice(None, None, 1 + len(y) // _MOST_CLUSTER_ROWS)
@@ -101,9 +122,10 @@ def warn_of_cluster(result: FitResult, options: Options, seen: Encoded) -> None:
     has_say = options.blocked or options.verified is not None
     if has_say or options.method._given().get("errors") is not None:
         return
-    if cluster := _doubtful_cluster(result.rows, seen.y, seen.weights):
+    judged = result.rows, seen.y, seen.weights
+    if doubt := _doubtful_cluster(*judged) or _end_of_tail(*judged):
         warn(
-            f"{cluster}. To keep them, mark a few as verified=, or use Auto(errors=0); to agree, "
+            f"{doubt}. To keep them, mark a few as verified=, or use Auto(errors=0); to agree, "
             "give the share of errors that you expect as Auto(errors=...)",
             AssumptionWarning,
         )

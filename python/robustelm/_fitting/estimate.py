@@ -52,9 +52,7 @@ class Estimate:
     coef: Array  # (outputs, features + 1), with the intercept last
     deviation: float
     cut: float
-    errors: (
-        SimpleErrors | AutoErrors | None
-    )  # None once out of date; only Auto weighs by it
+    errors: SimpleErrors | AutoErrors | None  # None once out of date; only Auto weighs by it
 
     @classmethod
     def of(cls, model: Model, options: Options, mean_weight: float) -> Estimate:
