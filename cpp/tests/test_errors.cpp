@@ -4,7 +4,7 @@
 namespace robustelm::errors {
 namespace {
 
-// Skewed amounts around known means, with a share of them tenfold or 0.
+// Skewed amounts around known means, with a share of them tenfold or a code.
 std::pair<Targets, Forecasts> amounts(Index rows, double wrong_share, bool whole,
                                       std::uint64_t seed) {
   const Matrix normal = normal_matrix(rows, 2, seed);
@@ -13,7 +13,7 @@ std::pair<Targets, Forecasts> amounts(Index rows, double wrong_share, bool whole
   Forecasts forecasts;
   for (Index i = 0; i < rows; ++i) {
     const double mean = 10 * std::exp(normal(i, 0) / 2), turn = random.uniform() / wrong_share;
-    const double y = mean * std::exp(normal(i, 1) / 4) * (turn < 0.5 ? 10 : turn < 1 ? 0 : 1);
+    const double y = turn < 0.5 ? -99 : mean * std::exp(normal(i, 1) / 4) * (turn < 1 ? 10 : 1);
     targets.y.push_back(whole ? std::round(y) : y);
     forecasts.push_back({mean, 1, 0});
   }
@@ -45,9 +45,7 @@ TEST_CASE("the better start finds the share of errors") {
     Mixture blank;
     blank.axis = Axis::of(targets.y, targets.counts);
     const Fit fit = Fit::best_of_starts(runtime, blank, targets, forecasts);
-    // The start leaves some share to copies, which the true errors are no evidence against.
-    const Mixture& found = fit.mixture();
-    CHECK(std::abs(found.share() - found.weights[kCopied] - wrong_share) < 0.04);
+    CHECK(std::abs(fit.mixture().share() - wrong_share) < 0.04);
   }
 }
 

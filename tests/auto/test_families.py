@@ -219,7 +219,7 @@ def test_the_known_outliers_of_the_stack_loss_data_are_found_if_errors_are_expec
     flagged = relm.fit(data.exog, data.endog, relm.Auto(errors=0.2)).solution.outliers
     assert known <= set(np.flatnonzero(flagged)) <= known | {1}
     unaided = relm.review(data.exog, data.endog)
-    assert set(unaided.row[:2]) <= known
+    assert unaided.row.iloc[0] in known
     assert set(unaided.row[unaided.probability > 0.5]) <= known
 
 

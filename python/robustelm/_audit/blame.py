@@ -17,7 +17,7 @@ from robustelm._types import Array
 _SUSPECT = -2.5  # log-odds
 _SURE = 0.9  # a cell this likely wrong is mended, and the rest of its row is judged again
 _PASSES, _MOST_SUSPECTS = 3, 6
-_MILD = 3.0  # doubt down to minus this in log-odds still counts against a mended row
+_MILD = 7.0  # doubt down to minus this in log-odds still counts against a mended row
 
 
 class Blame(NamedTuple):

@@ -24,8 +24,8 @@ _NEAR, _HOLLOW_SHARE = 0.4, 0.04
 # In a cluster, this share of the misses are within this part of their median.
 _CLUSTER_SHARE, _CLUSTER_WIDTH = 0.7, 0.25
 _FEWEST_CLUSTER_ROWS, _MOST_CLUSTER_ROWS, _MOST_SILENT_CHANGE = 10, 20_000, 0.05
-# A tail is long if it reaches this many times the mean.
-_LONG_TAIL, _CERTAIN = 10, 0.9999
+# A tail is long if sound targets reach this many times their mean. It may go on as far again.
+_LONG_TAIL = 10
 
 
 def warn_unconverged(method: Method) -> None:
@@ -76,16 +76,17 @@ def _is_tight(values: Array) -> bool:
 
 def _end_of_tail(rows: dict[str, Array], y: Array, weights: Array | None) -> str | None:
     """Describe a few flagged rows that go on from a long tail, if they matter to the total."""
-    y, flagged = y[:, 0], rows["doubts"] > 0.5
+    y, means, flagged = y[:, 0], rows["means"][:, 0], rows["doubts"] > 0.5
     if not 0 < flagged.sum() < min(_FEWEST_CLUSTER_ROWS, len(y)):
         return None
     weights = np.ones(len(y)) if weights is None else weights / weights.max()
     with np.errstate(all="ignore"):
-        greatest, total = y[~flagged].max(), weights @ rows["means"][:, 0]
-        extremes = (y > greatest) & (rows["doubts"] < _CERTAIN)
+        greatest, total = y[~flagged].max(), weights @ means
+        extremes = (y > greatest) & (y < _LONG_TAIL * greatest)
         change = weights[extremes] @ y[extremes] / total
         change = min(change, weights @ np.where(flagged & ~extremes, 0, y) / total - 1)
-        if greatest > _LONG_TAIL * total / weights.sum() and change > _MOST_SILENT_CHANGE:
+        usual = np.maximum(means, total / weights.sum())
+        if np.any((y > _LONG_TAIL * usual)[~flagged]) and change > _MOST_SILENT_CHANGE:
             return (
                 f"the far end of a long tail, {extremes.sum()} of the rows, was taken for errors. "
                 f"If they are real, they move the total by {change:.0%}"
