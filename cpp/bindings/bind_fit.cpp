@@ -165,6 +165,11 @@ void bind_fit(py::module_& module) {
              return py::make_tuple(to_array(self.X), to_array(self.y), self.flat);
            })
       .def("result", [](const SmallFit& self) { return to_result(self.fit, self.precision); })
+      .def("coef",
+           [](const SmallFit& self) {
+             const Matrix slopes = self.fit.coef.leftCols(self.fit.coef.cols() - 1).transpose();
+             return self.flat ? to_array(Vector(slopes.col(0))) : to_array(slopes);
+           })
       .def("predictor", [](const SmallFit& self) {
         return PlainPredictor(self.fit.network, self.fit.coef, self.precision, self.flat);
       });

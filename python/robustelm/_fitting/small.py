@@ -13,7 +13,7 @@ from robustelm._input.encoding import Encoding
 from robustelm._model.assemble import model_of
 from robustelm._model.model import Model
 from robustelm._settings.options import Options
-from robustelm._types import Table, float_type
+from robustelm._types import Array, Table, float_type, read_only
 
 if TYPE_CHECKING:
     from robustelm._core import Predictor, SmallFit
@@ -28,6 +28,9 @@ class _Unwrapped(NamedTuple):
 
     def predictor(self) -> Predictor:
         return self.fit.predictor()
+
+    def coef(self) -> Array:
+        return read_only(self.fit.coef().astype(self.dtype, copy=False))
 
     def wrapped(self) -> Model:
         X, y, flat = self.fit.rows()

@@ -46,6 +46,9 @@ class Source(Protocol):
     def predictor(self) -> Predictor:
         """Return the core's predictor, without wrapping anything."""
 
+    def coef(self) -> Array:
+        """Return the output weights, likewise."""
+
     def wrapped(self) -> Model:
         """Return the whole model."""
 
@@ -92,7 +95,7 @@ class Model(Fitted):
 
     @classmethod
     def _deferred(cls, source: Source) -> Model:
-        """Return a model that wraps its source when more than `predict` is asked of it."""
+        """Return a model that wraps its source when more than `predict` or `coef` is asked of it."""
         model = object.__new__(cls)
         vars(model)["_source"] = source
         return model
@@ -100,7 +103,8 @@ class Model(Fitted):
     @property
     def coef(self) -> Array:
         """The output weights, of shape (n_hidden,) or (n_hidden, n_outputs)."""
-        return self.solution.coef
+        source: Source | None = vars(self).get("_source")
+        return self.solution.coef if source is None else source.coef()
 
     @property
     def dtype(self) -> np.dtype[Any]:
