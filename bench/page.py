@@ -10,7 +10,7 @@ from bench.report import Report
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS, README = Path(__file__).parents[1] / "docs", "../README.md"
 
 
 @dataclass(frozen=True)

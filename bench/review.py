@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -15,11 +16,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import robustelm as relm
+from bench.page import Page
 from bench.report import Arrays, Report, command_line, markdown_table, needing_data
 from bench.tables.sources import LARGE, load, with_categories
-from reference.data import corrupt, generate, geometric_mean
+from reference.data import generate, geometric_mean
+from reference.spoiled import spoil
 
-SWAPPED_SHARE, MOST_ROWS = 0.2, 10_000
+WRONG_SHARE, MOST_ROWS = 0.2, 10_000
 PRICES = ("king_county", "melbourne_housing", "used_cars_india", "used_mercedes", "avocado")
 SHARE_OF_EACH_KIND = 0.04
 
@@ -64,22 +67,11 @@ def table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
     return X.iloc[rows], y[rows]
 
 
-def rounded_like(values: np.ndarray, sound: np.ndarray) -> np.ndarray:
-    """Round each value to as many digits as the sound one has, so that they don't give it away."""
-    result = values
-    for digits in range(10, -7, -1):
-        fits = np.isclose(np.round(sound, digits), sound, rtol=1e-12, atol=0)
-        result = np.where(fits & ((sound != 0) | (digits >= 0)), np.round(values, digits), result)
-    return result
-
-
-def ranking(name: str, doubts: Doubts, rounded: bool) -> Arrays:
+def ranking(name: str, doubts: Doubts) -> Arrays:
     """Return the average precision, and the processor's seconds on one thread."""
     X, sound = table(name)
-    y, wrong = corrupt(sound, SWAPPED_SHARE, "swap")
-    if rounded:
-        y = np.where(wrong, rounded_like(y, sound), sound)
-        wrong = ~np.isclose(y, sound, rtol=1e-12, atol=0)
+    y = spoil(sound, "mixed", WRONG_SHARE, np.random.default_rng(0))
+    wrong = y != sound
     with threadpool_limits(1):
         start = time.process_time()
         scores = doubts(X, y)
@@ -95,22 +87,19 @@ def right_causes(name: str) -> list[float]:
     larger = random.random(len(sound)) < 0.5
     errors = [sound * np.where(larger, 10, 0.1), -sound, 0]
     y = np.select([kinds == kind for kind in range(3)], errors, sound)
-    causes = relm.review(X, y).sort_values("row")["cause"].to_numpy()
+    found = relm.review(X, y).sort_values("row")["cause"].to_numpy()
     slips = np.where(larger, "too large by a power of ten", "too small by a power of ten")
-    named = (causes == slips, causes == "the wrong sign", causes == "a placeholder")
+    named = (found == slips, found == "the wrong sign", found == "a placeholder")
     shares = [right[kinds == kind].mean() for kind, right in enumerate(named)]
-    return [*shares, np.mean(causes[kinds > 2] != "")]
+    return [*shares, np.mean(found[kinds > 2] != "")]
 
 
-def report_rankings(report: Report, rounded: bool) -> None:
-    kind = "_rounded" if rounded else ""
+def rankings(report: Report) -> str:
     rankers = list(RANKERS)[:2] if report.quick else list(RANKERS)
     precisions, seconds = {}, {}
     for name in tqdm(["generated"] if report.quick else LARGE, "Tables"):
         runs = [
-            report.measure(
-                f"{name}_{ranker}{kind}", partial(ranking, name, RANKERS[ranker], rounded)
-            )
+            report.measure(f"{name}_{ranker}", partial(ranking, name, RANKERS[ranker]))
             for ranker in rankers
         ]
         precisions[name] = [run["precision"] for run in runs]
@@ -119,29 +108,24 @@ def report_rankings(report: Report, rounded: bool) -> None:
     rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in precisions.items()]
     times = map(geometric_mean, zip(*seconds.values(), strict=True))
     rows.append(["Time, over review's", *(f"{ratio:.1f}" for ratio in times)])
-    title = f"Average precision of the ranked rows, with {SWAPPED_SHARE:.0%} of targets swapped"
-    report.table(
-        f"ranking{kind}",
-        title + " and rounded" * rounded,
-        markdown_table(["Table", *rankers], rows),
-    )
+    return markdown_table(["Table", *rankers], rows)
 
 
-def report_causes(report: Report) -> None:
+def causes(report: Report) -> str:
     rows = [
         [name, *(f"{share:.1%}" for share in right_causes(name))]
         for name in (["generated"] if report.quick else PRICES)
     ]
     header = ["Table", "Power of ten", "Wrong sign", "Placeholder", "Sound rows flagged"]
-    report.table("causes", "Wrong prices that get their own cause", markdown_table(header, rows))
+    return markdown_table(header, rows)
 
 
 def main() -> None:
-    report = Report.of("review", command_line(__doc__).parse_args())
+    page = Page("review.md", report := Report.of("review", command_line(__doc__).parse_args()))
+    warnings.simplefilter("ignore", relm.RobustELMWarning)
     with needing_data():
-        report_rankings(report, rounded=True)
-        report_rankings(report, rounded=False)
-        report_causes(report)
+        page.table("ranking", "Average precision of the ranked rows", rankings(report))
+        page.table("causes", "Wrong prices that get their own cause", causes(report))
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ SHAPES: dict[str, Draw] = {
 
 
 def _mixed(rng: Generator, y: np.ndarray) -> np.ndarray:
-    kinds = rng.permutation(["copied", "tenfold", "zero", "unit", "high"])[: rng.integers(4, 6)]
+    kinds = ["copied", "tenfold", "zero", "unit", "high"]
     return np.choose(rng.integers(len(kinds), size=len(y)), [ERRORS[k](rng, y) for k in kinds])
 
 

@@ -4,7 +4,7 @@ import warnings
 
 import robustelm as relm
 from bench.faults import made_up, real
-from bench.page import Page
+from bench.page import README, Page
 from bench.report import Report, command_line, needing_data
 
 
@@ -20,6 +20,7 @@ def main() -> None:
             faulty, sound = real.reviews(quick)
             page.table("real-faults", "F1 on series with real faults", faulty)
             page.table("real-sound", "Sound rows flagged in sound series", sound)
+            Page(README, report).table("faults", "The headline figures", real.means(faulty, sound))
         if options.only in (None, "alarms"):
             Page("streams.md", report).table("alarms", "A stream's alarm", real.alarms(quick))
     if options.only in (None, "rates"):

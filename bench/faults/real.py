@@ -57,6 +57,9 @@ def sensors(quick: bool) -> Iterator[Sensor]:
             yield Sensor(f"{path.name.split('.')[0]} {column}", X, y.to_numpy(), wrong.to_numpy())
 
 
+WAYS = ("With `time`", "Without", "Rules", "LightGBM")
+
+
 def _far(values: np.ndarray) -> np.ndarray:
     distances = np.abs(values - np.median(values))
     return distances > 5 * 1.48 * np.median(distances)
@@ -95,7 +98,7 @@ def _scores(sensor: Sensor) -> tuple[bool, list[float]]:
 def reviews(quick: bool) -> tuple[str, str]:
     """Return the tables of the series with faults, and of the sound ones."""
     results = [(sensor, *_scores(sensor)) for sensor in sensors(quick)]
-    header = ["Series", "Part", "Wrong", "With `time`", "Without", "Rules", "LightGBM"]
+    header = ["Series", "Part", "Wrong", *WAYS]
     tables = []
     for faulty, form in ((True, ".2f"), (False, ".2%")):
         chosen = sorted((r for r in results if r[1] == faulty), key=lambda r: r[0].part)
@@ -106,6 +109,15 @@ def reviews(quick: bool) -> tuple[str, str]:
         lines = [[*row[:3], *(format(score, form) for score in row[3])] for row in rows]
         tables.append(markdown_table(header, lines))
     return tables[0], tables[1]
+
+
+def means(faulty: str, sound: str) -> str:
+    """Return the last line of each of those two tables."""
+    titles = {"F1 where there are faults": faulty, "Rows flagged in sound series": sound}
+    rows = [
+        [title, *table.strip("| ").split(" | ")[-len(WAYS) :]] for title, table in titles.items()
+    ]
+    return markdown_table(["", *WAYS], rows)
 
 
 def alarms(quick: bool) -> str:

@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 
 import robustelm as relm
+from bench.page import DOCS, README, Page
 from bench.report import Report, command_line, needing_data
 from bench.speed import large_data, packages, phases, ratios, scaling, sparse, workflows
 from bench.speed.timing import reuse_freed_memory
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def hardware(_: Report) -> str:
@@ -38,6 +37,7 @@ SECTIONS: dict[str, Callable[[Report], str]] = {
     "packages": packages.measure,
     "phases": phases.measure,
     "precision": scaling.precision_and_threads,
+    "auto-threads": scaling.auto_threads,
     "growth": scaling.growth,
     "passes": large_data.out_of_core,
     "long-stream": large_data.long_stream,
@@ -64,6 +64,8 @@ def main() -> None:
         target.write_text(page, encoding="utf-8")
         if name == "numpy" and not report.quick:
             shutil.copy(report.folder / "speed_against_numpy.png", DOCS / "images")
+            shown = re.findall(r"^\| (?:Rows|---|small|tall|many inputs).*", text, re.MULTILINE)
+            Page(README, report).table("speed", "The headline figures", "\n".join(shown))
 
 
 if __name__ == "__main__":

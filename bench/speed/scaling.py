@@ -1,5 +1,6 @@
 """How time and memory change with the precision, the threads and the rows."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +61,19 @@ def precision_and_threads(report: Report) -> str:
             rows.append([shape, *cells[:2], cells[2] if shape in large else ""])
     kinds = ["float32 over float64", "Two threads over one", "Two one-thread fits at once"]
     return markdown_table(["Rows x inputs x nodes", *kinds], rows)
+
+
+def auto_threads(report: Report) -> str:
+    """Return Auto's speed-ups, and the serial share that would explain the last (Karp and Flatt)."""
+    counts = [count for count in (2, 4, 8, 16) if count <= max(len(os.sched_getaffinity(0)), 2)]
+    rows = []
+    for size in (3_000,) if report.quick else (10_000, 100_000, 1_000_000):
+        X, y = Shape(size, 20, 0).data()
+        calls = [partial(relm.fit, X, y, n_threads=count) for count in (1, *counts)]
+        gains = 1 / relative_times(calls, 1 if report.quick else 3 if size > 1e5 else 9)[1:]
+        serial = (counts[-1] / gains[-1] - 1) / (counts[-1] - 1)
+        rows.append([f"{size:,}", *(f"{gain:.2f}" for gain in gains), f"{serial:.0%}"])
+    return markdown_table(["Rows", *(f"{count} threads" for count in counts), "Serial share"], rows)
 
 
 def _call(shape: Shape, work: str) -> Callable[[], None]:

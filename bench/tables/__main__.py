@@ -11,7 +11,7 @@ from sklearn.datasets import load_diabetes
 from tqdm import tqdm
 
 import robustelm as relm
-from bench.page import Page
+from bench.page import README, Page
 from bench.report import Arrays, Report, command_line, needing_data
 from bench.tables import size, sources, summaries, trials
 
@@ -70,6 +70,7 @@ def main() -> None:
         (summaries.each_table, "Each table"),
     ):
         page.table(summary.__name__, title, summary(results))
+    Page(README, report).table("tables", "The headline figures", summaries.headline(results))
     for plot, title in (
         (summaries.error_against_time, "Test error against fit time"),
         (summaries.reliability, "The share of rows that are wrong, against their probability"),

@@ -27,10 +27,8 @@ MESSY = {
     "ggplot2/txhousing": ("median", "volume"),
     "modeldata/hotel_rates": ("avg_price_per_room", "arrival_date"),
     "modeldata/hpc_data": ("num_pending",),
-    "modeldata/lending_club": ("funded_amnt",),
     "openintro/nycflights": ("arr_delay", "tailnum"),
     "mlmRev/Chem97": ("score", "student"),
-    "wooldridge/fertil2": ("children", "ceb"),
 }
 SET_ASIDE = {
     "ggplot2/diamonds": ("price",),
@@ -47,7 +45,11 @@ SET_ASIDE = {
     "causaldata/cps_mixtape": ("re78", "data_id", "treat"),
     "Ecdat/Workinghours": ("income",),
     "wooldridge/labsup": ("labinc", "faminc"),
+    "modeldata/lending_club": ("funded_amnt",),
+    "wooldridge/fertil2": ("children", "ceb"),
 }
+# Tables stay in their group. These were set aside, but each once showed a fault that was then fixed.
+SEEN = {"modeldata/lending_club", "wooldridge/fertil2"}
 GROUPS = {"large": LARGE, "messy": tuple(MESSY), "set aside": tuple(SET_ASIDE)}
 _MOST_ROWS = 50_000
 

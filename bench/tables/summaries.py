@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench.report import Arrays, markdown_table, panels
-from bench.tables.trials import CASES, CATBOOST, CLEAN, EFFORTS, LIGHTGBM, OURS, TUNED, at_effort
+from bench.tables.sources import SEEN
+from bench.tables.trials import (
+    CASES,
+    CATBOOST,
+    CLEAN,
+    EFFORTS,
+    L1,
+    LIGHTGBM,
+    OURS,
+    TUNED,
+    at_effort,
+)
 from reference.data import geometric_mean
 
 if TYPE_CHECKING:
@@ -37,7 +48,7 @@ def _tables(results: Results) -> list[tuple[str, str, Arrays]]:
 
 
 def overview(results: Results) -> str:
-    learners = [*map(at_effort, EFFORTS), LIGHTGBM, f"{LIGHTGBM}, L1 loss", TUNED, CATBOOST]
+    learners = [*map(at_effort, EFFORTS), LIGHTGBM, L1, TUNED, CATBOOST]
     rows = []
     for title, group in results.items():
         rows.append([f"**{title.capitalize()}: {len(group)} tables**", *[""] * (len(CASES) + 2)])
@@ -49,11 +60,21 @@ def overview(results: Results) -> str:
     return markdown_table(["Learner", *CASES, "Fit time", "Predict time"], rows)
 
 
+def headline(results: Results) -> str:
+    cases, rows = list(CASES)[:4], []
+    for title, group in results.items():
+        for learner in (OURS, L1) if title != "messy" else ():
+            errors = [_mean(group, learner, case) for case in cases]
+            times = [_mean(group, learner, CLEAN, figure) for figure in (FIT_TIME, PREDICT_TIME)]
+            rows.append([f"{len(group)} {title}: {learner}", *_cells(*errors, *times)])
+    return markdown_table(["Tables and learner", *cases, "Fit time", "Predict time"], rows)
+
+
 def each_table(results: Results) -> str:
-    peers = [(LIGHTGBM, "add 40 %"), (TUNED, CLEAN), (CATBOOST, CLEAN)]
+    peers = [(L1, "mixed 40 %"), (TUNED, CLEAN), (CATBOOST, CLEAN)]
     rows = [
         [
-            f"`{name}`",
+            f"`{name}`" + " †" * (name in SEEN),
             title,
             *_cells(*(_ratio(table, OURS, case) for case in CASES)),
             *_cells(
@@ -72,8 +93,11 @@ def losses(results: Results) -> str:
         ratios = [(_ratio(table, OURS, case), name) for _, name, table in _tables(results)]
         lost = sorted((pair for pair in ratios if pair[0] > 1), reverse=True)
         worst = ", ".join(f"`{name}` {ratio:.2f}" for ratio, name in lost[:6])
-        rows.append([case, f"{len(lost)} of {len(ratios)}", worst])
-    return markdown_table(["Our targets", "Tables lost", "The worst of them"], rows)
+        to_l1 = sum(
+            _ratio(t, OURS, case) > 1.05 * _ratio(t, L1, case) for *_, t in _tables(results)
+        )
+        rows.append([case, f"{len(lost)} of {len(ratios)}", worst, to_l1])
+    return markdown_table(["Our targets", "Tables lost", "The worst of them", "Lost to L1"], rows)
 
 
 def honesty(results: Results) -> str:
@@ -116,7 +140,7 @@ def error_against_time(results: Results) -> "Figure":
 
 
 def reliability(results: Results) -> "Figure":
-    cases = [case for case in WRONG_CASES if case not in ("swap 20 %", "add 40 %")]
+    cases = WRONG_CASES[:3]
     figure, axes = panels(1, len(cases))
     for panel, case in zip(axes, cases, strict=True):
         panel.plot([0, 1], [0, 1], color="grey", linewidth=1)

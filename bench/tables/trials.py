@@ -11,36 +11,29 @@ import pandas as pd
 import robustelm as relm
 from bench.report import Arrays
 from bench.tables.sources import with_categories
-from reference.data import corrupt, rmse, split
+from reference.data import rmse, split
+from reference.spoiled import spoil
 
 CLEAN = "clean"
 CASES = {
-    CLEAN: (0.0, "add"),
-    "swap 20 %": (0.2, "swap"),
-    "add 40 %": (0.4, "add"),
-    "gross 40 %": (0.4, "gross"),
-    "swap 20 %, rounded": (0.2, "swap"),
-    "add 40 %, rounded": (0.4, "add"),
+    CLEAN: ("copied", 0.0),
+    "copied 20 %": ("copied", 0.2),
+    "mixed 40 %": ("mixed", 0.4),
+    "added 40 %": ("added", 0.4),
+    # Kinds that the error model was not designed on.
+    "decimal 20 %": ("decimal", 0.2),
+    "noisy 20 %": ("noisy", 0.2),
 }
-EFFORTS = (0.2, 1, 3, 10)
+EFFORTS = (0.2, 1, 10)
 OURS, LIGHTGBM, TUNED, CATBOOST = "robustelm", "LightGBM", "LightGBM, tuned", "CatBoost"
+L1 = f"{LIGHTGBM}, L1 loss"
 PROBABILITY_BINS = 10
-
-
-def _on_grid(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Round values to the coarsest decimal step that all of y lies on, if there is one."""
-    for scale in 10.0 ** np.arange(7):
-        whole = np.round(scale * y)
-        if np.allclose(scale * y, whole, rtol=1e-12, atol=1e-6):
-            step = np.gcd.reduce(whole.astype(np.int64))
-            return np.round(scale * values / step) * step / scale
-    return values
 
 
 def spoiled(y: np.ndarray, case: str, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Return targets of which some were made wrong, and which those are."""
-    targets, wrong = corrupt(y, *CASES[case], seed=seed)
-    return np.where(wrong, _on_grid(targets, y), y) if "rounded" in case else targets, wrong
+    targets = spoil(y, *CASES[case], np.random.default_rng([seed, len(y)]))
+    return targets, targets != y
 
 
 class Split(NamedTuple):
@@ -127,7 +120,7 @@ def default_lightgbm(frame: pd.DataFrame, y: np.ndarray) -> Arrays:
     table = Split.of(with_categories(frame), y)
     return {
         f"{name}/{case}": table.run(_trees(objective=loss).fit, case)[1]
-        for name, loss in ((f"{LIGHTGBM}, L1 loss", "l1"), (LIGHTGBM, "l2"))
+        for name, loss in ((L1, "l1"), (LIGHTGBM, "l2"))
         for case in CASES
     }
 

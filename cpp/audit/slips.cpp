@@ -13,6 +13,7 @@ constexpr Factor kFactors[] = {{10, 0.6}, {100, 0.2}, {1000, 0.2}};
 constexpr double kClose = 0.8;        // a value that beats this share of its column is no slip
 constexpr double kReach = 0.02;       // densities are taken over this much of a value, either way
 constexpr double kKeepsDigits = 0.9;  // the share of slips upward that only add zeros
+constexpr double kCrowded = 1.0 / 3;
 
 // A value that misses its row's centre, and what it might have been.
 struct Miss {
@@ -31,7 +32,10 @@ struct Miss {
       true_reach = std::max(true_reach, step / 2);
       digits = (kKeepsDigits * whole + (1 - kKeepsDigits) / factor) * reach / true_reach;
     }
-    const double sound = density(agreement, spread.standing(score, centre));
+    double sound = density(agreement, spread.standing(score, centre));
+    // Where most debts are 0, a row's mean is small, but says nothing of how large its debt would
+    // be.
+    if (spread.commonest() > kCrowded) sound = std::min(sound, 1.0);
     return sound * digits * spread.near(truth, true_reach) / spread.near(value, reach);
   }
 };

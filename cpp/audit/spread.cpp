@@ -37,6 +37,7 @@ Spread::Spread(std::vector<double> values, std::vector<double> edges, Tail lower
       step_(step) {
   for (std::size_t at = 0; at < values_.size(); ++at) {
     scores_.push_back(log_odds((edges_[at] + edges_[at + 1]) / 2));
+    commonest_ = std::max(commonest_, edges_[at + 1] - edges_[at]);
   }
   lower_leap_ = scores_.front() - log_odds(edges_.front());
   upper_leap_ = log_odds(edges_.back()) - scores_.back();

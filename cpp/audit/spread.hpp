@@ -29,6 +29,8 @@ class Spread {
          double step);
 
   double step() const { return step_; }
+  // The share of the commonest value.
+  double commonest() const { return commonest_; }
   double score(double value) const;
   Standing standing(double score, double centre) const;
   // The share of the column that is within reach of a value.
@@ -42,7 +44,7 @@ class Spread {
 
   std::vector<double> values_, edges_, scores_;
   Tail lower_, upper_;
-  double step_;
+  double step_, commonest_ = 0;
   double lower_leap_, upper_leap_;  // from the score of the last value to that of its outer edge
 };
 

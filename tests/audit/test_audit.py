@@ -133,6 +133,15 @@ def test_sound_columns_of_many_shapes_are_left_alone_and_it_says_that_it_cannot_
     assert "can't tell" in repr(audit)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_amounts_that_are_mostly_zero_and_a_level_of_zero_are_left_alone(seed):
+    table, rng = flats(2_500), np.random.default_rng(seed)
+    owes = rng.random(2_500) < table.area / 400
+    table["debt"] = owes * rng.lognormal(7, 1, 2_500).round(-1)
+    table["log of plan"] = np.log1p(rng.choice([0, 0, 25, 50, 95, 100], 2_500))
+    assert len(flags(relm.audit(table))) <= 3
+
+
 def test_columns_that_cannot_be_judged_say_why():
     table = flats(200)[["area"]].assign(
         id=range(200), note=[f"flat {n}" for n in range(200)], same=1, empty=np.nan

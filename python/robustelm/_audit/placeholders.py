@@ -36,6 +36,8 @@ def _stands_apart(value: float, count: int, others: Array) -> bool:
         return False
     if value < 0 and len(steps) >= 10 and _FEWEST * np.count_nonzero(others < 0) < count:
         return value < -1 or _FEWEST * int(np.sum(others == 0)) < count  # -1 may be a cellar
+    if value == 0 and count > _FEW * len(others) and len(steps) < FEWEST_VALUES:
+        return False  # one more level of a few
     distance = abs(value - middle)
     near = np.count_nonzero(np.abs(others - value) < distance / 2)
     return bool(distance > 4 * np.median(steps) and _FEWEST * near < count)

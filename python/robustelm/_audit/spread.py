@@ -70,6 +70,9 @@ class Spread(NamedTuple):
         if 0 < -lower.start < np.median(values) / 10 and ascending[0] <= 0:
             lower = lower._replace(start=0.0)  # amounts that come near 0 may be 0
         distinct, counts = np.unique(ascending, return_counts=True)
+        common = distinct[counts > len(values) / 2]  # belongs to no tail
+        lower = lower._replace(start=float(np.max(-common, initial=lower.start)))
+        upper = upper._replace(start=float(np.max(common, initial=upper.start)))
         low, high = sorted([-lower.start, upper.start])
         inside = (distinct >= low) & (distinct <= high)
         inside[len(distinct) // 2] |= not inside.any()
