@@ -6,12 +6,14 @@ nav:
   - installing.md
   - choosing.md
   - Tutorials:
+      - tutorials/audit.md
       - tutorials/prices.md
       - tutorials/labels.md
       - tutorials/sensor.md
   - Guide:
       - tables.md
       - review.md
+      - audit.md
       - groups-and-time.md
       - words.md
       - explain.md

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 import robustelm as relm
+from bench.page import Page
 from bench.report import Arrays, Report, command_line, markdown_table, needing_data
 from bench.tables.sources import load
 from reference.data import generate, geometric_mean, rmse, split
@@ -59,7 +60,7 @@ def main() -> None:
     mean = geometric_mean(run["ratio"] for run in timed)
     header = ["Table", "Columns", "Time", *(f"Error at effort {effort}" for effort in EFFORTS)]
     title = f"Time of {TIMED_ROWS:,} rows over the fit's: {mean:.1f} in the geometric mean"
-    report.table("explain", title, markdown_table(header, rows))
+    Page("explain.md", report).table("explain", title, markdown_table(header, rows))
 
 
 if __name__ == "__main__":

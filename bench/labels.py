@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import robustelm as relm
+from bench.page import Page
 from bench.report import Arrays, Report, command_line, markdown_table, needing_data
 from bench.tables.sources import with_categories
 from reference.data import MissingDataError, geometric_mean
@@ -166,14 +167,15 @@ def summary(results: list[Arrays]) -> str:
 
 def main() -> None:
     report = Report.of("labels", command_line(__doc__).parse_args())
+    page = Page("classification.md", report)
     groups = {"developed_on": DEVELOPED_ON, "set_aside": SET_ASIDE}
     with needing_data(), threadpool_limits(1):
-        for group, tables in ({"quick": {"wine": ("target",)}} if report.quick else groups).items():
+        for group, tables in ({"developed_on": {"wine": ("target",)}} if report.quick else groups).items():
             results = {
                 name: report.measure(name.replace("/", "_"), partial(measure, name, columns))
                 for name, columns in tqdm(tables.items(), group, disable=None)
             }
-            report.table(group, f"Means over the tables: {group}", summary([*results.values()]))
+            page.table(group, f"Means over the tables: {group}", summary([*results.values()]))
             errors = [[name, *(f"{e:.1%}" for e in r["error"])] for name, r in results.items()]
             header = ["Table", *(f"{case}: {fit}" for case, fit in RUNS)]
             report.table(f"{group}_errors", "Error rates", markdown_table(header, errors))

@@ -1,5 +1,6 @@
 """Measure streams: one-row updates, steady data, and drifting data beside river."""
 
+from bench.page import Page
 from bench.report import Report, command_line, needing_data
 from bench.streams import drift, steady, updates
 
@@ -18,7 +19,7 @@ def main() -> None:
     with needing_data():
         for name, (title, measure) in PARTS.items():
             if options.only in (None, name):
-                report.table(name, title, measure(report))
+                Page("streams.md", report).table(name, title, measure(report))
 
 
 if __name__ == "__main__":
