@@ -170,7 +170,9 @@ def main() -> None:
     page = Page("classification.md", report)
     groups = {"developed_on": DEVELOPED_ON, "set_aside": SET_ASIDE}
     with needing_data(), threadpool_limits(1):
-        for group, tables in ({"developed_on": {"wine": ("target",)}} if report.quick else groups).items():
+        for group, tables in (
+            {"developed_on": {"wine": ("target",)}} if report.quick else groups
+        ).items():
             results = {
                 name: report.measure(name.replace("/", "_"), partial(measure, name, columns))
                 for name, columns in tqdm(tables.items(), group, disable=None)

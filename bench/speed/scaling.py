@@ -64,7 +64,7 @@ def precision_and_threads(report: Report) -> str:
 
 
 def auto_threads(report: Report) -> str:
-    """Return Auto's speed-ups, and the serial share that would explain the last (Karp and Flatt)."""
+    """Return Auto's speed-ups, and the serial share that would explain the last."""
     counts = [count for count in (2, 4, 8, 16) if count <= max(len(os.sched_getaffinity(0)), 2)]
     rows = []
     for size in (3_000,) if report.quick else (10_000, 100_000, 1_000_000):

@@ -48,7 +48,7 @@ SET_ASIDE = {
     "modeldata/lending_club": ("funded_amnt",),
     "wooldridge/fertil2": ("children", "ceb"),
 }
-# Tables stay in their group. These were set aside, but each once showed a fault that was then fixed.
+# Tables stay in their group. Each of these once showed a fault that was then fixed.
 SEEN = {"modeldata/lending_club", "wooldridge/fertil2"}
 GROUPS = {"large": LARGE, "messy": tuple(MESSY), "set aside": tuple(SET_ASIDE)}
 _MOST_ROWS = 50_000

@@ -8,7 +8,8 @@ constexpr double kFurthestLogit = 600;
 constexpr Index kMeansPerLevel = 8;
 constexpr double kMostExtraMisses = 1.85;
 // A law that was fitted to few rows suits them better than new ones, as if by this many rows.
-constexpr double kFittedRows = 2;
+// Among very few, the choice of the model itself flatters them too.
+constexpr double kFittedRows = 2, kChosenRows = 10;
 
 double logit_of(double below, double above) {
   return std::clamp(std::log((below + 1e-300) / (above + 1e-300)), -kFurthestLogit, kFurthestLogit);
@@ -87,7 +88,8 @@ void Model::calibrate(const Targets& targets, const std::vector<Row>& rows, cons
     }
     needed_logits = conformal_table(scores, sound);
   }
-  const double middle = true_logits[kLogits / 2], wider = 1 + kFittedRows / (sum_of(sound) + 1);
+  const double middle = true_logits[kLogits / 2], seen = sum_of(sound) + 1;
+  const double wider = 1 + kFittedRows / seen + std::min(square(kChosenRows / seen), 1.0);
   for (double& logit : true_logits) logit = middle + wider * (logit - middle);
 }
 

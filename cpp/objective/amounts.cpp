@@ -78,7 +78,7 @@ class Amounts : public Objective {
   void accept(const Network& network, RobustRidge& found) override {
     auto& mixture = static_cast<MixtureFit&>(found);
     if (request_.hidden && network.direct) {
-      if (rows_.sample.rows() < kFewRows) prefer_line(*pilot_, network, random_, mixture);
+      if (rows_.sample.rows() < kFewRows) prefer_line(*pilot_, network, mixture);
       // The encoding's columns are learnt out of fold, so a cluster in one of them has proven
       // itself.
       if (request_.folds.empty()) resist_far_rows(*pilot_, network, mixture);

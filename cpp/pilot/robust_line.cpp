@@ -2,47 +2,22 @@
 
 #include "data/bulk.hpp"
 #include "data/selection.hpp"
-#include "linalg/normal_equations.hpp"
 
 namespace robustelm {
 namespace {
 
-constexpr int kTrialLines = 200, kLineSteps = 20;
+constexpr int kLineSteps = 20;
 // The log-likelihood, for each row, by which the network must beat the line.
 constexpr double kLineAdvantage = 0.1;
 // So few rows can't show heavy tails, only outliers.
 constexpr double kLineTail = 8;
-constexpr double kSilencingPenalty = 1e30, kTrialPenalty = 1e-6;
+constexpr double kSilencingPenalty = 1e30;
 // Of a line's slopes: so wide that the prior hardly pulls them.
 constexpr double kLineVariance = 1e3;
 // The network's own squared errors are too small by what choosing its nodes has fitted.
 constexpr double kNetworkOptimism = 1.2;
 // A far row is this many times as distant as any in the bulk, which reaches well beyond the median.
 constexpr double kFarGap = 1.3, kLeastBulkReach = 2.5, kMostFarShare = 0.35;
-
-// Of lines through random sets of as few rows as determine one, that of least median residual
-// (Rousseeuw, 1984). Unlike least squares, it isn't tilted by outliers at extreme inputs.
-Matrix least_median_line(const Problem& problem, Random& random) {
-  const Vector penalties = Vector::Constant(problem.features(), kTrialPenalty);
-  Matrix best = Matrix::Zero(problem.outputs(), problem.features() + 1);
-  double least = kInfinity;
-  for (int trial = 0; trial < kTrialLines; ++trial) {
-    WeightedRows rows;
-    while (rows.size() <= problem.features()) rows.add(random.below(problem.rows()), 1);
-    Moments moments(Vector::Zero(problem.features()), problem.outputs());
-    problem.design.add_moments(rows, moments.shift, problem.targets, 1, Precision::float64,
-                               moments.sums);
-    NormalEquations equations;
-    if (!equations.factor(problem.runtime(), moments, penalties, problem.intercept)) continue;
-    Matrix coef = equations.solve();
-    const Vector norms = row_norms(problem.targets - problem.design.fitted(coef));
-    if (const double median = quantile(norms, {}, 0.55); median < least * (1 - 1e-6)) {
-      least = median;
-      best = std::move(coef);
-    }
-  }
-  return best;
-}
 
 MixtureFit line_fit(const Pilot& pilot, const Design& inputs) {
   SimpleErrors noise;
@@ -106,15 +81,10 @@ void resist_far_rows(const Pilot& pilot, const Network& network, MixtureFit& mix
     mixture = on_network(pilot, network, std::move(line));
 }
 
-void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture) {
+void prefer_line(const Pilot& pilot, const Network& network, MixtureFit& mixture) {
   const Design inputs = pilot.design({network.scaling, {}, network.activation, true});
   MixtureFit line = line_fit(pilot, inputs);
   line.settle(inputs, kLineSteps);
-  if (4 * (inputs.columns() + 1) <= inputs.rows()) {
-    MixtureFit resistant =
-        line_from(pilot, inputs, least_median_line(line.problem(inputs), random));
-    if (resistant.costs.back() < line.costs.back() - 1) line = std::move(resistant);
-  }
   if (mixture.costs.back() < line.costs.back() - kLineAdvantage * inputs.rows()) return;
   mixture = on_network(pilot, network, std::move(line));
 }

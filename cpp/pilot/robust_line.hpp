@@ -12,7 +12,7 @@ inline constexpr Index kFewRows = 50;
 
 // Replaces `mixture` by a fit that uses only the network's direct links, unless it is clearly the
 // more likely of the two.
-void prefer_line(const Pilot& pilot, const Network& network, Random& random, MixtureFit& mixture);
+void prefer_line(const Pilot& pilot, const Network& network, MixtureFit& mixture);
 
 // A network learns a cluster of rows far out in the inputs whatever its targets are, and bends for
 // it. If a line fits the other rows at least as well, and the cluster lies far from that line, the

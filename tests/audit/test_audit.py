@@ -142,6 +142,13 @@ def test_amounts_that_are_mostly_zero_and_a_level_of_zero_are_left_alone(seed):
     assert len(flags(relm.audit(table))) <= 3
 
 
+@pytest.mark.parametrize("code", [-999, 99_999])
+def test_one_long_code_in_a_short_table_is_a_placeholder(code):
+    table = flats(60)
+    table.loc[9, "rent"] = code
+    assert flags(relm.audit(table)) == {(9, "rent"): "a placeholder"}
+
+
 def test_columns_that_cannot_be_judged_say_why():
     table = flats(200)[["area"]].assign(
         id=range(200), note=[f"flat {n}" for n in range(200)], same=1, empty=np.nan

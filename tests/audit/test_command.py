@@ -1,6 +1,7 @@
 import csv
 import subprocess
 import sys
+import unicodedata
 from argparse import Namespace
 
 import numpy as np
@@ -74,6 +75,15 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(tmp_path, text, messag
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "a.csv", text)
     assert read(tmp_path / "a.csv", **flags).iloc[0, 0] == first
+
+
+def test_an_accent_is_the_same_however_it_is_encoded(tmp_path):
+    assert_same(read(tmp_path / "a.csv", unicodedata.normalize("NFD", TABLE.to_csv(index=False))))
+
+
+def test_a_zero_byte_is_refused_with_its_line(tmp_path):
+    with pytest.raises(ValueError, match=r"line 4 .* zero byte"):
+        read(tmp_path / "a.csv", TABLE.to_csv(index=False).replace("Bergen", "Ber\0gen", 1))
 
 
 def test_another_encoding_can_be_named(tmp_path):

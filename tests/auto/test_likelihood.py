@@ -21,7 +21,7 @@ def spoiled(shape, error, share, rows=3_000, seed=0):
     return X, y, (y - sound) / sound.std()
 
 
-@pytest.mark.parametrize("shape", ["normal", "prices", "spending", "ratings", "counts", "capped"])
+@pytest.mark.parametrize("shape", ["normal", "prices", "shares", "ratings", "counts", "capped"])
 @pytest.mark.parametrize("error", ["mixed", "added", "code"])
 def test_the_core_gives_the_probabilities_of_the_formulas(shape, error):
     X, y, _ = spoiled(shape, error, 0.25, 1_500)
@@ -83,6 +83,16 @@ def test_flags_hardly_depend_on_the_seed_the_order_or_the_units(error):
         relm.fit(X, y * 0.37).solution.outliers,
     ):
         assert (first & other).sum() > 0.8 * (first | other).sum()
+
+
+def test_an_interval_from_twenty_rows_covers_nearly_what_it_says():
+    def coverage(shape, seed):
+        X, y = sound_table(shape, 400, np.random.default_rng(seed))
+        low, high = relm.fit(X[:20], y[:20]).predict_interval(X[20:], 0.95)
+        return np.mean((low <= y[20:]) & (y[20:] <= high))
+
+    shapes = ("normal", "student", "gamma")
+    assert 0.92 < np.mean([coverage(shape, seed) for shape in shapes for seed in range(40)]) < 0.97
 
 
 @pytest.mark.parametrize("seed", range(8))

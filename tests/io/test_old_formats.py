@@ -10,7 +10,18 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 import robustelm as relm
 from robustelm._model.fitted import Fitted
-from tests.fixtures.objects import FRAME, LABELS, NEW, NEWER_OBJECTS, OBJECTS, TRUTH, X, Y, answers
+from tests.fixtures.objects import (
+    FRAME,
+    LABELS,
+    NEW,
+    NEWER_OBJECTS,
+    NEWEST_OBJECTS,
+    OBJECTS,
+    TRUTH,
+    X,
+    Y,
+    answers,
+)
 from tests.helpers import assert_close
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -71,12 +82,15 @@ def cases(names, folders):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name"), cases(OBJECTS, FOLDERS) + cases(NEWER_OBJECTS, FOLDERS[1:])
+    ("folder", "name"),
+    cases(OBJECTS, FOLDERS)
+    + cases(NEWER_OBJECTS, FOLDERS[1:])
+    + cases(NEWEST_OBJECTS, FOLDERS[2:]),
 )
 def test_every_kind_of_object_opens_whole_and_pickles_again(folder, name):
     assert_answers_as_then(folder, name, opened(folder, name))
     assert_answers_as_then(folder, name, pickle.loads(pickle.dumps(opened(folder, name))))
-    if isinstance(opened(folder, name), Fitted) and name in NEWER_OBJECTS:
+    if isinstance(opened(folder, name), Fitted) and name not in OBJECTS:
         assert_answers_as_then(folder, name, relm.load(folder / "objects" / f"{name}.relm"))
 
 

@@ -16,6 +16,7 @@ from robustelm._input.values import DATES, NUMBERS, ZONED_DATES
 from robustelm._types import Array
 
 _FEWEST, _MOST_TRIED = 3, 40
+_LONG_CODE = 999  # is no coincidence, even once
 _FEW = 0.02  # of the cells: so few zeros are no second kind of row
 _CODE = re.compile(r"-?(9+(\.9+)?|9{2,}[78]|8{2,}|32767|32768|65535|2147483647)|-10*")
 _DATE_CODE = re.compile(r"0001-|1753-01-01|1899-12-3|1900-01-0|1904-01-01|1970-01-01|2099-|\d999-")
@@ -57,7 +58,8 @@ def _apart(sheet: Sheet, frame: Frame, at: int) -> Iterator[tuple[float, int, Ar
     kind, values, _ = frame.column(at)
     values = values[np.isfinite(values)]
     distinct, counts = np.unique(values, return_counts=True)
-    distinct, counts = distinct[counts >= _FEWEST], counts[counts >= _FEWEST]
+    telling = (counts >= _FEWEST) | (np.abs(distinct) >= _LONG_CODE)
+    distinct, counts = distinct[telling], counts[telling]
     ends = np.unique([*range(len(counts))[:_MOST_TRIED], *range(len(counts))[-_MOST_TRIED:]])
     codes = [
         (float(distinct[end]), int(counts[end]))

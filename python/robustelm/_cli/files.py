@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import unicodedata
 from argparse import Namespace
 from collections import Counter
 from itertools import zip_longest
@@ -46,7 +47,9 @@ def _text(path: Path, encoding: str | None) -> Any:
 
 def _delimited(path: Path, options: Namespace) -> tuple[list[list[str]], Notes]:
     text = _text(path, options.encoding)
-    lines = io.StringIO(str(text), newline=None).readlines()
+    lines = io.StringIO(unicodedata.normalize("NFC", str(text)), newline=None).readlines()
+    if damaged := next((row for row, line in enumerate(lines, 1) if "\0" in line), 0):
+        raise ValueError(f"line {damaged} of {path} holds a zero byte, so it isn't plain text")
     separator = "\t" if options.separator in ("tab", r"\t") else options.separator
     if separator is None:
         dialect = clevercsv.Detector().detect("".join(lines[:_SNIFFED_LINES]), _SEPARATORS)

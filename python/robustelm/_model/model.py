@@ -95,7 +95,7 @@ class Model(Fitted):
 
     @classmethod
     def _deferred(cls, source: Source) -> Model:
-        """Return a model that wraps its source when more than `predict` or `coef` is asked of it."""
+        """Return a model that wraps its source only if it must."""
         model = object.__new__(cls)
         vars(model)["_source"] = source
         return model
