@@ -64,6 +64,10 @@ class Likelihood:
         """Return the distance within which a target stands for all values."""
         return self.saved.step / 2 + 1e-6 * np.maximum(np.abs(v), 1)
 
+    def is_atom(self, y: np.ndarray) -> np.ndarray:
+        """Return (rows, atoms): whether each target is each atom."""
+        return np.abs(y[:, None] - self.saved.atoms) <= 1e-6 * self.saved.unit
+
     def sound(self, y: np.ndarray) -> np.ndarray:
         """Return the probability of each target's cell, if it is sound."""
         saved, v = self.saved, self.scaled(y)
@@ -71,10 +75,10 @@ class Likelihood:
         mass = np.where(low > 0, expit(-low) - expit(-high), expit(high) - expit(low))
         near = 1 / (1 + ((v - self.expected) / self.usual_miss / 4.5) ** 4)
         chance = self.rest * mass
-        for j, (atom, rate) in enumerate(zip(saved.atoms, self.rates, strict=True)):
+        for j, rate in enumerate(self.rates):
             is_majority = j == saved.majority
             tolerance = near.clip(0.6) if is_majority else near * (1 - 0.2 * saved.isolations[j])
-            chance += (y == atom) * rate * tolerance
+            chance += self.is_atom(y)[:, j] * rate * tolerance
         return chance
 
     def wrong(self, y: np.ndarray) -> np.ndarray:
@@ -97,7 +101,7 @@ class Likelihood:
         limits = saved.shift_unit * np.sinh(0.2 * np.arange(1, LIMITS + 1))
         amounts = 2 * half[:, None] * (np.abs(miss)[:, None] < limits) / limits
         above = smoothstep(miss / self.usual_miss, -2.5, 2.5)[:, None]
-        is_atom = y[:, None] == saved.atoms
+        is_atom = self.is_atom(y)
         below, atom_shares = np.split(saved.copied, [len(saved.knots)])
         copied = np.interp(v + half, saved.knots, below) - np.interp(v - half, saved.knots, below)
         wild = 2 * half / np.hypot(1, v) * 3 / (np.pi * (9 + np.arcsinh(v) ** 2))

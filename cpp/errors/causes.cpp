@@ -1,4 +1,6 @@
 // Words for the errors. They are chosen after the fit, and change no probability.
+#include <map>
+
 #include "errors/model.hpp"
 
 namespace robustelm::errors {
@@ -14,6 +16,26 @@ constexpr Cause kCauseOf[Model::kStories] = {kTooLarge,    kTooLarge,   kTooLarg
 constexpr double kLeastStoryDoubt = 0.3;
 constexpr Index kMostStoryRows = 400;
 constexpr int kStorySteps = 20;
+// A code fills this many flagged rows, and this share of all that are.
+constexpr double kLeastCodeRows = 3, kLeastCodeShare = 0.1;
+
+// Values that no believed row has. A 0 needn't recur, since no other story leads to it.
+Values codes_among(const Values& y, const Values& doubts) {
+  std::map<double, double> rows{{0, kInfinity}};
+  double flagged = 0;
+  for (Index i = 0; i < size_of(y); ++i) {
+    if (doubts[i] > 0.5) ++rows[y[i]], ++flagged;
+  }
+  for (Index i = 0; i < size_of(y); ++i) {
+    if (doubts[i] <= 0.5) rows.erase(y[i]);
+  }
+  Values codes;
+  for (const auto& [value, count] : rows) {
+    if (count >= std::max(kLeastCodeRows, kLeastCodeShare * flagged))
+      codes.push_back(std::clamp(value, -State::kLargest, State::kLargest));
+  }
+  return codes;
+}
 
 }  // namespace
 
@@ -33,7 +55,8 @@ std::array<double, Model::kStories> Model::story_chances(const Row& row, const F
                  (atom < 0 ? 0 : row.level.of(m.rates_of(atom)));
   }
   chances[kCopyStory] = row.chances[Row::kCopyTerm];
-  chances[kPlaceholderStory] = row.chances[Row::kTerms - 1];
+  const bool is_code = std::find(codes.begin(), codes.end(), y) != codes.end();
+  chances[kPlaceholderStory] = is_code ? 1 : row.chances[Row::kTerms - 1];
   // Half of the free laws, which have been fitted to these very rows.
   double free = 0;
   for (int t = 0; t < Row::kCopyTerm - 2; ++t)
@@ -48,6 +71,7 @@ void Model::learn_stories(const Targets& targets, const Forecasts& forecasts,
   for (Index i = 0; i < size_of(rows); ++i) {
     if (doubts[i] >= kLeastStoryDoubt) doubted.push_back(i);
   }
+  codes = codes_among(targets.y, doubts);
   std::vector<std::array<double, kStories>> chances;
   for (Index k = 0; k < size_of(doubted); k += 1 + size_of(doubted) / kMostStoryRows) {
     const Index i = doubted[k];

@@ -27,6 +27,7 @@ struct Model {
   double low = -kInfinity, high = kInfinity;  // of the quantiles, in y
   bool whole = false;                         // the sound targets are whole numbers
   Values story_shares;                        // of the wrong targets
+  Values codes;            // placeholders that are too rare to be atoms, and are only named as such
   double deviation = 0;    // of the sound rows' errors, from their median size, in y
   double sensitivity = 0;  // the share of copied values that would be flagged
 

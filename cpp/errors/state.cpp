@@ -46,6 +46,7 @@ void visit_fields(AnyModel& model, Visit visit) {
   visit("high", model.high, -State::kLargest, kInfinity);
   visit("whole", model.whole, 0, 1);
   visit("story_shares", model.story_shares, kSmall, 1);
+  visit("codes", model.codes, -State::kLargest, State::kLargest);
   visit("deviation", model.deviation, 0, State::kLargest);
   visit("sensitivity", model.sensitivity, 0, 1);
 }

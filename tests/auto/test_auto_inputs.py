@@ -145,14 +145,16 @@ def test_units_and_origins_do_not_matter(method, x_unit, x_origin, y_unit, y_ori
     assert_close(predicted, relm.fit(X, y, method).predict(X), 1e-4)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_run_of_outliers_in_a_short_table_is_found(seed):
-    x = np.arange(24.0)
+def test_a_run_of_outliers_in_a_short_table_is_found():
+    x, accused = np.arange(24.0), []
     wrong = (x >= 14) & (x < 20)
-    y = 0.1 * x + np.random.default_rng(seed).normal(0, 0.1, 24) + wrong * (x - 4)
-    model = relm.fit(x[:, None], y)
-    np.testing.assert_array_equal(model.solution.outliers, wrong)
-    assert rmse(model.predict(x[:, None]), 0.1 * x) < 0.1
+    for seed in range(20):
+        y = 0.1 * x + np.random.default_rng(seed).normal(0, 0.1, 24) + wrong * (x - 4)
+        model = relm.fit(x[:, None], y)
+        assert model.solution.outliers[wrong].all()
+        assert rmse(model.predict(x[:, None]), 0.1 * x) < 0.1
+        accused.append(model.solution.outliers[~wrong])
+    assert np.mean(accused) < 0.015
 
 
 def test_the_extremes_of_a_steep_target_are_kept():

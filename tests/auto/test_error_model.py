@@ -48,6 +48,7 @@ def test_a_few_huge_amounts_are_sound_only_if_the_inputs_lead_to_them(patterned)
 
 
 @pytest.mark.parametrize("seed", range(3))
+@allow_cluster
 def test_amounts_added_to_rare_counts_are_found_where_they_are_no_likely_count(seed):
     rng, X, mean = rates(seed, 3_000, 0.25)
     wrong = rng.random(3_000) < 0.4

@@ -85,6 +85,15 @@ def test_flags_hardly_depend_on_the_seed_the_order_or_the_units(error):
         assert (first & other).sum() > 0.8 * (first | other).sum()
 
 
+@pytest.mark.parametrize(("code", "count"), [(0, 2), (-999, 12), (1, 12)])
+def test_a_rare_placeholder_is_named(code, count):
+    X, y, _ = spoiled("prices", "code", 0)
+    y[:count] = code
+    y[count:] += 1e5  # so that no sound price comes near it
+    table = relm.review(X, y)
+    assert set(table["cause"][table["row"] < count]) == {"a placeholder"}
+
+
 def test_an_interval_from_twenty_rows_covers_nearly_what_it_says():
     def coverage(shape, seed):
         X, y = sound_table(shape, 400, np.random.default_rng(seed))

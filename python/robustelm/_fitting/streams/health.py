@@ -65,11 +65,11 @@ def health_of(learner: Learner, held: Data | None, warming_up: bool) -> Health:
     log = Log.join(logs).latest(learner.look)
     words = share = None
     faults = () if trail is None else trail.faults()
-    if trail is not None and trail.open_fault(faults):
-        words, share = "all the rows", float(log.rejected[-len(faults[-1].rows) :].mean())
-    elif (trail is None or not trail.is_series()) and (region := log.cluster()) is not None:
+    if (trail is None or not trail.is_series()) and (region := log.cluster()) is not None:
         words = region.words(log.rows.X, log.rows.names)
         share = float(log.rejected[region.holds(log.rows.X)].mean())
+    elif trail is not None and trail.open_fault(faults):
+        words, share = "all the rows", float(log.rejected[-len(faults[-1].rows) :].mean())
     rejected = float(log.rejected.mean())
     return Health(log.error(), rejected, words, share, log.rows.rows, tuned_at, tunings, faults)
 
