@@ -28,8 +28,6 @@ py::tuple calibrate_scores(const Doubles& values, const Doubles& codes, py::hand
 
 }  // namespace
 
-void bind_classify(py::module_& module) {
-  module.def("calibrate", calibrate_scores);
-}
+void bind_classify(py::module_& module) { module.def("calibrate", calibrate_scores); }
 
 }  // namespace robustelm::bindings
