@@ -1,6 +1,6 @@
 """How time and memory change with the precision, the threads and the rows."""
 
-import os
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +20,9 @@ from bench.speed.timing import (
     relative_times,
     time_and_memory,
 )
+from robustelm import _native
+
+CORES = (8, 16)
 
 
 @contextmanager
@@ -63,17 +66,28 @@ def precision_and_threads(report: Report) -> str:
     return markdown_table(["Rows x inputs x nodes", *kinds], rows)
 
 
+def _thread_use(X: np.ndarray, y: np.ndarray) -> list[float]:
+    """Return a fit's serial share, and the speed-up that its loops allow on each of CORES."""
+    before, start = np.array(_native.core.loop_seconds()), time.perf_counter()
+    relm.fit(X, y, n_threads=2)
+    whole, loops = time.perf_counter() - start, _native.core.loop_seconds() - before
+    serial, work, tasks = whole - loops.sum(), 2 * loops[2:], np.arange(2, len(loops))
+    # A loop takes as many turns as its busiest thread has tasks.
+    spans = [serial + work @ (np.ceil(tasks / cores) / tasks) for cores in CORES]
+    return [serial / (serial + work.sum()), *((serial + work.sum()) / span for span in spans)]
+
+
 def auto_threads(report: Report) -> str:
-    """Return Auto's speed-ups, and the serial share that would explain the last."""
-    counts = [count for count in (2, 4, 8, 16) if count <= max(len(os.sched_getaffinity(0)), 2)]
     rows = []
     for size in (3_000,) if report.quick else (10_000, 100_000, 1_000_000):
         X, y = Shape(size, 20, 0).data()
-        calls = [partial(relm.fit, X, y, n_threads=count) for count in (1, *counts)]
-        gains = 1 / relative_times(calls, 1 if report.quick else 3 if size > 1e5 else 9)[1:]
-        serial = (counts[-1] / gains[-1] - 1) / (counts[-1] - 1)
-        rows.append([f"{size:,}", *(f"{gain:.2f}" for gain in gains), f"{serial:.0%}"])
-    return markdown_table(["Rows", *(f"{count} threads" for count in counts), "Serial share"], rows)
+        turns = 1 if report.quick else 3 if size > 1e5 else 9
+        calls = [partial(relm.fit, X, y, n_threads=count) for count in (2, 1)]
+        gain = relative_times(calls, turns)[1]
+        serial, *gains = np.median([_thread_use(X, y) for _ in range(turns)], axis=0)
+        rows.append([f"{size:,}", f"{gain:.2f}", f"{serial:.0%}", *(f"{g:.1f}" for g in gains)])
+    calculated = [f"{cores} cores, calculated" for cores in CORES]
+    return markdown_table(["Rows", "2 cores, measured", "Serial share", *calculated], rows)
 
 
 def _call(shape: Shape, work: str) -> Callable[[], None]:

@@ -1,8 +1,10 @@
 // The extension module, which is linked once with each instruction set's kernels. Its types are
 // module-local, so that several variants can live in one process.
 #include <pybind11/numpy.h>
+#include <pybind11/stl.h>
 
 #include "bindings/gil.hpp"
+#include "runtime/team.hpp"
 #include "runtime/threads.hpp"
 
 namespace robustelm::bindings {
@@ -33,6 +35,7 @@ PYBIND11_MODULE(_core, module) {
 #endif
   module.attr("openmp") = has_openmp();
   module.def("available_threads", available_threads);
+  module.def("loop_seconds", loop_seconds);
 #define BINDER(name) bindings::name(module);
 #include "binders.inc"
 #undef BINDER

@@ -1,8 +1,17 @@
 #include "runtime/team.hpp"
 
+#include <algorithm>
+
 #include "runtime/waiting.hpp"
 
 namespace robustelm {
+namespace {
+
+thread_local LoopSeconds seconds_led{};
+
+}  // namespace
+
+const LoopSeconds& loop_seconds() { return seconds_led; }
 
 void Team::work(int thread) {
   try {
@@ -17,6 +26,7 @@ void Team::work(int thread) {
 }
 
 void Team::lead(int threads, Index tasks, Task task, Schedule schedule) {
+  const auto start = std::chrono::steady_clock::now();
   task_ = &task;
   threads_ = threads;
   range_count_ = schedule == Schedule::ranges ? threads : 1;
@@ -28,6 +38,8 @@ void Team::lead(int threads, Index tasks, Task task, Schedule schedule) {
   work(0);
   ++loop_;
   wait_until([&] { return inside_ == 0; });
+  seconds_led[std::min<std::size_t>(tasks, seconds_led.size() - 1)] +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (!failed_) return;
   failed_ = false;
   std::rethrow_exception(std::exchange(failure_, nullptr));

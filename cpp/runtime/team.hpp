@@ -5,6 +5,7 @@
 // waits only for tasks that a thread has taken, and does the rest itself.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <vector>
@@ -19,6 +20,11 @@ enum class Schedule {
 };
 
 using Task = Callback<void(Index task, int thread)>;
+
+// The seconds for which the calling thread has led loops, by their number of tasks; the last place
+// has all longer loops too. The rest of a call's time is serial.
+using LoopSeconds = std::array<double, 65>;
+const LoopSeconds& loop_seconds();
 
 class Team {
  public:

@@ -36,6 +36,14 @@ TEST_CASE("Every task runs once") {
   }
 }
 
+TEST_CASE("A loop's time is booked under its number of tasks") {
+  LoopSeconds booked = loop_seconds();
+  with_threads(2, [](const Runtime& runtime) { runtime.run(2, 5, [](Index, int) {}); });
+  CHECK(loop_seconds()[5] > booked[5]);
+  booked[5] = loop_seconds()[5];
+  CHECK((loop_seconds() == booked));
+}
+
 TEST_CASE("Callers on several threads each get a team") {
   std::atomic<int> wrong{0};
   std::vector<std::thread> callers;
