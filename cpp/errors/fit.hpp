@@ -55,6 +55,7 @@ class Fit {
   static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
+  bool has_one_smooth_tail(const Values& beliefs) const;
   Values beliefs_with_atoms() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;
@@ -87,7 +88,8 @@ class Fit {
   const Runtime* runtime_;
   Targets targets_;
   double total_;
-  double dirtiness_ = 0;  // from 0 to 1: whether the start has found many errors
+  double dirtiness_ = 0;      // from 0 to 1: whether the start has found many errors
+  bool is_lopsided_ = false;  // whether the start has found one smooth tail
   Mixture mixture_;
   Values bends_, bend_weights_;  // T is a weighted sum of these kBends tables over the knots
   double floor_ = 0;             // in v: where the bends begin

@@ -27,6 +27,13 @@ constexpr double kVainPrice = 0.2, kLeastPlainShrink = 0.3;
 constexpr double kLeastKept = 0.1;
 // It must gain this much for each row, and this much in all.
 constexpr double kLeastWaryGain = 0.02, kLeastWaryRows = 4;
+// If the misses have one smooth tail, it must gain this much without any credit.
+constexpr double kLeastGainOnSmoothTail = 0.06;
+// Of such a tail's halvings: the longest first, in usual misses, the least part of that which the
+// others have, and the most by which each may grow.
+constexpr double kLongestHalving = 4, kLeastHalving = 0.55, kMostHalvingGrowth = 1.45;
+// The other side reaches at most this many first halvings beyond its quartile.
+constexpr double kMostOtherSide = 1.5;
 
 Values wary_beliefs(const Axis& axis, const Targets& targets, const Forecasts& forecasts) {
   Values misses;
@@ -96,7 +103,40 @@ Values Fit::beliefs_with_atoms() const {
   return believed;
 }
 
+// Noise like a waiting time has an edge on one side. On the other, each halving of the rows beyond
+// the median takes about the same distance, so any cut would shrink the misses and earn credit.
+// Errors break that pace: they leave a shelf, a cliff or a second tail. `beliefs` leave out the
+// errors that are plain to every start.
+bool Fit::has_one_smooth_tail(const Values& beliefs) const {
+  Values misses, weights;
+  for (Index i = 0; i < rows(); ++i) {
+    weights.push_back(targets_.counts[i] * beliefs[i]);
+    misses.push_back((mixture_.axis.scaled(targets_.y[i]) - rows_[i].expected) /
+                     mixture_.usual_miss(rows_[i]));
+  }
+  const std::vector<Index> order = order_of(misses);
+  const auto is_smooth = [&](bool upward) {
+    const auto stretch = [&](double beyond, double fewer) {
+      const auto at = [&](double share) {
+        return quantile_of(misses, weights, order, upward ? 1 - share : share);
+      };
+      return std::abs(at(fewer) - at(beyond));
+    };
+    const double first = stretch(0.5, 0.25);
+    if (first > kLongestHalving || stretch(0.99, 0.75) > kMostOtherSide * first) return false;
+    double most = first;
+    for (const double halving :
+         {stretch(0.25, 0.125), stretch(0.125, 0.0625), stretch(0.0625, 0.0625 / 4) / 2}) {
+      if (halving <= kLeastHalving * first || halving > (most *= kMostHalvingGrowth)) return false;
+    }
+    return true;
+  };
+  return is_smooth(true) || is_smooth(false);
+}
+
 bool Fit::is_better_than(const Fit& trusting) const {
+  if (trusting.is_lopsided_ && objective() < trusting.objective() + kLeastGainOnSmoothTail)
+    return false;
   const Misses own = misses_among(beliefs_with_atoms()),
                other = trusting.misses_among(trusting.beliefs_with_atoms());
   const double share = own.explained();
@@ -126,6 +166,10 @@ Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targ
   runtime.run(runtime.threads_for(2, 1e5 * targets.y.size()), 2, [&](Index wary, int) {
     fits[wary] = from_start(one_thread, blank, targets, forecasts, wary);
   });
+  if (fits[1]->has_one_smooth_tail(fits[0]->beliefs())) {
+    fits[0]->is_lopsided_ = true;
+    fits[0]->climb(kStartSteps);
+  }
   // A caller who expects many errors has made the choice.
   Fit& best = *fits[blank.expected_share >= kManyErrors || fits[1]->is_better_than(*fits[0])];
   best.runtime_ = &runtime;

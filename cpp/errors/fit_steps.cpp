@@ -22,8 +22,9 @@ constexpr double kPseudoRows = 0.3;
 constexpr double kExpectedShareWeight = 0.1, kExpectedShareRows = 25;
 // Most rows are sound.
 constexpr double kMostShare = 0.5;
-// With more skew or heavier tails, the sound law would take in the errors.
-constexpr double kMostSkew = 0.2, kHeaviestLow = -0.15;
+// With more skew or heavier tails, the sound law would take in the errors. One smooth tail shows
+// that there are none to take.
+constexpr double kMostSkew = 0.2, kMostLopsidedSkew = 0.5, kHeaviestLow = -0.15;
 constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
 // A bend with an opposite skew makes a heavy tail on a plain body. In a table that has many errors
 // anyway, such a tail is likely more of them, so each row holds both back by this much.
@@ -302,7 +303,8 @@ void Fit::update_law() {
   };
   for (Index j = 0; j < kBends; ++j) bound(j, j == 0 ? 1e-6 : 0, kInfinity);
   for (Index j = scales; j < noise; ++j) bound(j, std::max(0.3 * start[j], 1e-12), 10 * start[j]);
-  bound(noise, -kMostSkew, kMostSkew);
+  const double most_skew = is_lopsided_ ? kMostLopsidedSkew : kMostSkew;
+  bound(noise, -most_skew, most_skew);
   bound(noise + 1, kHeaviestLow, kLightest);
   bound(noise + 2, kHeaviestHigh, kLightest);
   for (Index j = noise + 3; j < n; ++j)

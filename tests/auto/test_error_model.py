@@ -121,3 +121,14 @@ def test_a_spike_leaves_a_constant_exact(constant):
     model = relm.fit(X, y)
     assert rmse(model.predict(X), np.full(400, constant)) < 1e-9
     assert np.flatnonzero(model.solution.outliers).tolist() == [7]
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("size", [0.3, 1.2])
+@pytest.mark.parametrize("law", [stats.expon(), stats.gamma(0.7), stats.weibull_min(0.8)])
+def test_noise_with_an_edge_and_one_long_tail_is_believed(law, size, side):
+    X, signal = generate(4_000, noise=0)
+    y = signal + side * size * law.rvs(4_000, random_state=2) / law.std()
+    model = relm.fit(X, y)
+    assert model.solution.outliers.mean() < 0.01
+    assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.03 * size)
