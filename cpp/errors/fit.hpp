@@ -70,6 +70,7 @@ class Fit {
   void guess_rates(const Values& beliefs);
   double guess_law(const Values& bend_weights);
   void tabulate_copies();
+  void bound_copies(const Forecasts& forecasts, const Values& beliefs);
   void seed_errors(const Values& doubts, double share);
   void clear_components();
 
@@ -90,6 +91,7 @@ class Fit {
   double total_;
   double dirtiness_ = 0;      // from 0 to 1: whether the start has found many errors
   bool is_lopsided_ = false;  // whether the start has found one smooth tail
+  double most_copies_ = 1;    // as a share of the rows
   Mixture mixture_;
   Values bends_, bend_weights_;  // T is a weighted sum of these kBends tables over the knots
   double floor_ = 0;             // in v: where the bends begin

@@ -33,7 +33,7 @@ constexpr double kLeastGainOnSmoothTail = 0.06;
 // others have, and the most by which each may grow.
 constexpr double kLongestHalving = 4, kLeastHalving = 0.55, kMostHalvingGrowth = 1.45;
 // The other side reaches at most this many first halvings beyond its quartile.
-constexpr double kMostOtherSide = 1.5;
+constexpr double kMostOtherSide = 2;
 
 Values wary_beliefs(const Axis& axis, const Targets& targets, const Forecasts& forecasts) {
   Values misses;

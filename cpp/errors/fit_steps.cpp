@@ -24,7 +24,7 @@ constexpr double kExpectedShareWeight = 0.1, kExpectedShareRows = 25;
 constexpr double kMostShare = 0.5;
 // With more skew or heavier tails, the sound law would take in the errors. One smooth tail shows
 // that there are none to take.
-constexpr double kMostSkew = 0.2, kMostLopsidedSkew = 0.5, kHeaviestLow = -0.15;
+constexpr double kMostSkew = 0.2, kMostLopsidedSkew = 0.8, kHeaviestLow = -0.15;
 constexpr double kHeaviestHigh = -0.05, kLightest = 0.5;
 // A bend with an opposite skew makes a heavy tail on a plain body. In a table that has many errors
 // anyway, such a tail is likely more of them, so each row holds both back by this much.
@@ -74,6 +74,7 @@ void Fit::set_parameters(const Values& all) {
 }
 
 void Fit::limit_share() {
+  mixture_.weights[kCopied] = std::min(mixture_.weights[kCopied], most_copies_);
   const double excess = std::max(mixture_.share() / kMostShare, 1.0);
   for (double& weight : mixture_.weights) weight /= excess;
 }

@@ -23,6 +23,9 @@ constexpr double kRevived = 0.01;
 constexpr double kLeastLimit = 3;
 // No row counts for more than this many, and this share of all.
 constexpr double kMostCount = 5, kMostCountShare = 0.02;
+// The shares of the rows that count as the lowest or highest, and the standard errors that are
+// added to the rows found in such corners.
+constexpr double kCorners[] = {0.1, 0.2, 0.35}, kCountMargin = 1.5;
 constexpr int kClearingSteps = 30;
 // Verified rows vouch in full for a component if they have this part of their due share in it.
 constexpr double kClearingPart = 0.3;
@@ -65,6 +68,7 @@ Fit::Fit(const Runtime& runtime, Mixture blank, Targets targets, const Forecasts
   for (const Values& guess : guesses) merits.push_back(guess_law(guess));
   guess_law(guesses[std::max_element(merits.begin(), merits.end()) - merits.begin()]);
   tabulate_copies();
+  bound_copies(forecasts, beliefs);
   seed_errors(doubts, share);
   evaluate(true);
 }
@@ -91,6 +95,7 @@ void Fit::see(const Forecasts& forecasts) {
   const double factor = std::clamp(misses_among(believed).from_expected / before, 0.1, 1.0);
   for (Index k = 0; k < levels(); ++k) m.scales[k] *= factor, m.shifts[k] *= factor;
   tabulate_copies();
+  bound_copies(forecasts, believed);
   seed_errors(Values(rows(), 1), kRevived);
   evaluate(true);
 }
@@ -322,6 +327,35 @@ void Fit::tabulate_copies() {
     }
   }
   for (Row& row : rows_) row.chances[Row::kCopyTerm] = m.as_copy(row);
+}
+
+// Copies ignore the inputs, so they give their share of the highest targets to the rows with the
+// lowest predictions, and the reverse. That bounds the share whatever the sound law is. Without the
+// bound, copies would stand in for all that the law can't describe.
+void Fit::bound_copies(const Forecasts& forecasts, const Values& beliefs) {
+  const Values &y = targets_.y, &counts = targets_.counts;
+  Values means, sound;
+  for (Index i = 0; i < rows(); ++i)
+    means.push_back(forecasts[i].mean), sound.push_back(counts[i] * beliefs[i] + 1e-12);
+  const std::vector<Index> by_mean = order_of(means), by_target = order_of(y);
+  most_copies_ = 1;
+  for (const double corner : kCorners) {
+    double found = 0, if_all_copies = 1e-9;
+    for (const double side : {-1, 1}) {
+      const double mean = quantile_of(means, counts, by_mean, 0.5 - side * (0.5 - corner));
+      const double target = quantile_of(y, sound, by_target, 0.5 + side * (0.5 - corner));
+      double at_end = 0, at_other_end = 0;
+      for (Index i = 0; i < rows(); ++i) {
+        const bool is_at_end = side * (means[i] - mean) <= 0,
+                   is_at_other_end = side * (y[i] - target) >= 0;
+        at_end += is_at_end * counts[i], at_other_end += is_at_other_end * sound[i];
+        found += (is_at_end && is_at_other_end) * counts[i];
+      }
+      if_all_copies += at_end * at_other_end / sum_of(sound);
+    }
+    const double likely_most = found + kCountMargin * (std::sqrt(found) + 1);
+    most_copies_ = std::min(most_copies_, likely_most / if_all_copies);
+  }
 }
 
 // A weight of 0 would stay 0, so each component gets some, from the doubtful rows that it covers.

@@ -132,3 +132,12 @@ def test_noise_with_an_edge_and_one_long_tail_is_believed(law, size, side):
     model = relm.fit(X, y)
     assert model.solution.outliers.mean() < 0.01
     assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.03 * size)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@allow_cluster
+def test_copies_are_not_blamed_where_no_low_prediction_has_a_high_target(seed):
+    X, signal = generate(6_000, noise=0)
+    noise = np.random.default_rng(seed).standard_normal(6_000)
+    over_six_decades = np.exp(3 * stats.zscore(signal) + noise)
+    assert relm.fit(X, over_six_decades).solution.outliers.mean() < 0.01

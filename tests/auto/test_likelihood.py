@@ -25,7 +25,7 @@ def spoiled(shape, error, share, rows=3_000, seed=0):
 @pytest.mark.parametrize("error", ["mixed", "added", "code"])
 def test_the_core_gives_the_probabilities_of_the_formulas(shape, error):
     X, y, _ = spoiled(shape, error, 0.25, 1_500)
-    model = relm.fit(X, y)
+    model = relm.fit(X, y, relm.Auto(errors=0.25))
     errors, means = model.solution._conclusion.errors, model.predict(X)
     widenings = np.random.default_rng(1).uniform(0.7, 2, len(y))
     doubts, _ = errors.doubts(Forecast(means[:, None], widenings[:, None]), y[:, None], 1)
