@@ -55,7 +55,7 @@ class Fit {
   static Fit from_start(const Runtime& runtime, const Mixture& blank, const Targets& targets,
                         const Forecasts& forecasts, bool wary);
   bool is_better_than(const Fit& trusting) const;
-  bool has_one_smooth_tail(const Values& beliefs) const;
+  bool has_one_smooth_tail() const;
   Values beliefs_with_atoms() const;
   double latent_miss(Values beliefs) const;
   Values beliefs() const;

@@ -29,9 +29,9 @@ constexpr double kLeastKept = 0.1;
 constexpr double kLeastWaryGain = 0.02, kLeastWaryRows = 4;
 // If the misses have one smooth tail, it must gain this much without any credit.
 constexpr double kLeastGainOnSmoothTail = 0.06;
-// Of such a tail's halvings: the longest first, in usual misses, the least part of that which the
-// others have, and the most by which each may grow.
-constexpr double kLongestHalving = 4, kLeastHalving = 0.55, kMostHalvingGrowth = 1.45;
+// Of such a tail's halvings: the longest first, in usual misses, the least part that each has of
+// the longest before it, and the most by which each may grow.
+constexpr double kLongestHalving = 3.3, kLeastHalving = 0.65, kMostHalvingGrowth = 1.55;
 // The other side reaches at most this many first halvings beyond its quartile.
 constexpr double kMostOtherSide = 2;
 
@@ -105,12 +105,10 @@ Values Fit::beliefs_with_atoms() const {
 
 // Noise like a waiting time has an edge on one side. On the other, each halving of the rows beyond
 // the median takes about the same distance, so any cut would shrink the misses and earn credit.
-// Errors break that pace: they leave a shelf, a cliff or a second tail. `beliefs` leave out the
-// errors that are plain to every start.
-bool Fit::has_one_smooth_tail(const Values& beliefs) const {
-  Values misses, weights;
+// Errors break that pace: they leave a shelf, a cliff or a second tail.
+bool Fit::has_one_smooth_tail() const {
+  Values misses;
   for (Index i = 0; i < rows(); ++i) {
-    weights.push_back(targets_.counts[i] * beliefs[i]);
     misses.push_back((mixture_.axis.scaled(targets_.y[i]) - rows_[i].expected) /
                      mixture_.usual_miss(rows_[i]));
   }
@@ -118,16 +116,18 @@ bool Fit::has_one_smooth_tail(const Values& beliefs) const {
   const auto is_smooth = [&](bool upward) {
     const auto stretch = [&](double beyond, double fewer) {
       const auto at = [&](double share) {
-        return quantile_of(misses, weights, order, upward ? 1 - share : share);
+        return quantile_of(misses, targets_.counts, order, upward ? 1 - share : share);
       };
       return std::abs(at(fewer) - at(beyond));
     };
     const double first = stretch(0.5, 0.25);
     if (first > kLongestHalving || stretch(0.99, 0.75) > kMostOtherSide * first) return false;
-    double most = first;
+    double longest = first, most = first;
     for (const double halving :
          {stretch(0.25, 0.125), stretch(0.125, 0.0625), stretch(0.0625, 0.0625 / 4) / 2}) {
-      if (halving <= kLeastHalving * first || halving > (most *= kMostHalvingGrowth)) return false;
+      if (halving <= kLeastHalving * longest || halving > (most *= kMostHalvingGrowth))
+        return false;
+      longest = std::max(longest, halving);
     }
     return true;
   };
@@ -166,7 +166,7 @@ Fit Fit::best_of_starts(const Runtime& runtime, const Mixture& blank, const Targ
   runtime.run(runtime.threads_for(2, 1e5 * targets.y.size()), 2, [&](Index wary, int) {
     fits[wary] = from_start(one_thread, blank, targets, forecasts, wary);
   });
-  if (fits[1]->has_one_smooth_tail(fits[0]->beliefs())) {
+  if (fits[1]->has_one_smooth_tail()) {
     fits[0]->is_lopsided_ = true;
     fits[0]->climb(kStartSteps);
   }

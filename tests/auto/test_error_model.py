@@ -141,3 +141,14 @@ def test_copies_are_not_blamed_where_no_low_prediction_has_a_high_target(seed):
     noise = np.random.default_rng(seed).standard_normal(6_000)
     over_six_decades = np.exp(3 * stats.zscore(signal) + noise)
     assert relm.fit(X, over_six_decades).solution.outliers.mean() < 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+@allow_cluster
+def test_added_amounts_that_thin_out_like_a_tail_are_not_taken_for_one(seed):
+    """Their halvings shrink, where those of a waiting time keep their length."""
+    rng = np.random.default_rng(seed)
+    X, y = generate(4_000, noise=0.1)
+    wrong = rng.random(4_000) < 0.4
+    model = relm.fit(X, y + wrong * rng.triangular(0, 0, 3, 4_000))
+    assert abs(np.mean(model.predict(X) - y)) < 0.15  # to believe them all would give 0.4
