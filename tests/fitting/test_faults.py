@@ -230,7 +230,9 @@ def test_careful_labellers_are_sound(kind):
         lambda at: at,
         lambda at: at.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata"),
         lambda at: at.to_numpy(),
+        lambda at: at.to_numpy().astype("datetime64[ns]"),
         lambda at: at - at[0],
+        lambda at: (at - at[0]).to_numpy().astype("timedelta64[ns]"),
         lambda at: [datetime.date(2000, 1, 1) + datetime.timedelta(day) for day in range(len(at))],
         lambda at: np.arange(len(at)) / 4,
     ],
@@ -243,6 +245,7 @@ def test_faults_are_saved_pickled_and_summarised(as_time, tmp_path):
     for copy in (model, relm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
         (fault,) = copy.solution.faults
         assert (fault.start, fault.end, fault.size) == (time[200], time[259], -9999)
+        assert isinstance(fault.start, np.timedelta64) == isinstance(time[200], np.timedelta64)
         np.testing.assert_array_equal(fault.rows, np.arange(200, 260))
         assert "the placeholder -9999 (60 rows)" in str(copy)
     assert list(pd.DataFrame(model.solution.faults)) == [

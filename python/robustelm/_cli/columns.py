@@ -109,7 +109,7 @@ def _date_readings(column: _Column) -> dict[str, pd.Series]:
             for each, own in zip(column.text, column.is_text, strict=True)
         ]
     )
-    if column.mostly(clock := text.str.fullmatch(r"\d\d?:\d\d(:\d\d)?(\.\d+)?").fillna(False)):
+    if column.mostly(clock := text.str.fullmatch(r"\d\d?:\d\d(:\d\d)?(\.\d+)?", na=False)):
         times = pd.to_timedelta(
             text.where(clock).str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True), errors="coerce"
         )

@@ -191,7 +191,7 @@ def _position(argument: Table, name: str, X: Table, data: Data) -> int | None:
 
 
 def _as_objects(column: Table) -> list[Any]:
-    for method in ("to_pylist", "to_list", "tolist"):
+    for method in ("to_pylist", "tolist", "to_list"):
         if hasattr(column, method):
             return list(getattr(column, method)())
     return list(column)

@@ -103,10 +103,10 @@ def _time_text(time: Any) -> str:
 
 def _value_state(value: Any, for_pickle: bool) -> State:
     """Return a group or a time as plain values. Only a pickle holds other objects."""
+    if isinstance(value, (np.datetime64, np.timedelta64)):  # as plain values they lose their unit
+        return {"type": value.dtype.name, "value": [int(value.astype(np.int64))]}
     if for_pickle or value is None or isinstance(value, (str, int, float)):
         return {"type": "plain", "value": [value]}
-    if isinstance(value, (np.datetime64, np.timedelta64)):
-        return {"type": value.dtype.name, "value": [int(value.astype(np.int64))]}
     if isinstance(value, datetime.timedelta):
         return {"type": "timedelta", "value": [value.total_seconds()]}
     if isinstance(value, datetime.date):
