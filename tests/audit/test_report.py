@@ -41,7 +41,8 @@ def audit():
 
 
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium on the path")
-def test_a_browser_shows_the_findings_and_users_text_as_text(audit, tmp_path):
+def test_a_browser_shows_the_findings_and_users_text_as_text(audit, tmp_path, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # Chromium hangs with ASan preloaded
     audit.to_html(tmp_path / "report.html", title="<i>Flats")
     (tmp_path / "probe.html").write_text(PROBE)
     command = [BROWSER, "--headless", "--no-sandbox", "--disable-gpu", "--dump-dom"]
