@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "bindings/convert_head.hpp"
+#include "bindings/convert_options.hpp"
 #include "cells/cell_fit.hpp"
 
 namespace robustelm::bindings {

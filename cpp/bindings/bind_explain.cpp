@@ -1,4 +1,5 @@
 #include "bindings/convert_head.hpp"
+#include "bindings/convert_model.hpp"
 #include "explain/game.hpp"
 
 namespace robustelm::bindings {

@@ -1,4 +1,6 @@
 #include "bindings/convert_head.hpp"
+#include "bindings/convert_model.hpp"
+#include "bindings/convert_options.hpp"
 #include "bindings/plain_predictor.hpp"
 #include "fit/memory.hpp"
 #include "pilot/settings.hpp"

@@ -1,5 +1,5 @@
 #include "auto/options.hpp"
-#include "bindings/convert.hpp"
+#include "bindings/convert_options.hpp"
 #include "fit/memory.hpp"
 
 namespace robustelm::bindings {

@@ -1,4 +1,6 @@
 #include "bindings/convert_head.hpp"
+#include "bindings/convert_model.hpp"
+#include "bindings/convert_options.hpp"
 #include "passes/chunk_pass.hpp"
 
 namespace robustelm::bindings {

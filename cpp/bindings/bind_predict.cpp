@@ -1,4 +1,5 @@
 #include "bindings/convert_head.hpp"
+#include "bindings/convert_model.hpp"
 #include "bindings/plain_predictor.hpp"
 
 namespace robustelm::bindings {

@@ -1,4 +1,4 @@
-#include "bindings/convert.hpp"
+#include "bindings/convert_options.hpp"
 #include "search/search.hpp"
 
 namespace robustelm::bindings {

@@ -1,4 +1,4 @@
-#include "bindings/convert.hpp"
+#include "bindings/convert_model.hpp"
 
 namespace robustelm::bindings {
 namespace {

@@ -1,4 +1,4 @@
-// Between Python's objects and the core's types. Python has checked the values and worded the
+// Between NumPy's arrays and the core's types. Python has checked the values and worded the
 // errors; the checks here only keep memory safe.
 #pragma once
 
@@ -7,7 +7,6 @@
 
 #include "bindings/gil.hpp"
 #include "fit/fit.hpp"
-#include "simple_errors/simple_fit.hpp"
 
 namespace robustelm::bindings {
 
@@ -31,30 +30,11 @@ Vector to_vector(py::handle array);
 // None is a weight of 1 for each row.
 Vector to_weights(py::handle weights, Index rows);
 Precision to_precision(py::handle dtype);
-Network to_network(py::handle network);
-Posterior to_posterior(py::handle posterior);
-SimpleErrors to_noise(py::handle noise);
-Method to_method(py::handle settings);
-FitOptions to_options(const py::dict& settings);
 
 // The array takes over the memory.
 py::array to_array(Matrix matrix);
 py::array to_array(Vector vector);
 
-// Keyword arguments for the Python class of the same name.
-py::dict to_dict(Network network);
-py::dict to_dict(Posterior posterior);
-py::dict to_dict(SimpleErrors noise);
-py::dict to_dict(JudgedResiduals verdict);
-py::dict to_dict(const Method& method);
-py::dict to_dict(const Trace& trace);
-
 // Raises unless they are one column of codes of so many classes.
 void require_codes(const Eigen::Ref<const Matrix>& codes, Index classes);
-// Raises unless the options' folds and levels are those of these rows.
-void require_match(const FitOptions& options, const Data& data);
-
-// Roughly the work that threads can share in one solve of the fit that `options` ask for.
-double shareable_flops(const Inputs& inputs, const FitOptions& options);
-
 }  // namespace robustelm::bindings

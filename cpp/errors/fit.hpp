@@ -41,6 +41,8 @@ class Fit {
 
  private:
   static constexpr Index kBends = 4;
+  // The share of errors that is tried again whenever the predictions change.
+  static constexpr double kRevived = 0.01;
 
   // Mean distances of some targets.
   struct Misses {
@@ -67,11 +69,15 @@ class Fit {
   double mean_miss(const Values& gaps, const Values& beliefs) const;
   Misses misses_among(const Values& beliefs) const;
   void place_rows(const Forecasts& forecasts);
-  void guess_rates(const Values& beliefs);
-  double guess_law(const Values& bend_weights);
   void tabulate_copies();
   void bound_copies(const Forecasts& forecasts, const Values& beliefs);
+
+  // In fit_guesses.cpp.
+  void guess_rates(const Values& beliefs);
+  double guess_law(const Values& bend_weights);
   void seed_errors(const Values& doubts, double share);
+
+  // In fit_verified.cpp.
   void clear_components();
 
   // In fit_steps.cpp.

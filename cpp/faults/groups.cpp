@@ -1,133 +1,15 @@
-// Groups that are wrong as a whole. Sound groups differ too, by a law whose spread and tails are
-// learned; a fault lies far outside it.
-#include <array>
-
+// Groups whose amounts are wrong as a whole.
+#include "faults/peers.hpp"
 #include "faults/series.hpp"
 
 namespace robustelm::faults {
 namespace {
 
-constexpr Index kFewestRows = 3, kFewestLabels = 8, kFewestForNoise = 16;
+constexpr Index kFewestForNoise = 16;
 // No group within this many deviations of the others is offset or noisy.
 constexpr double kFar = 5;
-// The laws that sound groups may follow, by Student's degrees of freedom, and the shares of faults.
-constexpr std::array kFreedoms{2.0, 4.0, 10.0, 100.0};
-constexpr std::array kFaultShares{0.0005, 0.005, 0.03, 0.12};
-
-// One figure of each group, which is NaN where it has too few rows.
-struct Figures {
-  Values values, errors;
-
-  explicit Figures(Index groups) : values(groups, kUnknown), errors(groups, kUnknown) {}
-};
-
-struct Spread {
-  double centre, between;
-
-  Spread(const Figures& figures, double least) : centre(middle(figures.values)) {
-    Values distances = figures.values;
-    for (double& distance : distances) distance = std::abs(distance - centre);
-    const double total = middle(distances) / kQuartile, error = middle(figures.errors);
-    between = std::sqrt(std::max(total * total - error * error, least * least));
-  }
-};
-
-// Each group's probability of being a fault, averaged over the sound laws and the shares of faults
-// by how well these explain all groups. `faulty(g, z)` is a fault's density at the score z.
-template <class Density>
-Values fault_probabilities(const Figures& figures, const Spread& spread, const Density& faulty) {
-  Values scores, densities;
-  std::vector<Index> judged;
-  for (Index g = 0; g < count_of(figures.values); ++g) {
-    const double z =
-        (figures.values[g] - spread.centre) / std::hypot(spread.between, figures.errors[g]);
-    if (std::isnan(z)) continue;
-    judged.push_back(g), scores.push_back(std::clamp(z, -1e9, 1e9));
-    densities.push_back(faulty(g, scores.back()));
-  }
-  Values probabilities(figures.values.size()), sound(scores.size());
-  if (scores.size() < 3 || *std::max_element(densities.begin(), densities.end()) == 0)
-    return probabilities;
-  double total = -kInfinity;
-  for (double freedom : kFreedoms) {
-    freedom = 1 / (1 / freedom + 2.5 / scores.size());  // the spread is only an estimate
-    const double height =
-        std::tgamma((freedom + 1) / 2) / std::tgamma(freedom / 2) / std::sqrt(freedom * kPi);
-    for (Index k = 0; k < count_of(scores); ++k) {
-      sound[k] =
-          height * std::pow(1 + scores[k] * scores[k] / freedom, -(freedom + 1) / 2) + 1e-300;
-    }
-    for (const double share : kFaultShares) {
-      const auto mixed = [&](Index k) { return (1 - share) * sound[k] + share * densities[k]; };
-      double likelihood = 0;
-      for (Index k = 0; k < count_of(scores); ++k) likelihood += std::log(mixed(k));
-      total = log_sum(total, likelihood);
-      const double weight = std::exp(likelihood - total);
-      for (Index k = 0; k < count_of(scores); ++k) {
-        double& probability = probabilities[judged[k]];
-        probability += weight * (share * densities[k] / mixed(k) - probability);
-      }
-    }
-  }
-  return probabilities;
-}
-
 // Faults are of any size: each doubling is as likely as the next, over three powers of ten.
 double far_density(double z) { return std::abs(z) < kFar ? 0 : 1 / (14 * std::abs(z)); }
-
-// `slopes` say how closely each group follows the inputs. A careless one's is near 0, or below.
-Values careless_probabilities(const Figures& slopes) {
-  const double usual = middle(slopes.values);
-  if (!(usual > 0.3)) return Values(slopes.values.size());
-  const Spread spread(slopes, usual / 10);
-  return fault_probabilities(slopes, spread, [&](Index g, double z) {
-    if (slopes.values[g] > 0.6 * usual || z > -3) return 0.0;
-    const double width = std::hypot(0.3 * usual, slopes.errors[g]), off = slopes.values[g] / width;
-    return std::hypot(spread.between, slopes.errors[g]) / width / kPi / (1 + off * off);
-  });
-}
-
-struct Ties {
-  Index rows;
-  double value;   // the commonest
-  double share;   // of the rows that have it
-  double chance;  // that two rows are equal
-
-  explicit Ties(Values y) : rows(count_of(y)), value(0), share(0), chance(0) {
-    std::sort(y.begin(), y.end());
-    for (Index begin = 0, end = 0; begin < rows; begin = end) {
-      while (end < rows && y[end] == y[begin]) ++end;
-      const double count = end - begin;
-      if (count / rows > share) share = count / rows, value = y[begin];
-      chance += count * (count - 1) / std::max(rows * (rows - 1.0), 1.0);
-    }
-  }
-};
-
-// A group of one value is stuck, unless many are, or others come near to it.
-Values stuck_probabilities(const std::vector<Ties>& groups, double least_share) {
-  Values chances, probabilities(groups.size());
-  double flat = 0;
-  for (const Ties& group : groups) {
-    if (group.rows < kFewestRows) continue;
-    if (group.share >= least_share)
-      ++flat;
-    else
-      chances.push_back(group.chance);
-  }
-  if (flat == 0 || chances.size() < 2 || flat > std::max(chances.size() / 4.0, 1.0))
-    return probabilities;
-  const double near = (1 + middle(chances)) / 2, high = std::max(at_share(chances, 0.95), 0.02);
-  const auto is_near = [&](double chance) { return chance > near; };
-  const double nearly = static_cast<double>(std::count_if(chances.begin(), chances.end(), is_near));
-  for (std::size_t g = 0; g < groups.size(); ++g) {
-    if (groups[g].rows <= kFewestRows || groups[g].share < least_share) continue;
-    const double repeats = groups[g].share * groups[g].rows - 1;
-    const double by_chance = nearly + groups.size() * std::pow(high, repeats);
-    probabilities[g] = 1 / (1 + 4 * by_chance / std::min(flat, 1 + nearly / 4));
-  }
-  return probabilities;
-}
 
 // The groups' misses on one scale: differences, or the logs of ratios.
 struct Misses {
@@ -306,55 +188,6 @@ std::vector<Fault> faulty_groups(const Readings& readings, Findings& findings) {
       if (std::isnan(findings.seconded[row]))
         findings.seconded[row] = misses.of_logs ? std::exp(level) : level;
     }
-  }
-  return faults;
-}
-
-std::vector<Fault> careless_groups(const Readings& labels, Rows<const double> probabilities) {
-  const Index groups = labels.groups(), classes = probabilities.columns;
-  Figures slopes(groups);
-  std::vector<Ties> ties;
-  for (Index g = 0; g < groups; ++g) {
-    const Stretch rows = labels.group(g);
-    const double count = rows.length();
-    ties.emplace_back(Values(labels.y + rows.begin, labels.y + rows.end));
-    if (count < kFewestLabels) continue;
-    Values means(classes), shares(classes);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      shares[static_cast<Index>(labels.y[row])] += 1 / count;
-      for (Index k = 0; k < classes; ++k) means[k] += probabilities[row][k] / count;
-    }
-    double covariance = 0, variance = 0, by_chance = 0, of_labels = 0, of_means = 0;
-    for (Index k = 0; k < classes; ++k)
-      of_labels += shares[k] * (1 - shares[k]), of_means += means[k] * (1 - means[k]);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      double mean = 0, square = 0;
-      for (Index k = 0; k < classes; ++k) {
-        const double lead = probabilities[row][k] - means[k];
-        variance += lead * lead, mean += shares[k] * lead, square += shares[k] * lead * lead;
-      }
-      const Index label = static_cast<Index>(labels.y[row]);
-      covariance += probabilities[row][label] - means[label], by_chance += square - mean * mean;
-    }
-    // A group in which one class really is rare has little to covary, and is allowed for that.
-    const double scale = of_means / of_labels / variance;
-    if (ties.back().share == 1 || !std::isfinite(scale)) continue;
-    slopes.values[g] = covariance * scale, slopes.errors[g] = std::sqrt(by_chance) * scale;
-  }
-  const Values stuck = stuck_probabilities(ties, 1), careless = careless_probabilities(slopes);
-  const double usual = middle(slopes.values);
-  std::vector<Fault> faults;
-  for (Index g = 0; g < groups; ++g) {
-    const Stretch rows = labels.group(g);
-    double expected = 0;
-    for (Index row = rows.begin; row < rows.end; ++row)
-      expected += probabilities[row][static_cast<Index>(labels.y[row])];
-    // The size is the share of labels that are given without regard to the inputs.
-    if (stuck[g] > 0.5 && expected < 0.75 * rows.length())
-      faults.push_back({rows, Kind::careless, stuck[g], 1, true});
-    if (careless[g] > 0.5)
-      faults.push_back(
-          {rows, Kind::careless, careless[g], std::min(1 - slopes.values[g] / usual, 1.0), true});
   }
   return faults;
 }
