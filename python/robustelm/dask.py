@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from robustelm._extras import needs_extra
-from robustelm._fitting.chunks import blaming
 from robustelm._fitting.classify import for_labels
 from robustelm._fitting.estimate import require_pass_method
 from robustelm._fitting.label_passes import classify_by_passes
-from robustelm._fitting.passes import fit_by_passes, sample_chunk
-from robustelm._fitting.rows import Sample
-from robustelm._input.data import Data
-from robustelm._input.labels import Labels, is_categorical, require_classes
+from robustelm._fitting.passes import fit_by_passes
+from robustelm._input.labels import Labels, require_classes
 from robustelm._input.structure import refuse_structure
-from robustelm._input.targets import as_weights
 from robustelm._model.classifier import Classifier
 from robustelm._model.model import Model
 from robustelm._settings.hidden import Hidden
 from robustelm._settings.methods import Auto, Method
 from robustelm._settings.options import Options, as_threads
-from robustelm._support.randomness import generator
 from robustelm._types import Array, Missing, Seed
 
 with needs_extra("dask"):
     import dask.array
-    from dask.base import compute
     from dask.delayed import delayed
 
+    from robustelm._fitting.dask_passes import Passes, Step, labels_seen
     from robustelm._fitting.partitions import (
         by_rows,
         index_differences,
@@ -42,81 +36,6 @@ with needs_extra("dask"):
     )
 
 __all__ = ["classify", "fit", "predict", "review"]
-
-_BRANCHES = 8
-
-
-class _Step:
-    """A function with its first arguments, which Dask neither looks into nor tries to hash."""
-
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
-        self._call, self._token = partial(function, *arguments), uuid.uuid4().hex
-        self.__name__ = function.__name__.strip("_")
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._call(*arguments)
-
-    def __dask_tokenize__(self) -> str:
-        return self._token
-
-    def on_each(self, partitions: list[tuple[Any, ...]]) -> list[Any]:
-        """Return the delayed calls on each partition's number and parts."""
-        shared = delayed(self)  # one copy in the graph, however many partitions there are
-        call = delayed(_on_partition)
-        return [call(shared, number, *parts) for number, parts in enumerate(partitions)]
-
-
-def _on_partition(step: _Step, number: int, *parts: Any) -> Any:
-    with blaming(f"in partition {number}, "):
-        return step(number, *parts)
-
-
-def _read(classes: Array | None, X: Any, y: Any, weights: Any) -> Data:
-    """Return a partition's rows. With `classes`, their target is positions in those."""
-    if classes is None:
-        return Data.of(X, y, weights)
-    return Labels.of(y).among(classes).with_inputs(X, y, weights)
-
-
-def _sample(options: Options, classes: Array | None, number: int, *parts: Any) -> Sample:
-    data = _read(classes, *parts).require_legal(options.missing)
-    data = data.without_zero_weights(options.missing)
-    return sample_chunk(data, generator(options.seed, number), options)
-
-
-def _sums(step: Any, missing: Missing, classes: Array | None, _number: int, *parts: Any) -> Any:
-    return step.sums(_read(classes, *parts).without_zero_weights(missing))
-
-
-def _add(*sums: Any) -> Any:
-    return sum(sums)
-
-
-def _reduce(merge: Callable[..., Any], parts: list[Any]) -> Any:
-    """Merge on the workers, in a tree whose shape fixes the order of the additions."""
-    while len(parts) > 1:
-        groups = range(0, len(parts), _BRANCHES)
-        parts = [delayed(merge)(*parts[start : start + _BRANCHES]) for start in groups]
-    return parts[0]
-
-
-class _Partitions(NamedTuple):
-    """Makes the passes over delayed rows. With `classes`, their targets are labels."""
-
-    parts: list[tuple[Any, ...]]
-    options: Options
-    classes: Array | None = None
-
-    def sample(self) -> Sample:
-        each = _Step(_sample, self.options, self.classes).on_each(self.parts)
-        sample: Sample
-        sample, differences = compute(_reduce(Sample.merge, each), index_differences(self.parts))  # type: ignore[no-untyped-call]
-        warn_of_order(differences)
-        return sample
-
-    def sums(self, step: Any) -> Any:
-        each = _Step(_sums, step, self.options.missing, self.classes).on_each(self.parts)
-        return _reduce(_add, each).compute()
 
 
 def fit(
@@ -164,30 +83,8 @@ def fit(
     )
     refuse_structure("robustelm.dask.fit", groups, time, verified)
     require_pass_method(options.method)
-    source = _Partitions(paired(X, y, sample_weight), options)
+    source = Passes(paired(X, y, sample_weight), options)
     return fit_by_passes(source.sample(), source.sums, options).model
-
-
-class _Seen(NamedTuple):
-    """The labels of some partitions."""
-
-    classes: Array
-    counted: Array  # those that a row of positive weight has
-    rows: int
-
-    @staticmethod
-    def merge(*parts: _Seen) -> _Seen:
-        parts = tuple(part for part in parts if part.rows) or parts[:1]  # else of any type
-        classes, counted, rows = zip(*parts, strict=True)
-        distinct = (Labels.of(np.concatenate(each)).classes for each in (classes, counted))
-        return _Seen(next(distinct), next(distinct), sum(rows))
-
-
-def _seen(_number: int, y: Any, weights: Any) -> _Seen:
-    classes, codes = Labels.of(y)
-    require_classes(classes, np.inf, is_categorical(y))  # before amounts are gathered as classes
-    counted = codes if weights is None else codes[as_weights(weights, len(codes)) > 0]
-    return _Seen(classes, classes[np.unique(counted)], len(codes))
 
 
 def classify(
@@ -227,13 +124,12 @@ def classify(
     options = Options.of(method, hidden, True, dtype, max_memory, random_state, n_threads, missing)
     refuse_structure("robustelm.dask.classify", groups, time, verified)
     partitions = paired(X, y, sample_weight)
-    each = _Step(_seen).on_each([parts[1:] for parts in partitions])
-    classes, counted, rows = _reduce(_Seen.merge, each).compute()
+    classes, counted, rows = labels_seen(partitions)
     if not len(counted):
         raise ValueError("there are no rows, or sample_weight is zero for every row")
     require_classes(classes, rows, categorical=True)
     options = for_labels(options, classes, Labels.of(counted).among(classes).codes)
-    source = _Partitions(partitions, options, classes)
+    source = Passes(partitions, options, classes)
     passed = classify_by_passes(source.sample(), classes, source.sums, options)
     return passed.with_totals(source.sums(passed.judging)).classifier
 
@@ -291,7 +187,7 @@ def predict(model: Model | Classifier, X: Any, *, n_threads: int | None = None) 
         An array for an array; for a DataFrame, a Series or DataFrame with the same index.
     """
     X = _checked_inputs(model, X, n_threads)
-    step, empty = _Step(_predict, model, n_threads), _no_predictions(model)
+    step, empty = Step(_predict, model, n_threads), _no_predictions(model)
     outputs = empty.shape[1:]
     if is_dask_frame(X):
         return X.map_partitions(step, meta=_with_index(model, empty, X._meta.index))
@@ -355,7 +251,7 @@ def review(
         judge = partial(judge, coverage=coverage)
     else:
         types = dict.fromkeys(("observed", "expected"), _pandas_type(model))
-    step, partitions = _Step(_review, judge, types), paired(X, y)
+    step, partitions = Step(_review, judge, types), paired(X, y)
     lengths = [delayed(len)(targets) for _, targets, _ in partitions]
     firsts = delayed(_first_rows)(
         lengths, index_differences(partitions) if is_dask_frame(X) else {}

@@ -10,6 +10,7 @@ import numpy as np
 
 from robustelm import _native
 from robustelm._input.encoding import Encoding
+from robustelm._input.encoding_state import encoding_from, encoding_state
 from robustelm._io.state import Versioned
 from robustelm._model.background import Background, Sample, assumed_background, background_from
 from robustelm._model.head import Head
@@ -126,7 +127,7 @@ class Features(Versioned):
 
     def _state(self) -> State:
         return {
-            "encoding": self.encoding.state(),
+            "encoding": encoding_state(self.encoding),
             "network": self.network._state(),
             "head": None if self.head is None else self.head.state(),
             "background": self.background.rows,
@@ -141,7 +142,7 @@ class Features(Versioned):
             names = reader.items("names", str) if reader.has("names") else None
             reader.require(names is None or len(names) == inputs, "names", f"are not {inputs}")
             return cls.of_numbers(network, names)
-        encoding = Encoding.from_state(reader.part("encoding"))
+        encoding = encoding_from(reader.part("encoding"))
         reader.require(encoding.width == inputs, "encoding", f"doesn't give {inputs} inputs")
         rows = reader.array("background", None, inputs)
         reader.require(len(rows), "background", "is empty")
